@@ -1,0 +1,11 @@
+import * as z from 'zod';
+import { hostPort } from './fields.ts';
+
+export const meshSchema = z.strictObject({
+  listen: hostPort().prefault('0.0.0.0:7400').describe('Where this agent listens for other agents.'),
+  join: z.array(hostPort()).default([]).describe('Some peers, as `host:port`. It may include this host.'),
+  expect: z.int().min(1).default(1).describe('The first this many in `join` found the cluster; others only join.'),
+  secretFile: z.string().default('/etc/wattmesh/secret').describe('The shared secret, from `wattmesh keygen`.'),
+});
+
+export type MeshConfig = z.output<typeof meshSchema>;

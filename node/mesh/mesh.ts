@@ -1,0 +1,51 @@
+import type * as z from 'zod';
+import type { HostPort } from '../config/fields.ts';
+import type { Peer } from '../model/peer.ts';
+
+export interface Channel<Message> {
+  /** Best effort and never blocks: in order on one connection, dropped if the peer is not connected. */
+  send(peerId: string, message: Message): void;
+}
+
+export interface Topic<Message> {
+  /** Best effort. The author does not hear its own message. */
+  publish(message: Message): void;
+}
+
+export interface PeerListener {
+  up(peer: Peer): void;
+  /** Its last connection has closed. */
+  down(peer: Peer): void;
+}
+
+/** One entry of `mesh.join`. */
+export interface Seed {
+  readonly entry: HostPort;
+  /** One for each address that the entry resolves to: who answered there, which may be this agent, or null. */
+  readonly peers: readonly (Peer | null)[];
+}
+
+/** The agents' network. Channels and topics are declared before `start`; only messages that fit their schema arrive. */
+export interface Mesh {
+  readonly self: Peer;
+  channel<Message>(
+    name: string,
+    schema: z.ZodType<Message>,
+    receive: (from: Peer, message: Message) => void,
+  ): Channel<Message>;
+  topic<Message>(
+    name: string,
+    schema: z.ZodType<Message>,
+    receive: (authorId: string, message: Message) => void,
+  ): Topic<Message>;
+  watch(listener: PeerListener): void;
+  /** Those that are connected and have introduced themselves. */
+  peers(): readonly Peer[];
+  seeds(): readonly Seed[];
+  /** Replaces the set of peers that are redialled for ever, beside the seeds. */
+  keepConnected(peers: readonly Peer[]): void;
+  /** Messages dropped so far, by cause. */
+  dropped(): Readonly<Record<string, number>>;
+  start(): Promise<void>;
+  stop(): Promise<void>;
+}

@@ -1,0 +1,32 @@
+import type { JobReading } from '../model/readings.ts';
+import type { Clock } from '../runtime/clock.ts';
+import type { Log } from '../runtime/log.ts';
+
+export type SourceResult =
+  /**
+   * The data is within the source's `maxAge`. There is one reading for each matching job with tasks on this host, so
+   * none if the job runs elsewhere. While the engine has nothing newer, the previous reading comes again, with its
+   * old `toMs`.
+   */
+  | { readonly kind: 'good'; readonly readings: readonly JobReading[] }
+  /** Failed, stale, empty, NaN or just reset. */
+  | { readonly kind: 'unknown'; readonly reason: string };
+
+/** Where one entry of `jobs` gets its figures. */
+export interface Source {
+  /** Called once an interval and never twice at once. It does not reject, and settles as soon as `signal` aborts. */
+  read(signal: AbortSignal): Promise<SourceResult>;
+  close(): Promise<void>;
+}
+
+export interface SourceContext {
+  /** The job's `name` setting. */
+  readonly job: string;
+  /** The settings' path, such as `jobs[0].source`, for errors. */
+  readonly key: string;
+  /** This agent's `name` setting. */
+  readonly host: string;
+  readonly intervalMs: number;
+  readonly clock: Clock;
+  readonly log: Log;
+}

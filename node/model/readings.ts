@@ -1,0 +1,42 @@
+// What a host learns about itself in one interval. Null means unknown, which is never zero.
+// Times are on the host's monotonic clock.
+
+/** Where a figure in watts comes from: a meter, a curve and the CPU's load, or a model of a host. */
+export const WATTS_ORIGINS = ['measured', 'estimated', 'modelled'] as const;
+export type WattsOrigin = (typeof WATTS_ORIGINS)[number];
+
+/** The CPU packages of one host, added up, since the previous reading. */
+export interface PowerReading {
+  readonly watts: number | null;
+  /** The share of all CPU time that was not idle, whichever process used it. */
+  readonly cpuBusy: number | null;
+  /** Heat, or a limit that is not ours, held the CPU back: the interval says nothing about our cap. */
+  readonly throttled: boolean;
+  /** Our cap as read back, after the hardware's rounding; null while the original limits are in force. */
+  readonly capWatts: number | null;
+}
+
+/** This host's share of one job, averaged from `fromMs` to `toMs`. */
+export interface JobReading {
+  readonly job: string;
+  readonly fromMs: number;
+  /** When the newest data was true, which for a slow engine is well before it was read. */
+  readonly toMs: number;
+  /** Records a second. */
+  readonly throughput: number;
+  /**
+   * Records waiting at `toMs`, in the same unit and share as `throughput`, so that backlog over throughput is
+   * seconds of input.
+   */
+  readonly backlog: number | null;
+  /** Records a second by which `backlog` grew; negative while it drains. */
+  readonly backlogGrowth: number | null;
+  /** The share of the time that the busiest task here worked: 1 when saturated. */
+  readonly busy: number | null;
+  /** The share of the time that tasks here waited for a slower one downstream. */
+  readonly backPressure: number | null;
+  /** Records a second entering the whole job, where the source sees that and it is not the sum of the shares. */
+  readonly jobThroughput?: number;
+  /** Why no cap should be lowered now, such as "the job is restoring". */
+  readonly hold?: string;
+}

@@ -1,0 +1,39 @@
+import type { PowerReading, WattsOrigin } from '../model/readings.ts';
+
+export interface PowerInfo {
+  /** The driver in use, or null where nothing can measure. */
+  readonly driver: string | null;
+  readonly origin: WattsOrigin;
+  /** The CPU's model and the number of packages. Hosts with equal text may borrow each other's curves. */
+  readonly cpu: string | null;
+}
+
+export interface CapLease {
+  /** The sum over the packages. */
+  readonly capWatts: number;
+  /** The learned floor. `power.floorWatts` replaces it where set. */
+  readonly floorWatts: number | null;
+  /** When the original limits return, on the monotonic clock, whatever has become of this process by then. */
+  readonly untilMs: number;
+}
+
+export type GateResult =
+  /** `capWatts` is what was read back. It is null if the cap was at or above the original limits, which then hold. */
+  | { readonly kind: 'held'; readonly capWatts: number | null }
+  /** Nothing of ours is in force: observe mode, a locked zone, a full disk under the journal, a lapsed lease. */
+  | { readonly kind: 'refused'; readonly reason: string };
+
+/** The one way to a host's power limits. No method throws. */
+export interface Gate {
+  readonly info: PowerInfo;
+  /** Why `hold` would be refused now, or null. */
+  readonly obstacle: string | null;
+  /** Called once an interval. */
+  read(): PowerReading;
+  /** Sets a cap or extends its lease. Called once or twice an interval; cheap when only `untilMs` moves. */
+  hold(lease: CapLease): GateResult;
+  /** Puts the original limits back. Cheap when they already are. */
+  release(): void;
+  /** Releases, and ends the guardian. */
+  close(): Promise<void>;
+}
