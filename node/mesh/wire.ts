@@ -1,0 +1,56 @@
+// What travels between agents; docs/mesh.md describes it.
+import { decode, encode } from 'cborg';
+import * as z from 'zod';
+import { parseHostPort } from '../config/fields.ts';
+import type { DropCause } from './drops.ts';
+
+/** Raised only for a change that an older agent cannot ignore. A new channel, topic or optional field is none. */
+export const PROTOCOL_VERSION = 1;
+
+/** It holds no version, so that any two agents get far enough to tell each other theirs. */
+export const LINK_PROTOCOL = '/wattmesh/link';
+
+export const MOST_FRAME_BYTES = 4 << 20;
+export const MOST_GOSSIP_BYTES = 512 << 10;
+
+export const versionSchema = z.object({ version: z.int() });
+
+export const helloSchema = z.object({
+  version: z.literal(PROTOCOL_VERSION),
+  name: z.string().min(1).max(253),
+  address: z
+    .string()
+    .max(300)
+    .refine((text) => parseHostPort(text) !== null),
+  /** New at each start, which tells a restarted peer from a second connection to the same process. */
+  run: z.string().max(64),
+});
+export type Hello = z.output<typeof helloSchema>;
+
+export const verdictSchema = z.enum(['accept', 'duplicate', 'clone']);
+export type Verdict = z.output<typeof verdictSchema>;
+
+/** After the introduction: a message on a named channel, or a question whether the peer lives, or the answer. */
+export const frameSchema = z.union([z.tuple([z.string().max(64), z.unknown()]), z.enum(['ping', 'pong'])]);
+export type Frame = z.output<typeof frameSchema>;
+
+export type Parsed<Value> =
+  { readonly ok: true; readonly value: Value } | { readonly ok: false; readonly cause: DropCause };
+
+export function toBytes(value: unknown): Uint8Array {
+  return encode(value);
+}
+
+/** Never throws, whatever the bytes. */
+export function fromBytes<Value>(bytes: Uint8Array, schema: z.ZodType<Value>): Parsed<Value> {
+  try {
+    return check(decode(bytes, { allowIndefinite: false, allowBigInt: false }), schema);
+  } catch {
+    return { ok: false, cause: 'malformed' };
+  }
+}
+
+export function check<Value>(value: unknown, schema: z.ZodType<Value>): Parsed<Value> {
+  const result = schema.safeParse(value);
+  return result.success ? { ok: true, value: result.data } : { ok: false, cause: 'invalid' };
+}
