@@ -1,3 +1,4 @@
+import { messageOf } from '../model/errors.ts';
 import type { JobReading } from '../model/readings.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Log } from '../runtime/log.ts';
@@ -29,4 +30,18 @@ export interface SourceContext {
   readonly intervalMs: number;
   readonly clock: Clock;
   readonly log: Log;
+  /** The latest `PowerReading.cpuBusy`. It tells input that has stopped from counters that have frozen. */
+  readonly cpuBusy?: () => number | null;
+}
+
+export function unknown(reason: string): SourceResult {
+  return { kind: 'unknown', reason };
+}
+
+/** Makes a source of a `read` that throws its failures. */
+export function sourceOf(read: Source['read'], close: () => void | Promise<void>): Source {
+  return {
+    read: (signal) => read(signal).catch((error: unknown) => unknown(messageOf(error))),
+    close: async () => close(),
+  };
 }

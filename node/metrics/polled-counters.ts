@@ -1,0 +1,131 @@
+// Readings from counters that carry no time of their own.
+//
+// A counter that stands still means one of three things: its next refresh is not due yet, the input has stopped, or it
+// has frozen while the job goes on. The first shows in the counter's own rhythm. The other two look alike, so a
+// throughput of 0 needs a witness: another series that still moves, or a CPU that has gone quiet.
+import { Cadence } from './cadence.ts';
+import { flawOf, readingBetween, RESET, type Series, type Snapshot, totalIncrease, type Window } from './counters.ts';
+import { Latest } from './latest.ts';
+import { type SourceContext, type SourceResult, unknown } from './source.ts';
+
+const IDLE_CPU = 0.05;
+const FROZEN = 'the counters have stopped moving; if the job may be idle, set `heartbeat`';
+const LEARNING = 'still learning how often the counters refresh';
+
+interface Look {
+  readonly snapshot: Snapshot;
+  readonly atMs: number;
+}
+
+function differs(before: Series | undefined, after: Series | undefined): boolean {
+  return [...(after ?? [])].some(([name, value]) => !Object.is(before?.get(name) ?? value, value));
+}
+
+export class PolledCounters {
+  readonly #context: Pick<SourceContext, 'job' | 'intervalMs' | 'cpuBusy'>;
+  readonly #maxAgeMs: number;
+  readonly #cadence: Cadence;
+  readonly #latest: Latest;
+  #previous: Look | undefined;
+  /** Where the next window starts. */
+  #start: Look | undefined;
+  /** The first look, or the first after a reset: values of unknown age. */
+  #firstMs = 0;
+  /** The last look at which `processed` had moved. */
+  #movedMs: number | null = null;
+  /** The last look at which another series had moved while `processed` had not. */
+  #witnessedMs = -Infinity;
+  #cpuBusyAtWork = 0;
+  #stopped = false;
+
+  constructor(context: Pick<SourceContext, 'job' | 'intervalMs' | 'cpuBusy'>, maxAgeMs: number) {
+    this.#context = context;
+    this.#maxAgeMs = maxAgeMs;
+    this.#cadence = new Cadence(context.intervalMs);
+    this.#latest = new Latest(maxAgeMs);
+  }
+
+  /** Takes the values seen at `atMs`. */
+  observe(snapshot: Snapshot, atMs: number): SourceResult {
+    const flaw = flawOf(snapshot);
+    if (flaw !== undefined) return unknown(flaw);
+    const [look, previous, start] = [{ snapshot, atMs }, this.#previous, this.#start];
+    this.#previous = look;
+    const records = start ? totalIncrease(start.snapshot.processed, snapshot.processed) : null;
+
+    if (!previous || !start || atMs - previous.atMs > this.#maxAgeMs) this.#restart(look, 'waiting for a second look');
+    else if (records === null) this.#restart(look, RESET);
+    else if (records > 0) this.#moved(start, previous, look);
+    else this.#stood(start, previous, look);
+    return this.#latest.at(atMs, FROZEN);
+  }
+
+  #restart(look: Look, reason: string): void {
+    this.#start = look;
+    this.#firstMs = look.atMs;
+    this.#movedMs = null;
+    this.#stopped = false;
+    this.#cadence.interrupt();
+    this.#latest.set(reason);
+  }
+
+  #moved(start: Look, previous: Look, look: Look): void {
+    const { intervalMs } = this.#context;
+    const usualGapMs = this.#cadence.usualGapMs ?? 0;
+    const stepped = usualGapMs > 1.5 * intervalMs;
+    const missedLooks = look.atMs - previous.atMs > Math.max(1.5 * intervalMs, usualGapMs - intervalMs);
+    if (this.#stopped || missedLooks) this.#cadence.interrupt();
+    const gapMs = this.#movedMs === null || missedLooks ? null : look.atMs - this.#movedMs;
+    const refresh = this.#cadence.note({ afterMs: previous.atMs, byMs: look.atMs }, gapMs);
+
+    if (refresh.kind === 'periodic') {
+      const window = { fromMs: refresh.atMs - refresh.periodMs, toMs: refresh.atMs };
+      this.#publish(start, look, window, refresh.settled ? undefined : LEARNING);
+    } else if (this.#stopped && stepped) {
+      // The records came in over a whole period, not since the last look.
+      this.#publish(start, look, { fromMs: look.atMs - usualGapMs, toMs: look.atMs }, LEARNING);
+    } else if (this.#stopped ? gapMs !== null || usualGapMs > 0 : this.#movedMs !== null && !(missedLooks && stepped)) {
+      this.#publish(start, look, { fromMs: start.atMs, toMs: look.atMs });
+    } else if (this.#movedMs === null) {
+      // Until a change has been seen, the values at the start may be of any age, and a rate from them a burst.
+      this.#latest.set('waiting for the counters to move again');
+    }
+    this.#start = look;
+    this.#movedMs = look.atMs;
+    this.#stopped = false;
+    this.#cpuBusyAtWork = this.#context.cpuBusy?.() ?? 0;
+  }
+
+  #stood(start: Look, previous: Look, look: Look): void {
+    const others = ['backlog', 'busy', 'backPressure', 'heartbeat'] as const;
+    if (others.some((key) => differs(previous.snapshot[key], look.snapshot[key]))) this.#witnessedMs = look.atMs;
+
+    const { usualGapMs } = this.#cadence;
+    const stillSinceMs = this.#movedMs ?? this.#firstMs;
+    const patienceMs = usualGapMs === null ? this.#maxAgeMs / 2 : 1.25 * usualGapMs + this.#context.intervalMs / 2;
+    if (look.atMs - stillSinceMs <= patienceMs) return;
+
+    const witnessed = this.#witnessedMs > start.atMs;
+    if (!witnessed && !this.#seemsIdle(look.atMs - Math.max(stillSinceMs, this.#witnessedMs))) {
+      if (look.atMs - start.atMs > this.#maxAgeMs) this.#latest.set(FROZEN);
+      return;
+    }
+    const unconfirmed = look.atMs - this.#witnessedMs > this.#maxAgeMs || this.#witnessedMs < stillSinceMs;
+    this.#publish(start, look, { fromMs: start.atMs, toMs: look.atMs }, unconfirmed ? FROZEN : undefined);
+    this.#start = look;
+    this.#stopped = true;
+  }
+
+  /** Where the CPU's load is not known, the benefit of the doubt lasts for `maxAge`. */
+  #seemsIdle(silentMs: number): boolean {
+    const cpuBusy = this.#context.cpuBusy?.() ?? null;
+    if (cpuBusy !== null) return cpuBusy <= Math.max(IDLE_CPU, this.#cpuBusyAtWork / 2);
+    if (silentMs > this.#maxAgeMs) this.#latest.set(FROZEN);
+    return silentMs <= this.#maxAgeMs;
+  }
+
+  #publish(start: Look, end: Look, window: Window, hold?: string): void {
+    const reading = readingBetween(this.#context.job, start.snapshot, end.snapshot, window);
+    if (reading) this.#latest.set(hold === undefined ? reading : { hold, ...reading });
+  }
+}
