@@ -1,13 +1,6 @@
-import type * as z from 'zod';
 import type { Peer } from '../model/peer.ts';
 
-/** What Raft replicates beside membership. States are immutable values that CBOR can hold. */
-export interface StateMachine<State, Command> {
-  readonly initial: State;
-  readonly stateSchema: z.ZodType<State>;
-  readonly commandSchema: z.ZodType<Command>;
-  apply(state: State, command: Command): State;
-}
+export type { StateMachine } from './core/applier.ts';
 
 export interface Member extends Peer {
   readonly role: 'voter' | 'learner';

@@ -1,0 +1,290 @@
+import type { Peer } from '../../model/peer.ts';
+import type { Random } from '../../model/random.ts';
+import { Applier, COMPACT_ENTRIES, type StateMachine } from './applier.ts';
+import type { Body, Cluster, Envelope, Hello, Order } from './envelope.ts';
+import { decideFounding, type Greeting, type Seeds } from './founding.ts';
+import { Lobby } from './lobby.ts';
+import { incarnationOf, memberId, peerIdOf, type Member } from './members.ts';
+import type { Message } from './messages.ts';
+import { Office } from './office.ts';
+import { Outbox, type Batch, type Note } from './outbox.ts';
+import { Proposals } from './proposals.ts';
+import { NO_SNAPSHOT, RaftLog } from './raft-log.ts';
+import { Raft } from './raft.ts';
+import { objection, recovered, supersedes } from './recovery.ts';
+import { blankStored, type Stored } from './stored.ts';
+
+const FOUNDING_CHECK_MS = 250;
+const ASK_MS = 1000;
+/** A member this new gives way to an older cluster, since its own may have been founded in ignorance of that one. */
+const SETTLE_MS = 60_000;
+
+export interface ParticipantOptions<State, Command> {
+  readonly self: Peer;
+  readonly expect: number;
+  readonly machine: StateMachine<State, Command>;
+  readonly random: Random;
+  readonly compactEntries?: number;
+  seeds(): Seeds;
+}
+
+/**
+ * One agent's whole part in consensus: it founds or joins a cluster, runs Raft in it and applies what commits.
+ * Call `drain` after any other method.
+ */
+export class Participant<State, Command> {
+  readonly lobby = new Lobby();
+  readonly proposals = new Proposals();
+  readonly applier: Applier<State, Command>;
+  raft: Raft;
+  cluster: Cluster | null;
+  /** Why this agent is not in the cluster, as far as it knows. */
+  obstacle: string | null = null;
+  readonly #options: ParticipantOptions<State, Command>;
+  readonly #outbox: Outbox;
+  #office: Office | null = null;
+  #standing: 'new' | 'served' | 'removed' = 'new';
+  #refusal: string | null = null;
+  #blankSinceMs: number;
+  #joinedMs = -Infinity;
+  #askMs: number;
+  #searchMs: number;
+  #founders: string[] | null = null;
+
+  constructor(options: ParticipantOptions<State, Command>, stored: Stored, nowMs: number) {
+    this.#options = options;
+    this.#outbox = new Outbox(stored.head);
+    this.applier = new Applier(options.machine, (index) =>
+      this.#outbox.note('error', `Skipping log entry ${index}, which this version cannot read; upgrade this agent`),
+    );
+    this.cluster = stored.head.cluster;
+    this.raft = this.#load(stored, nowMs);
+    this.#blankSinceMs = this.#askMs = this.#searchMs = nowMs;
+    this.#apply();
+  }
+
+  /** When `tick` is next due. */
+  get deadlineMs(): number {
+    return Math.min(this.raft.deadlineMs, this.raft.leaderId === null ? this.#searchMs : Infinity);
+  }
+
+  get members(): readonly Member[] {
+    return this.#standing === 'removed' ? NO_SNAPSHOT.members : this.applier.members;
+  }
+
+  get leader(): Peer | null {
+    const { leaderId } = this.raft;
+    if (leaderId === null) return null;
+    return leaderId === this.raft.id ? this.#options.self : (this.lobby.links.get(peerIdOf(leaderId)) ?? null);
+  }
+
+  quorumAgeMs(nowMs: number): number | null {
+    const { leader } = this.raft;
+    return leader?.established && leader.reachesQuorum() ? nowMs - leader.confirmedMs(nowMs) : null;
+  }
+
+  tick(nowMs: number): void {
+    this.raft.tick(nowMs);
+    this.#currentOffice()?.review(nowMs);
+    if (this.raft.leaderId !== null || nowMs < this.#searchMs) return;
+    this.#searchMs = nowMs + (this.cluster === null ? FOUNDING_CHECK_MS : ASK_MS);
+    this.#tryFounding(nowMs);
+    if (nowMs < this.#askMs) return;
+    this.#askMs = nowMs + (this.#standing === 'removed' ? 30 * ASK_MS : ASK_MS);
+    for (const peerId of this.lobby.toAsk(this.#options.random)) this.#sayHello(peerId, true, nowMs);
+  }
+
+  linked(peer: Peer, nowMs: number): void {
+    this.lobby.links.set(peer.id, peer);
+    this.#sayHello(peer.id, true, nowMs);
+    this.raft.linked(peer.id, nowMs);
+  }
+
+  unlinked(peerId: string, nowMs: number): void {
+    this.lobby.forget(peerId);
+    // An election normally ends sooner than this, and is the quicker for a quiet network.
+    if (this.leader === null) this.#askMs = Math.max(this.#askMs, nowMs + ASK_MS / 2);
+    this.raft.unlinked(peerId, nowMs);
+  }
+
+  receive(peer: Peer, { from, cluster, body }: Envelope, nowMs: number): void {
+    const sender = { id: memberId(peer.id, from), name: peer.name, address: peer.address };
+    if (!this.lobby.links.has(peer.id)) return;
+    if (cluster && this.cluster && supersedes(cluster, this.cluster)) {
+      this.#startOver(`The cluster was recovered without this agent, as ${peer.name} reports`, nowMs);
+    }
+    if (body.type === 'hello') {
+      this.#greeted({ sender, cluster, hello: body }, nowMs);
+      return;
+    }
+    if (!this.#shares(cluster)) return;
+    if (body.type === 'order') this.#currentOffice()?.obey(body.order, nowMs);
+    else if (body.type === 'refusal') this.#refused(body.reason, body.removed, nowMs);
+    else if (body.to === incarnationOf(this.raft.id)) this.#step(sender.id, cluster, body.message, nowMs);
+  }
+
+  order(order: Order, nowMs: number): void {
+    if (this.raft.leader !== null) this.#currentOffice()?.obey(order, nowMs);
+    else if (this.leader !== null) this.#send(this.leader.id, { type: 'order', order });
+  }
+
+  askAll(nowMs: number): void {
+    for (const peerId of this.lobby.links.keys()) this.#sayHello(peerId, true, nowMs);
+  }
+
+  objectionToRecovery(): string | null {
+    if (this.members.length === 0) return 'this agent is not in a cluster. Run it on a member';
+    const peers = [...this.lobby.greetings.values()].filter(({ cluster }) => cluster && this.#shares(cluster));
+    return objection(this.raft, this.leader, peers);
+  }
+
+  /** Makes this agent the only voter of a new epoch, with every entry that it holds, committed or not. */
+  recover(nowMs: number): void {
+    if (this.cluster === null) return;
+    for (const entry of this.raft.log.slice(this.applier.index)) this.applier.apply(entry);
+    const self = { ...this.#options.self, id: this.raft.id };
+    this.#replace(recovered(self, this.cluster, this.raft.term, this.applier.snapshot()), nowMs);
+    this.#outbox.note('warn', 'Recovering the cluster: this agent is now its only voter');
+    this.askAll(nowMs);
+  }
+
+  /** What to do next, in the batch's order. The last batch must be done first. */
+  drain(nowMs: number): Batch {
+    this.#apply();
+    this.proposals.flush(this.raft, nowMs);
+    this.#apply();
+    const { id, term, vote, log } = this.raft;
+    if (this.applier.outgrew(log.snapshot, this.#options.compactEntries ?? COMPACT_ENTRIES)) {
+      log.adopt(this.applier.snapshot());
+    }
+    const head = { incarnation: incarnationOf(id), cluster: this.cluster, term, vote, commit: log.commit };
+    return this.#outbox.take(head, log.takeChanges(), this.proposals.takeOutcomes());
+  }
+
+  #load({ head, snapshot, entries }: Stored, nowMs: number): Raft {
+    this.applier.restore(snapshot);
+    const { self, random } = this.#options;
+    const log = new RaftLog(snapshot, entries, head.commit);
+    const send = (to: string, message: Message): void =>
+      this.#send(peerIdOf(to), { type: 'raft', to: incarnationOf(to), message });
+    const id = memberId(self.id, head.incarnation);
+    return new Raft({ id, term: head.term, vote: head.vote, log, links: this.lobby.links, send, random }, nowMs);
+  }
+
+  #replace(stored: Stored, nowMs: number): void {
+    this.cluster = stored.head.cluster;
+    this.raft = this.#load(stored, nowMs);
+    this.raft.log.adopt(stored.snapshot);
+    this.proposals.lostTrack();
+    this.#standing = 'new';
+  }
+
+  /** The term is kept, since grants are fenced by it and it must never fall. */
+  #startOver(why: string, nowMs: number): void {
+    this.#outbox.note('warn', `${why}; dropping this agent's log and joining anew`);
+    this.#replace(blankStored(this.#options.random, this.raft.term), nowMs);
+    this.#blankSinceMs = this.#askMs = this.#searchMs = nowMs;
+  }
+
+  #apply(): void {
+    const { log } = this.raft;
+    if (log.snapshot.index > this.applier.index) {
+      this.applier.restore(log.snapshot);
+      this.proposals.lostTrack();
+    }
+    for (const entry of log.slice(this.applier.index, log.commit)) {
+      this.applier.apply(entry);
+      this.proposals.applied(entry);
+    }
+    if (this.raft.leaderId === null || this.cluster === null) return;
+    this.#standing = 'served';
+    this.obstacle = this.#refusal = null;
+  }
+
+  #shares(cluster: Cluster | null): boolean {
+    const own = this.cluster;
+    return own === null || cluster === null || (own.id === cluster.id && !supersedes(own, cluster));
+  }
+
+  #step(from: string, cluster: Cluster | null, message: Message, nowMs: number): void {
+    const { commit } = this.raft.log;
+    this.raft.receive(from, message, nowMs);
+    if (this.raft.log.commit === commit) return;
+    if (this.cluster === null) [this.cluster, this.#joinedMs] = [cluster, nowMs];
+    this.#currentOffice()?.review(nowMs);
+  }
+
+  #greeted(greeting: Greeting, nowMs: number): void {
+    const { sender, cluster, hello } = greeting;
+    const peerId = peerIdOf(sender.id);
+    this.lobby.greetings.set(peerId, greeting);
+    if (cluster && this.cluster && cluster.id !== this.cluster.id) {
+      const met = `${sender.name} at ${sender.address} is in another cluster with the same secret`;
+      if (hello.settled && !this.#settled(nowMs)) this.#startOver(`${met}, which is the older`, nowMs);
+      else this.#outbox.note('error', `${met}; empty the data folders of the cluster that should not exist`);
+    }
+    if (hello.asks) this.#sayHello(peerId, false, nowMs);
+    if (!this.#shares(cluster)) return;
+    if (hello.leader !== null && hello.leader.id !== this.#options.self.id) this.lobby.hint = hello.leader;
+    this.#currentOffice()?.greeted(greeting, nowMs);
+    this.#tryFounding(nowMs);
+  }
+
+  #refused(reason: string, removed: boolean, nowMs: number): void {
+    this.obstacle = this.#refusal = reason;
+    this.#outbox.note('error', `Not in the cluster: ${reason}`);
+    if (!removed || this.raft.leader !== null) return;
+    this.#standing = 'removed';
+    this.raft.resign(nowMs);
+  }
+
+  #tryFounding(nowMs: number): void {
+    if (this.cluster !== null) return;
+    const { lobby, raft } = this;
+    const seeds = this.#options.seeds();
+    const founders = lobby.founders(this.#options.self, incarnationOf(raft.id), seeds, this.#options.expect);
+    const ids = founders?.map(({ id }) => id) ?? null;
+    const changed = ids?.join() !== this.#founders?.join();
+    this.#founders = ids;
+    const greetings = [...lobby.links.keys()].map((id) => lobby.greetings.get(id));
+    const waitedMs = nowMs - this.#blankSinceMs;
+    const founding = decideFounding({ selfId: raft.id, founders, seeds, greetings, waitedMs });
+    if (founding.kind === 'found') {
+      [this.cluster, this.#joinedMs] = [founding.cluster, nowMs];
+      raft.log.adopt({ ...NO_SNAPSHOT, index: 1, members: founding.members });
+      if (raft.leaderId === null) raft.seekLeader(nowMs);
+      this.#outbox.note('info', `Founding the cluster with ${founding.members.map(({ name }) => name).join(', ')}`);
+    } else if (waitedMs > 5 * ASK_MS) {
+      this.obstacle = this.#refusal ?? founding.reason;
+      this.#outbox.note('warn', `Waiting for a cluster: ${founding.reason}`);
+    }
+    if (changed) for (const id of ids ?? []) this.#sayHello(peerIdOf(id), false, nowMs);
+  }
+
+  #settled(nowMs: number): boolean {
+    return this.raft.log.members.length > 1 && nowMs - this.#joinedMs >= SETTLE_MS;
+  }
+
+  #currentOffice(): Office | null {
+    const { raft } = this;
+    if (raft.leader === null) return (this.#office = null);
+    if (this.#office?.leader === raft.leader) return this.#office;
+    const send = (peerId: string, body: Body): void => this.#send(peerId, body);
+    const note = (level: Note['level'], text: string): void => this.#outbox.note(level, text);
+    const context = { raft, self: this.#options.self, links: this.lobby.links, send, note };
+    return (this.#office = new Office(context, raft.leader));
+  }
+
+  #sayHello(peerId: string, asks: boolean, nowMs: number): void {
+    const { lastIndex, lastTerm } = this.raft.log;
+    const standing = { served: this.#standing !== 'new', settled: this.#settled(nowMs) };
+    const founders = this.cluster === null ? this.#founders : null;
+    const hello: Hello = { type: 'hello', asks, founders, leader: this.leader, lastIndex, lastTerm, ...standing };
+    this.#send(peerId, hello);
+  }
+
+  #send(peerId: string, body: Body): void {
+    if (!this.lobby.links.has(peerId)) return;
+    this.#outbox.send(peerId, { from: incarnationOf(this.raft.id), cluster: this.cluster, body });
+  }
+}

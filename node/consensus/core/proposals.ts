@@ -1,0 +1,59 @@
+import type { Entry } from './messages.ts';
+import type { Raft } from './raft.ts';
+
+export const MAX_PENDING_PROPOSALS = 256;
+
+export interface Outcome {
+  readonly proposal: string;
+  /** Null once it is committed and applied; otherwise why its fate is unknown. */
+  readonly failure: string | null;
+}
+
+/** This member's own proposals, until they are applied. One is sent again only when it is certain to be lost. */
+export class Proposals {
+  /** `term` is the only term in which it can have been appended; null while it is unsent. */
+  readonly #pending = new Map<string, { command: Uint8Array; term: number | null }>();
+  #outcomes: Outcome[] = [];
+
+  add(proposal: string, command: Uint8Array): void {
+    if (this.#pending.size < MAX_PENDING_PROPOSALS) this.#pending.set(proposal, { command, term: null });
+    else this.#outcomes.push({ proposal, failure: `${MAX_PENDING_PROPOSALS} changes already wait for a leader` });
+  }
+
+  withdraw(proposal: string): void {
+    this.#pending.delete(proposal);
+  }
+
+  flush(raft: Raft, nowMs: number): void {
+    const { leader, leaderId, term } = raft;
+    if (leaderId === null) return;
+    for (const [proposal, pending] of this.#pending) {
+      if (pending.term !== null) continue;
+      const { command } = pending;
+      if (leader === null) raft.send(leaderId, { type: 'forward', term, proposal, command });
+      else if (!leader.propose({ kind: 'command', proposal, command }, nowMs)) return;
+      pending.term = term;
+    }
+  }
+
+  applied({ term, payload }: Entry): void {
+    if (payload.kind === 'command' && this.#pending.delete(payload.proposal)) {
+      this.#outcomes.push({ proposal: payload.proposal, failure: null });
+    }
+    // Terms never fall along the log, so what was sent in an earlier one and has not been applied never will be.
+    for (const pending of this.#pending.values()) if (pending.term !== null && pending.term < term) pending.term = null;
+  }
+
+  /** The log was replaced, and does not show whether those that were sent are in it. */
+  lostTrack(): void {
+    for (const [proposal, { term }] of this.#pending) {
+      if (term === null) continue;
+      this.#pending.delete(proposal);
+      this.#outcomes.push({ proposal, failure: 'this agent fell behind the leader before it saw the change commit' });
+    }
+  }
+
+  takeOutcomes(): Outcome[] {
+    return this.#outcomes.splice(0);
+  }
+}

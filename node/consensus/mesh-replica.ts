@@ -1,0 +1,236 @@
+import { EventEmitter, once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { encode } from 'cborg';
+import type { Channel, Mesh } from '../mesh/mesh.ts';
+import { messageOf } from '../model/errors.ts';
+import type { Peer } from '../model/peer.ts';
+import type { Clock } from '../runtime/clock.ts';
+import type { Log } from '../runtime/log.ts';
+import { envelopeSchema, type Envelope } from './core/envelope.ts';
+import type { Seeds } from './core/founding.ts';
+import { peerIdOf } from './core/members.ts';
+import { MAX_PAYLOAD_BYTES } from './core/messages.ts';
+import { Participant } from './core/participant.ts';
+import { randomTag, type Stored, type Write } from './core/stored.ts';
+import { TRANSFER_TIMEOUT_MS } from './core/timing.ts';
+import type { Leadership, Member, Replica, StateMachine } from './replica.ts';
+import type { Store } from './store.ts';
+
+const WRITE_RETRY_MS = 1000;
+
+export interface ReplicaParts<State, Command> {
+  /** How many of the first entries in `mesh.join` found the cluster. */
+  readonly expect: number;
+  readonly mesh: Mesh;
+  readonly machine: StateMachine<State, Command>;
+  readonly clock: Clock;
+  readonly log: Log;
+}
+
+/** A participant as of one batch. */
+interface View<State> {
+  readonly state: State;
+  readonly members: readonly Member[];
+  readonly leadership: Leadership;
+  readonly established: boolean;
+}
+
+/** Drives the pure participant with the mesh, the store and one timer. */
+export class MeshReplica<State, Command> implements Replica<State, Command> {
+  readonly participant: Participant<State, Command>;
+  /** Why the store cannot be written. Meanwhile this agent is deaf and mute, as if it were frozen. */
+  storeFault: string | null = null;
+  readonly #parts: ReplicaParts<State, Command>;
+  readonly #store: Store;
+  readonly #channel: Channel<Envelope>;
+  /** `change`, and the outcome of each proposal under its id. */
+  readonly #events = new EventEmitter().setMaxListeners(0);
+  readonly #stopped = new AbortController();
+  #view: View<State>;
+  #members: { source: readonly Member[]; peers: readonly Member[] } = { source: [], peers: [] };
+  #kept: readonly unknown[] = [];
+  #started = false;
+  #pumping: Promise<void> | null = null;
+  #dirty = false;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(parts: ReplicaParts<State, Command>, store: Store, stored: Stored) {
+    const { mesh, expect, machine, clock } = parts;
+    this.#parts = parts;
+    this.#store = store;
+    const seeds = (): Seeds => mesh.seeds().map(({ peers }) => peers);
+    this.participant = new Participant(
+      { self: mesh.self, expect, machine, random: Math.random, seeds },
+      stored,
+      clock(),
+    );
+    this.#view = this.#look();
+    this.#channel = mesh.channel('raft', envelopeSchema, (from, envelope) => {
+      if (this.storeFault === null) this.act((nowMs) => this.participant.receive(from, envelope, nowMs));
+    });
+    mesh.watch({
+      up: (peer) => this.act((nowMs) => this.participant.linked(peer, nowMs)),
+      down: (peer) => this.act((nowMs) => this.participant.unlinked(peer.id, nowMs)),
+    });
+  }
+
+  get self(): Peer {
+    return this.#parts.mesh.self;
+  }
+
+  /** Why this agent takes no part in the cluster, if it knows. */
+  get problem(): string | null {
+    if (this.storeFault === null) return this.participant.obstacle;
+    return `the Raft store cannot be written (${this.storeFault}); make room in dataDir`;
+  }
+
+  get state(): State {
+    return this.#view.state;
+  }
+
+  get members(): readonly Member[] {
+    return this.#view.members;
+  }
+
+  get leadership(): Leadership {
+    return this.#view.leadership;
+  }
+
+  quorumAgeMs(): number | null {
+    const current = this.#view.established && this.#view.leadership.term === this.participant.raft.term;
+    return current ? this.participant.quorumAgeMs(this.#parts.clock()) : null;
+  }
+
+  async propose(command: Command, signal: AbortSignal): Promise<void> {
+    const bytes = encode(this.#parts.machine.commandSchema.parse(command));
+    if (bytes.length > MAX_PAYLOAD_BYTES) {
+      throw new RangeError(`A change of ${bytes.length} bytes is over the limit of ${MAX_PAYLOAD_BYTES}`);
+    }
+    signal.throwIfAborted();
+    this.#stopped.signal.throwIfAborted();
+    const proposal = randomTag(Math.random);
+    const outcome = once(this.#events, proposal, { signal }) as Promise<[string | null]>;
+    this.act(() => this.participant.proposals.add(proposal, bytes));
+    const [failure] = await outcome.finally(() => this.participant.proposals.withdraw(proposal));
+    if (failure !== null) throw new Error(`The change may not have been made: ${failure}`);
+  }
+
+  watch(listener: () => void): void {
+    this.#events.on('change', listener);
+  }
+
+  /** Resolves at the first change after which `holds`. */
+  async until(holds: () => boolean, signal: AbortSignal): Promise<void> {
+    while (!holds()) await once(this.#events, 'change', { signal });
+  }
+
+  start(): void {
+    this.#started = true;
+    this.act((nowMs) => this.participant.tick(nowMs));
+  }
+
+  async stop(): Promise<void> {
+    if (this.#stopped.signal.aborted) return;
+    const { raft } = this.participant;
+    if (this.storeFault === null && raft.leader?.handOver(this.#parts.clock())) {
+      this.act(() => undefined);
+      const succeeded = (): boolean =>
+        (this.leadership.leader ?? this.#parts.mesh.self).id !== this.#parts.mesh.self.id;
+      await this.until(succeeded, AbortSignal.timeout(TRANSFER_TIMEOUT_MS)).catch(() => undefined);
+    }
+    this.#stopped.abort(new Error('The agent is stopping'));
+    clearTimeout(this.#timer);
+    await this.#pumping;
+    this.#show(this.#leaderless());
+    for (const name of this.#events.eventNames()) if (name !== 'change') this.#events.emit(name, 'the agent stopped');
+    await this.#store.close();
+  }
+
+  /** Gives the participant an event, then carries out what follows from it. */
+  act(event: (nowMs: number) => void): void {
+    if (this.#stopped.signal.aborted) return;
+    event(this.#parts.clock());
+    this.#dirty = true;
+    if (this.#started) this.#pumping ??= Promise.resolve().then(() => this.#pump());
+  }
+
+  /** Events that arrive during a write gather in the next batch, so a busy log costs few syncs. */
+  async #pump(): Promise<void> {
+    const { clock, log } = this.#parts;
+    while (this.#dirty && !this.#stopped.signal.aborted) {
+      this.#dirty = false;
+      const { write, messages, outcomes, notes } = this.participant.drain(clock());
+      const view = this.#look();
+      if (write !== null && !(await this.#save(write))) break;
+      for (const { peerId, envelope } of messages) this.#channel.send(peerId, envelope);
+      for (const { level, text } of notes) log[level](text);
+      this.#show(view);
+      for (const { proposal, failure } of outcomes) this.#events.emit(proposal, failure);
+    }
+    this.#pumping = null;
+    clearTimeout(this.#timer);
+    if (this.#stopped.signal.aborted) return;
+    this.#keepConnected();
+    const waitMs = Math.ceil(this.participant.deadlineMs - clock());
+    this.#timer = setTimeout(() => this.act((nowMs) => this.participant.tick(nowMs)), Math.max(1, waitMs + 1));
+  }
+
+  /** Tries until it succeeds; false if the agent stops first. */
+  async #save(write: Write): Promise<boolean> {
+    const { signal } = this.#stopped;
+    while (!signal.aborted) {
+      try {
+        await this.#store.write(write);
+        if (this.storeFault !== null) this.#parts.log.info('The Raft store can be written again');
+        this.storeFault = null;
+        return true;
+      } catch (error) {
+        const cause = messageOf(error);
+        if (this.storeFault === null) {
+          this.#parts.log.error(`Cannot write the Raft store (${cause}); out of the cluster until dataDir has room`);
+        }
+        this.storeFault ??= cause;
+        this.#show(this.#leaderless());
+        await sleep(WRITE_RETRY_MS, undefined, { signal }).catch(() => undefined);
+      }
+    }
+    return false;
+  }
+
+  #look(): View<State> {
+    const { applier, members, leader, raft } = this.participant;
+    if (members !== this.#members.source) {
+      this.#members = { source: members, peers: members.map((member) => ({ ...member, id: peerIdOf(member.id) })) };
+    }
+    const established = raft.leader?.established ?? false;
+    return { state: applier.state, members: this.#members.peers, leadership: { term: raft.term, leader }, established };
+  }
+
+  #leaderless(): View<State> {
+    return { ...this.#view, leadership: { term: this.leadership.term, leader: null }, established: false };
+  }
+
+  #show(view: View<State>): void {
+    const last = this.#view;
+    const { term, leader } = view.leadership;
+    const sameLeader = term === last.leadership.term && leader?.id === last.leadership.leader?.id;
+    this.#view = sameLeader ? { ...view, leadership: last.leadership } : view;
+    if (!sameLeader && leader !== null) this.#parts.log.info({ term, leader: leader.name }, 'New leader');
+    const same = view.state === last.state && view.members === last.members && view.established === last.established;
+    if (!same || !sameLeader) this.#events.emit('change');
+  }
+
+  /** Everyone stays linked to the voters, so that whichever of them is elected is heard at once. */
+  #keepConnected(): void {
+    const { raft, lobby } = this.participant;
+    const hint = raft.leaderId === null ? lobby.hint : this.participant.leader;
+    const inputs = [raft.log.members, raft.leader, hint?.id, hint?.address];
+    if (inputs.every((input, i) => input === this.#kept[i])) return;
+    this.#kept = inputs;
+    const members = raft.log.members.filter(({ role }) => role === 'voter' || raft.leader !== null);
+    const peers = new Map(members.map(({ id, name, address }) => [peerIdOf(id), { id: peerIdOf(id), name, address }]));
+    if (hint !== null) peers.set(hint.id, hint);
+    peers.delete(this.#parts.mesh.self.id);
+    this.#parts.mesh.keepConnected([...peers.values()]);
+  }
+}
