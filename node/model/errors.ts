@@ -2,8 +2,9 @@
 export class UserError extends Error {
   override name = 'UserError';
 
-  constructor(cause: string, remedy: string) {
-    super(`${cause}. ${remedy}.`);
+  /** `remedy` is left out only where `cause` already holds one. */
+  constructor(cause: string, remedy?: string) {
+    super(remedy === undefined ? cause : `${cause}. ${remedy}.`);
   }
 }
 

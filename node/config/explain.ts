@@ -1,0 +1,94 @@
+// Turns what the schema found into sentences that name the key, the cause and the remedy.
+import * as z from 'zod';
+
+export interface Problem {
+  readonly path: readonly PropertyKey[];
+  readonly message: string;
+}
+
+const EXPECTED: Record<string, string> = {
+  string: 'text',
+  number: 'a number',
+  int: 'a whole number',
+  boolean: 'true or false',
+  array: 'a list',
+  object: 'a section of settings',
+};
+
+export function formatKey(path: readonly PropertyKey[]): string {
+  return path
+    .map((part) => (typeof part === 'number' ? `[${part}]` : `.${String(part)}`))
+    .join('')
+    .replace(/^\./, '');
+}
+
+export function valueAt(root: unknown, path: readonly PropertyKey[]): unknown {
+  return path.reduce<unknown>((value, key) => (value instanceof Object ? Reflect.get(value, key) : undefined), root);
+}
+
+function editDistance(a: string, b: string): number {
+  let row = Array.from({ length: b.length + 1 }, (_, index) => index);
+  for (let i = 0; i < a.length; i++) {
+    const next = [i + 1];
+    for (let j = 0; j < b.length; j++) {
+      next.push(Math.min((row[j] ?? 0) + (a[i] === b[j] ? 0 : 1), (row[j + 1] ?? 0) + 1, (next[j] ?? 0) + 1));
+    }
+    row = next;
+  }
+  return row[b.length] ?? 0;
+}
+
+function nearest(typed: string, names: readonly string[]): string | undefined {
+  const word = typed.slice(0, 64).toLowerCase();
+  const [best] = names
+    .map((name) => ({ name, distance: editDistance(word, name.toLowerCase()) }))
+    .sort((a, b) => a.distance - b.distance);
+  return best && best.distance <= Math.max(2, word.length / 3) ? best.name : undefined;
+}
+
+/** Replaces zod's wording where a schema has none of its own. */
+function describe(issue: z.core.$ZodRawIssue): string | undefined {
+  switch (issue.code) {
+    case 'invalid_type':
+      if (issue.input === undefined) return 'is missing; add it';
+      if (issue.expected === 'string' && typeof issue.input !== 'object') return 'expected text; put it in quotes';
+      return `expected ${EXPECTED[issue.expected] ?? issue.expected}`;
+    case 'invalid_value':
+      return `expected one of ${issue.values.map(String).join(', ')}`;
+    case 'too_small':
+      if (issue.origin !== 'number') return issue.minimum === 1 ? 'must not be empty' : undefined;
+      return `must be ${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}`;
+    case 'too_big':
+      return issue.origin === 'number'
+        ? `must be ${issue.inclusive ? 'at most' : 'less than'} ${issue.maximum}`
+        : undefined;
+    case 'invalid_union':
+      return Array.isArray(issue.options) ? `expected one of ${issue.options.join(', ')}` : undefined;
+    case 'unrecognized_keys':
+      // The names that would be right, for `problemsOf` to choose from.
+      return issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape).join(', ') : '';
+    default:
+      return undefined;
+  }
+}
+
+function problemsOf(issue: z.core.$ZodIssue, input: unknown): Problem[] {
+  if (issue.code === 'unrecognized_keys') {
+    return issue.keys.map((key) => {
+      const meant = nearest(key, issue.message.split(', '));
+      const remedy = meant ? `did you mean ${meant}?` : `the settings here are ${issue.message}`;
+      return { path: [...issue.path, key], message: `is not a setting; ${remedy}` };
+    });
+  }
+  const value = valueAt(input, issue.path);
+  // A URL may hold a password.
+  const shown =
+    value === undefined || value instanceof Object || issue.path.at(-1) === 'url' ? '' : JSON.stringify(value);
+  return [{ path: issue.path, message: shown ? `${issue.message} (found ${shown.slice(0, 80)})` : issue.message }];
+}
+
+export function check<Output>(schema: z.ZodType<Output>, input: unknown): { value: Output } | { problems: Problem[] } {
+  const result = schema.safeParse(input, { error: describe, jitless: true });
+  if (result.success) return { value: result.data };
+  return { problems: result.error.issues.flatMap((issue) => problemsOf(issue, input)) };
+}

@@ -1,0 +1,74 @@
+import os from 'node:os';
+import * as z from 'zod';
+import { MAX_JOBS, MAX_NAME_LENGTH } from '../model/limits.ts';
+import { LOG_LEVELS } from '../runtime/log.ts';
+import { controlSchema } from './control.ts';
+import { duration, hostPort } from './fields.ts';
+import { meshSchema } from './mesh.ts';
+import { powerSchema } from './power.ts';
+import { sourceSchema } from './source.ts';
+
+const name = z
+  .string()
+  .min(1, 'must not be empty')
+  .max(MAX_NAME_LENGTH, `must be at most ${MAX_NAME_LENGTH} characters long`)
+  .regex(/^\P{Cc}*$/u, 'must not contain control characters');
+
+const jobSchema = z.strictObject({
+  name: name.describe("The job's name."),
+  hosts: z.array(name).optional().describe('The names of the hosts that run this job. By default, all.'),
+  priority: z.number().positive().default(1).describe("The weight of this job's utility."),
+  slo: z
+    .strictObject({
+      maxDelay: duration(100).prefault('2s').describe('The longest backlog, in seconds of input.'),
+    })
+    .prefault({}),
+  source: sourceSchema,
+});
+
+const jobsSchema = z
+  .array(jobSchema)
+  .max(MAX_JOBS, `must list at most ${MAX_JOBS} jobs`)
+  .superRefine((jobs, context) => {
+    jobs.forEach((job, index) => {
+      const first = jobs.findIndex((other) => other.name === job.name);
+      if (first === index) return;
+      context.addIssue({
+        code: 'custom',
+        path: [index, 'name'],
+        message: `must differ from the name of jobs[${first}]`,
+      });
+    });
+  });
+
+export const configSchema = z.strictObject({
+  name: name
+    .default(() => os.hostname())
+    .describe("This agent's name, unique in the cluster. By default, the host name."),
+  dataDir: z
+    .string()
+    .min(1)
+    .default('/var/lib/wattmesh')
+    .describe('Holds the identity, the Raft log, the cache and the journal. Created if missing.'),
+  logLevel: z.enum(LOG_LEVELS).default('info').describe('The least level that is logged.'),
+  mesh: meshSchema.prefault({}),
+  http: z
+    .strictObject({
+      listen: hostPort().prefault('127.0.0.1:7401').describe('Where the status API listens.'),
+      tokenFile: z
+        .string()
+        .optional()
+        .describe('The token for requests that change something, from `wattmesh keygen`. Without it they are refused.'),
+    })
+    .prefault({}),
+  power: powerSchema.prefault({}),
+  control: controlSchema.prefault({}),
+  jobs: jobsSchema.default([]).describe('The jobs to protect. With none, the agent only measures.'),
+});
+
+export type Config = z.output<typeof configSchema>;
+export type JobConfig = Config['jobs'][number];
+
+export function jobsOfThisHost(config: Config): JobConfig[] {
+  return config.jobs.filter((job) => job.hosts?.includes(config.name) ?? true);
+}

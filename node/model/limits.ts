@@ -1,0 +1,5 @@
+// Bounds that settings, messages and stored state share.
+export const MAX_NAME_LENGTH = 200;
+export const MAX_JOBS = 64;
+export const MAX_HOSTS = 2000;
+export const MAX_REASON_LENGTH = 300;

@@ -1,0 +1,22 @@
+import type { CpuCurve } from '../model/cpu-curve.ts';
+
+/** Measured under RAPL caps on Mandelbrot by Ł. Szurek (LukeSzu/rapl-master-thesis). Speed 0 is extrapolated. */
+export const XEON_4316: CpuCurve = [
+  { speed: 0, watts: 45.5 },
+  { speed: 0.406, watts: 59.9 },
+  { speed: 0.667, watts: 74.9 },
+  { speed: 0.834, watts: 89.8 },
+  { speed: 0.955, watts: 104.7 },
+  { speed: 0.992, watts: 119.7 },
+  { speed: 1, watts: 135.8 },
+];
+
+/** Measured under RAPL caps on sysbench by A. Tarara (Green Coding Solutions, 2023). Speed 0 is extrapolated. */
+export const XEON_E3_1240L: CpuCurve = [
+  { speed: 0, watts: 1.5 },
+  { speed: 0.281, watts: 5.1 },
+  { speed: 0.617, watts: 10.2 },
+  { speed: 0.808, watts: 15 },
+  { speed: 0.946, watts: 20 },
+  { speed: 1, watts: 22.5 },
+];

@@ -1,0 +1,39 @@
+// A CPU package at partial load. `load` is work a second as a share of the uncapped maximum. Running at `speed`, the
+// package is busy for load / speed of the time and idles for the rest.
+import { wattsAtSpeed, type CpuCurve } from '../../model/cpu-curve.ts';
+
+export const GOVERNORS = ['performance', 'schedutil'] as const;
+export type Governor = (typeof GOVERNORS)[number];
+
+/** The cliff: a Xeon 4316 capped at its idle power was measured still doing 3% of its work. */
+export const SLOWEST_SPEED = 0.03;
+
+/** The kernel's schedutil asks for 1.25 times the frequency that the load needs. */
+const SCHEDUTIL_MARGIN = 1.25;
+
+export function governorSpeed(governor: Governor, load: number): number {
+  return governor === 'performance' ? 1 : Math.min(1, Math.max(SLOWEST_SPEED, load * SCHEDUTIL_MARGIN));
+}
+
+export function averageWatts(curve: CpuCurve, load: number, speed: number): number {
+  const idleWatts = curve[0].watts;
+  return idleWatts + (load / speed) * (wattsAtSpeed(curve, speed) - idleWatts);
+}
+
+/** The highest speed at which `load` averages no more than `limitWatts`, and at least the speed that it needs. */
+export function fastestWithin(curve: CpuCurve, load: number, limitWatts: number): number {
+  const slowest = Math.max(load, SLOWEST_SPEED);
+  const idleWatts = curve[0].watts;
+  const affordableJoules = (limitWatts - idleWatts) / load;
+  for (let index = curve.length - 1; index > 0; index--) {
+    const [below, above] = [curve[index - 1], curve[index]];
+    if (!below || !above || above.speed <= slowest) break;
+    if ((above.watts - idleWatts) / above.speed <= affordableJoules) return above.speed;
+    // Along a segment, a unit of work costs slope - offset / speed joules.
+    const slope = (above.watts - below.watts) / (above.speed - below.speed);
+    const offset = idleWatts - (below.watts - slope * below.speed);
+    const speed = offset / (slope - affordableJoules);
+    if (speed > below.speed && speed <= above.speed) return Math.max(speed, slowest);
+  }
+  return slowest;
+}

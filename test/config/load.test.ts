@@ -1,0 +1,75 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { loadConfig, parseConfig } from '../../node/config/load.ts';
+import { jobsOfThisHost } from '../../node/config/schema.ts';
+import { scratchDir } from '../support/helpers.ts';
+
+const parse = (text) => parseConfig(text, '/etc/wattmesh/w.yaml');
+const job = (name, more = '') =>
+  `  - name: ${name}\n${more}    source: { type: exporter, url: "http://127.0.0.1:9249/metrics", processed: records }\n`;
+
+describe('a valid file', () => {
+  it('observes by default', () => {
+    expect(parse('').control).toMatchObject({ mode: 'observe', strategy: 'curve', interval: 1000, lease: 10_000 });
+  });
+
+  it('takes the defaults for a section whose lines are commented out', () => {
+    expect(parse('control:\n  # mode: enforce\njobs:\n')).toMatchObject({ control: { mode: 'observe' }, jobs: [] });
+  });
+
+  it('resolves paths against its own folder', () => {
+    expect(parse('dataDir: data\nmesh: { secretFile: ../key }')).toMatchObject({
+      dataDir: '/etc/wattmesh/data',
+      mesh: { secretFile: '/etc/key' },
+    });
+  });
+
+  it('gives a host only its own jobs', () => {
+    const config = parse(
+      `name: a\njobs:\n${job('all')}${job('mine', '    hosts: [a]\n')}${job('no', '    hosts: [b]\n')}`,
+    );
+    expect(jobsOfThisHost(config).map(({ name }) => name)).toEqual(['all', 'mine']);
+  });
+
+  const text = 'name: hôte\ncontrol:\n  interval: 2s\n';
+  it.each([
+    ['a BOM and CRLF', Buffer.from(`\uFEFF${text.replaceAll('\n', '\r\n')}`)],
+    ['UTF-16LE', Buffer.from(`\uFEFF${text}`, 'utf16le')],
+    ['UTF-16BE', Buffer.from(`\uFEFF${text}`, 'utf16le').swap16()],
+  ])('may be saved with %s', (_, bytes) => {
+    const file = path.join(scratchDir(), 'w.yaml');
+    fs.writeFileSync(file, bytes);
+    expect(loadConfig(file)).toMatchObject({ name: 'hôte', control: { interval: 2000 } });
+  });
+});
+
+describe('a wrong file', () => {
+  it.each([
+    ['control:\n  mode: enforced', 'w.yaml:2: control.mode: expected one of observe, enforce (found "enforced")'],
+    ['name: a\ncontrol:\n  intervall: 1s', 'w.yaml:3: control.intervall: is not a setting; did you mean interval?'],
+    ['http: { colour: red }', 'http.colour: is not a setting; the settings here are listen, tokenFile'],
+    ['control: { interval: 1 }', 'control.interval: expected a duration with its unit'],
+    ['control: { interval: 100ms }', 'control.interval: must be from 500ms to 1m'],
+    ['control: { interval: 5s }', 'control.lease: must be at least 3 times control.interval, so 15s or more'],
+    ['http: { listen: 7401 }', 'http.listen: expected host:port'],
+    ['name: 12', 'name: expected text; put it in quotes'],
+    ['jobs:\n  - name: a\n', 'w.yaml:2: jobs[0].source: is missing'],
+    ['jobs:\n  - name: a\n    source: { type: spark }', 'w.yaml:3: jobs[0].source.type: expected one of exporter'],
+    [`jobs:\n${job('a')}${job('a')}`, 'w.yaml:4: jobs[1].name: must differ from the name of jobs[0]'],
+    ['control:\n\tmode: enforce', /w.yaml:2: .*Indent with spaces/],
+    ['name: a\nname: b', /w.yaml:2: .*unique/],
+    ['just some words', 'the whole file: expected a section of settings'],
+  ])('%j is refused with its line and key', (text, message) => {
+    expect(() => parse(text)).toThrow(message);
+  });
+
+  it('lists every problem at once', () => {
+    expect(() => parse('nam: a\nlogLevel: loud')).toThrow(/logLevel.*\n.*did you mean name/);
+  });
+
+  it('is named if it is missing or endless', () => {
+    expect(() => loadConfig('/nowhere/w.yaml')).toThrow('The configuration /nowhere/w.yaml does not exist');
+    expect(() => loadConfig('/dev/zero')).toThrow('larger than 1 MiB');
+  });
+});
