@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { flinkSchema } from './flink.ts';
 import { endpointFields, maxAge } from './source-fields.ts';
 
 const counterFields = {
@@ -23,7 +24,7 @@ const exporterSchema = z.strictObject({
   ...counterFields,
 });
 
-export const sourceSchema = z.discriminatedUnion('type', [exporterSchema]);
+export const sourceSchema = z.discriminatedUnion('type', [exporterSchema, flinkSchema]);
 
 export type SourceConfig = z.output<typeof sourceSchema>;
 export type ExporterConfig = z.output<typeof exporterSchema>;

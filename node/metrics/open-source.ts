@@ -6,5 +6,10 @@ import type { Source, SourceContext } from './source.ts';
  * agent. Each type is loaded only when it is used.
  */
 export async function openSource(config: SourceConfig, context: SourceContext): Promise<Source> {
-  return (await import('./exporter/exporter-source.ts')).openExporter(config, context);
+  switch (config.type) {
+    case 'exporter':
+      return (await import('./exporter/exporter-source.ts')).openExporter(config, context);
+    case 'flink':
+      return (await import('../engines/flink/flink-source.ts')).openFlink(config, context);
+  }
 }

@@ -1,0 +1,98 @@
+// Turns one layout's counters into readings. A job that restarts gets a new meter.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { JobReading } from '../../model/readings.ts';
+import type { Clock } from '../../runtime/clock.ts';
+import { HostBacklog } from './backlog.ts';
+import type { FlinkClient } from './client.ts';
+import { Dating } from './dating.ts';
+import type { JobLayout } from './layout.ts';
+import { compare } from './rates.ts';
+import { readTallies, readTasks, type JobTallies, type TaskTally } from './tallies.ts';
+
+export interface MeterContext {
+  readonly client: FlinkClient;
+  readonly clock: Clock;
+  readonly intervalMs: number;
+  readonly maxAgeMs: number;
+}
+
+/** The pauses before each further look for a fetch that our request has started. */
+const FETCH_WAITS_MS = [25, 50, 100];
+
+/** The remote clock that dates a fetch, and the tasks that were read to learn it. */
+interface Stamp {
+  readonly remoteMs: number;
+  readonly known: ReadonlyMap<string, readonly TaskTally[]>;
+}
+
+export class JobMeter {
+  readonly #context: MeterContext;
+  readonly #job: { readonly id: string; readonly name: string };
+  readonly #layout: JobLayout;
+  readonly #dating = new Dating();
+  readonly #backlog = new HostBacklog();
+  #last: { readonly remoteMs: number; readonly tallies: JobTallies } | undefined;
+  #reading: JobReading | undefined;
+
+  constructor(context: MeterContext, job: { readonly id: string; readonly name: string }, layout: JobLayout) {
+    this.#context = context;
+    this.#job = job;
+    this.#layout = layout;
+  }
+
+  get reading(): JobReading | undefined {
+    return this.#reading;
+  }
+
+  /** Resolves with false if counters were reset or are missing, as when tasks have moved. */
+  async update(fetchIntervalMs: number, signal: AbortSignal): Promise<boolean> {
+    const { client, clock, intervalMs, maxAgeMs } = this.#context;
+    if (this.#reading && clock() + intervalMs < this.#reading.toMs + fetchIntervalMs) return true;
+    const { remoteMs, known } = await this.#freshStamp(fetchIntervalMs, signal);
+    if (remoteMs === this.#last?.remoteMs) return true;
+
+    const tallies = await readTallies(client, this.#job.id, this.#layout, known, signal);
+    const windowMs = remoteMs - (this.#last?.remoteMs ?? NaN);
+    const comparison = this.#last && compare(this.#last.tallies, tallies, windowMs);
+    if (comparison?.kind === 'early') return true;
+    this.#last = { remoteMs, tallies };
+    if (comparison?.kind === 'reset') this.#reading = undefined;
+    // The first answer is from whenever anybody last asked, which may be hours ago.
+    if (comparison?.kind !== 'rates' || !(windowMs > 0 && windowMs <= maxAgeMs)) return comparison?.kind !== 'reset';
+
+    const { throughput, jobThroughput, busy, backPressure } = comparison.rates;
+    // Without the tasks' own clock, counters that stand still may be those of a TaskManager that has hung.
+    if (busy === null && throughput === 0) return true;
+    const toMs = Math.min(clock(), this.#dating.localMs(remoteMs));
+    const backlog = this.#backlog.next(comparison.rates, windowMs / 1000);
+    const window = { fromMs: toMs - windowMs, toMs };
+    this.#reading = { job: this.#job.name, ...window, throughput, jobThroughput, busy, backPressure, ...backlog };
+    return true;
+  }
+
+  /** The first request gets the previous fetch. If it was old enough to start another, that one is worth a short wait. */
+  async #freshStamp(fetchIntervalMs: number, signal: AbortSignal): Promise<Stamp> {
+    const first = await this.#stamp(signal);
+    const ageMs = this.#context.clock() - this.#dating.localMs(first.remoteMs);
+    if (this.#reading && ageMs < fetchIntervalMs) return first;
+    for (const waitMs of FETCH_WAITS_MS) {
+      await sleep(waitMs, undefined, { signal });
+      const next = await this.#stamp(signal);
+      if (next.remoteMs !== first.remoteMs) return next;
+    }
+    return first;
+  }
+
+  async #stamp(signal: AbortSignal): Promise<Stamp> {
+    const { client, clock } = this.#context;
+    // The last vertex is the least likely to be a source that does not tell its age.
+    const vertex = this.#layout.vertices.findLast(({ local }) => local.length > 0);
+    const tasks = vertex ? await readTasks(client, this.#job.id, vertex, signal) : [];
+    let remoteMs = tasks[0]?.ageMs ?? NaN;
+    if (Number.isNaN(remoteMs) && !Number.isNaN(tasks[0]?.records)) {
+      remoteMs = (await client.jobMetrics(this.#job.id, ['uptime'], signal)).get('uptime') ?? NaN;
+    }
+    this.#dating.observe(remoteMs, clock());
+    return { remoteMs, known: new Map(vertex && [[vertex.id, tasks]]) };
+  }
+}

@@ -1,0 +1,90 @@
+// Follows one job through restarts and rescaling.
+import { isDeepStrictEqual } from 'node:util';
+import { formatDuration } from '../../config/fields.ts';
+import { unknown, type SourceResult } from '../../metrics/source.ts';
+import { CHECKPOINT_METRICS, CheckpointWatch } from './checkpoints.ts';
+import type { JobSummary } from './client.ts';
+import { JobMeter, type MeterContext } from './job-meter.ts';
+import { readLayout, type JobLayout } from './layout.ts';
+import type { Survey } from './survey.ts';
+
+/** After its tasks start, a job's caches are cold and its code is not compiled: its speed says little. */
+const WARM_UP_MS = 20_000;
+/** A layout read this soon after a change may have come from Flink's cache, from before the change. */
+const CACHED_MS = 10_000;
+/** A connector may register `pendingRecords` only when its first records come. */
+const LAYOUT_EVERY_MS = 60_000;
+const CHECKPOINTS_EVERY_MS = 3000;
+
+const isSettled = ({ state, tasks }: JobSummary): boolean =>
+  state === 'RUNNING' && tasks.total > 0 && tasks.running + tasks.finished === tasks.total;
+
+export class JobWatch {
+  readonly #context: MeterContext;
+  readonly #checkpoints = new CheckpointWatch();
+  #job: JobSummary;
+  #layout: JobLayout | undefined;
+  #layoutKey = '';
+  #layoutDueMs = -Infinity;
+  #checkpointsDueMs = -Infinity;
+  #meter: JobMeter | undefined;
+  /** The job has tasks here, or had some before the restart that is under way. */
+  #isHere = false;
+
+  constructor(context: MeterContext, job: JobSummary) {
+    this.#context = context;
+    this.#job = job;
+  }
+
+  async update(job: JobSummary, survey: Survey, signal: AbortSignal): Promise<void> {
+    const { client, clock } = this.#context;
+    this.#job = job;
+    const key = [job.state, job.changedAtMs, ...survey.localIds].join();
+    if (key !== this.#layoutKey || clock() >= this.#layoutDueMs) {
+      await this.#locate(survey, signal);
+      this.#layoutKey = key;
+    }
+    if (!this.#meter) return;
+    if (!(await this.#meter.update(survey.fetchIntervalMs, signal))) this.#layoutDueMs = -Infinity;
+    if (clock() < this.#checkpointsDueMs) return;
+    this.#checkpoints.observe(await client.jobMetrics(job.id, CHECKPOINT_METRICS, signal), clock());
+    this.#checkpointsDueMs = clock() + Math.max(CHECKPOINTS_EVERY_MS, survey.fetchIntervalMs);
+  }
+
+  async #locate(survey: Survey, signal: AbortSignal): Promise<void> {
+    const { client, clock } = this.#context;
+    const job = this.#job;
+    const layout = await readLayout(client, job.id, new Set(survey.localIds), signal);
+    const isRecent = job.unchangedForMs < CACHED_MS;
+    this.#layoutDueMs = clock() + (layout.complete ? (isRecent ? CACHED_MS / 3 : LAYOUT_EVERY_MS) : 0);
+
+    const local = layout.vertices.flatMap((vertex) => vertex.local);
+    this.#isHere = local.length > 0 || (this.#isHere && !isSettled(job));
+    const runs = job.state === 'RUNNING' && local.length > 0 && local.every(({ status }) => status === 'RUNNING');
+    if (!runs || !layout.complete) this.#meter = undefined;
+    else if (!this.#meter || !isDeepStrictEqual(layout, this.#layout))
+      this.#meter = new JobMeter(this.#context, job, layout);
+    this.#layout = layout;
+  }
+
+  #hold(): string | undefined {
+    if (!isSettled(this.#job)) return 'the job is restoring';
+    return this.#job.unchangedForMs < WARM_UP_MS ? 'the job has just started or restored' : this.#checkpoints.hold;
+  }
+
+  result(): SourceResult {
+    const { clock, maxAgeMs } = this.#context;
+    const { name, state } = this.#job;
+    if (!this.#layout) return unknown(`finding the tasks of ${name}`);
+    if (!this.#isHere) return { kind: 'good', readings: [] };
+    const reading = this.#meter?.reading;
+    if (!reading && isSettled(this.#job)) return unknown(`waiting for Flink to fetch the metrics of ${name} twice`);
+    if (!reading) return unknown(`${name} is ${state === 'RUNNING' ? 'restoring' : state.toLowerCase()}`);
+    if (clock() - reading.toMs > maxAgeMs) {
+      const advice = "check the TaskManagers, Flink's metrics.fetcher.update-interval and maxRequestsPerSecond";
+      return unknown(`the metrics of ${name} are older than maxAge (${formatDuration(maxAgeMs)}): ${advice}`);
+    }
+    const hold = this.#hold();
+    return { kind: 'good', readings: [{ ...reading, ...(hold !== undefined && { hold }) }] };
+  }
+}

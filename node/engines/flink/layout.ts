@@ -1,0 +1,56 @@
+// Where a job's tasks run and what its sources' metrics are called: all that changes only with a restart.
+import type { FlinkClient, Subtask } from './client.ts';
+
+export interface VertexLayout {
+  readonly id: string;
+  /** The subtasks on this host that have not finished. */
+  readonly local: readonly Subtask[];
+  /** How many subtasks run, on any host. */
+  readonly running: number;
+  /** The prefixes of the metrics of its source operators; none for other vertices. */
+  readonly sources: readonly string[];
+  /** The names of those sources' `pendingRecords`, which a connector need not offer. */
+  readonly pending: readonly string[];
+}
+
+export interface JobLayout {
+  /** Those that hold a source or have a subtask here. Empty if the job has no subtask here. */
+  readonly vertices: readonly VertexLayout[];
+  /** False while the JobManager has not fetched the metrics of a source. */
+  readonly complete: boolean;
+}
+
+/** Flink names a source operator "Source: NAME", and turns the colon and the space into underscores. */
+const SOURCE_COUNTER = /^(Source__[^.]*)\.numRecordsOut$/;
+
+export async function readLayout(
+  client: FlinkClient,
+  jobId: string,
+  localTaskManagerIds: ReadonlySet<string>,
+  signal: AbortSignal,
+): Promise<JobLayout> {
+  const job = await client.job(jobId, signal);
+  const fed = new Set(job.plan?.nodes.filter((node) => node.inputs.length > 0).map((node) => node.id));
+  const placed = await Promise.all(
+    job.vertices.map(async ({ id, name }) => {
+      const live = (await client.subtasks(jobId, id, signal)).filter(({ status }) => status !== 'FINISHED');
+      const local = live.filter(({ taskManagerId }) => localTaskManagerIds.has(taskManagerId));
+      const running = live.filter(({ status }) => status === 'RUNNING').length;
+      // SQL can chain a source into a vertex that has other inputs too.
+      return { id, local, running, holdsSource: running > 0 && (!fed.has(id) || name.includes('[Source: ')) };
+    }),
+  );
+  if (placed.every(({ local }) => local.length === 0)) return { vertices: [], complete: true };
+
+  let complete = true;
+  const vertices: VertexLayout[] = [];
+  for (const { holdsSource, ...vertex } of placed) {
+    if (!holdsSource && vertex.local.length === 0) continue;
+    const names = holdsSource ? await client.metricNames(jobId, vertex.id, signal) : [];
+    const sources = names.flatMap((name) => SOURCE_COUNTER.exec(name)?.[1] ?? []).sort();
+    const pending = sources.map((source) => `${source}.pendingRecords`).filter((name) => names.includes(name));
+    if (holdsSource && sources.length === 0) complete = false;
+    vertices.push({ ...vertex, sources, pending });
+  }
+  return { vertices, complete };
+}
