@@ -1,0 +1,28 @@
+import path from 'node:path';
+import { Level } from 'level';
+import { codeOf, messageOf, SettingError } from '../model/errors.ts';
+
+/**
+ * Keeps two processes from sharing a journal, and returns the way to let go. Node has no file lock of its own.
+ * LevelDB's ends with the process and holds across containers, which a pid file does not.
+ */
+export async function lockDataDir(dataDir: string): Promise<() => Promise<void>> {
+  const lock = new Level(path.join(dataDir, 'lock'));
+  try {
+    await lock.open();
+  } catch (error) {
+    const cause = error instanceof Error ? (error.cause ?? error) : error;
+    throw codeOf(cause) === 'LEVEL_LOCKED'
+      ? new SettingError(
+          'dataDir',
+          `${dataDir} is locked by a running agent`,
+          'Stop that agent, which restores the limits itself, or give each agent a folder of its own',
+        )
+      : new SettingError(
+          'dataDir',
+          `${dataDir} cannot be used (${messageOf(cause)})`,
+          'Name a folder that this user may write to, on a disk with room',
+        );
+  }
+  return () => lock.close();
+}

@@ -1,0 +1,86 @@
+// A driver says which files hold the limits and what they should hold for a cap. It never writes: the gate does,
+// so the journal, the guardian and the care for other writers are the same for all of them.
+import type { CpuLoad } from './cpu-load.ts';
+
+/** One file that holds a number. */
+export interface Knob {
+  readonly file: string;
+  /**
+   * A `limit` is never set above what others allow. A `setting` goes with a limit and is written after it.
+   * A `switch` is a setting that is written even if it reads right, and that stays on for another writer's limit.
+   * A `watched` limit belongs to others and is only read.
+   */
+  readonly role: 'limit' | 'setting' | 'switch' | 'watched';
+  /** The hardware may round a value down by this much. */
+  readonly step?: number;
+  /** What the part is made for. A higher value that turns up during a cap is not taken for the original. */
+  readonly rated?: number;
+  /** Firmware may round a value up to a floor of its own. */
+  readonly clips?: boolean;
+  /** A write shows only later, and a read shows the lowest of ours and the kernel's own limits. */
+  readonly lags?: boolean;
+  /** Follows the number in the file. */
+  readonly suffix?: string;
+}
+
+export interface Limits {
+  /** What the file would hold without us. */
+  allowed(knob: Knob): number;
+  /** What it holds. */
+  present(knob: Knob): number;
+  /** Whether another writer keeps it below a value that it has had. */
+  lowered(knob: Knob): boolean;
+}
+
+/** One interval as measured. */
+export interface Sample {
+  /** By package, or a single figure from a meter that does not tell them apart. */
+  readonly watts: readonly number[] | null;
+  readonly load: CpuLoad | null;
+}
+
+export interface Plan {
+  /** A knob that is left out holds its original. */
+  readonly values: ReadonlyMap<Knob, number>;
+  /** The cap in force once the values are written and read back. */
+  capWatts(): number;
+}
+
+export interface Driver {
+  readonly name: 'rapl' | 'hsmp' | 'cpufreq' | 'cgroup';
+  /** In the order of writing. They are restored in reverse. */
+  readonly knobs: readonly Knob[];
+  /** The hardware itself holds the watts, so a meter that stays above the cap shows a fault. */
+  readonly holdsWatts: boolean;
+  /** Takes in an interval that ran under `capWatts`. Returns whether another writer's limit held the CPU back. */
+  observe(sample: Sample, capWatts: number | null, limits: Limits): boolean;
+  /** Null if the original limits already keep to the cap. */
+  plan(capWatts: number, floorWatts: number | null, limits: Limits): Plan | null;
+  /** The share of its full speed at which a busy CPU runs, where the driver sets that. */
+  speed?(limits: Limits): number;
+}
+
+export interface Meter {
+  /** For people: what is read. */
+  readonly name: string;
+  /** Mean watts since the previous call, as in `Sample`. */
+  read(nowMs: number): number[] | null;
+}
+
+export interface Problem {
+  readonly severity: 'error' | 'warning';
+  readonly cause: string;
+  readonly remedy: string;
+}
+
+/** What one kernel interface offers on this host. */
+export interface Finding {
+  readonly meter: Meter | null;
+  /** The best first. */
+  readonly drivers: readonly Driver[];
+  /** Why something that seems to be there is of no use. */
+  readonly problems: readonly Problem[];
+  readonly packages?: number;
+}
+
+export const NOTHING: Finding = { meter: null, drivers: [], problems: [] };

@@ -1,0 +1,56 @@
+/**
+ * The guardian: shell built-ins only, so it never forks, even when memory has run out. It reads lines:
+ *
+ *   +LEAST|MOST|ORIGINAL|FILE   an entry of the next list
+ *   =                           the next list is whole and replaces the present one
+ *   SECONDS                     the lease ends in so long
+ *
+ * It restores when the lease or its input ends. Restoring twice does no harm, so it goes on once a second until the
+ * agent empties the list: an agent that froze just before a write cannot leave that cap behind when it wakes.
+ */
+export const GUARDIAN_SCRIPT = `
+trap '' HUP INT QUIT TERM PIPE TSTP TTIN TTOU USR1 USR2
+set -f
+echo -1000 >/proc/self/oom_score_adj
+newline='
+'
+IFS=$newline list= next= lease=1
+
+restore() {
+  for entry in $list; do
+    least=\${entry%%|*} entry=\${entry#*|}
+    most=\${entry%%|*} entry=\${entry#*|}
+    original=\${entry%%|*} file=\${entry#*|} found=
+    [ -f "$file" ] || continue
+    read -r found <"$file"
+    [ "$found" = "$original" ] && continue
+    value=\${found%% *}
+    case $value in
+      max | -1) continue ;;
+      '' | *[!0-9]*) ;;
+      *) [ "$value" -ge "$least" ] && [ "$value" -le "$most" ] || continue ;;
+    esac
+    printf '%s\\n' "$original" >"$file"
+  done
+}
+
+# A shell whose read has no time-out fails here, and never says that it is ready.
+read -r -t 5.5 line || exit 1
+echo ready
+while :; do
+  if [ -z "$list" ]; then
+    read -r line || exit 0
+  elif ! read -r -t "$lease" line; then
+    restore
+    lease=1
+    # Not every shell tells a time-out from the end of the input, but only at the end is there no waiting.
+    read -r -t 0 || continue
+    read -r line || { restore; exit 0; }
+  fi
+  case $line in
+    +*) next=$next\${line#+}$newline ;;
+    =) list=$next next= ;;
+    [0-9]*.[0-9][0-9][0-9]) lease=$line ;;
+  esac
+done
+`;

@@ -1,0 +1,135 @@
+import { codeOf } from '../model/errors.ts';
+import type { Knob } from './driver.ts';
+import type { JournalEntry } from './journal-format.ts';
+import { parseLimit, type Sysfs } from './sysfs.ts';
+
+interface Value {
+  readonly text: string;
+  readonly value: number;
+}
+
+/** A limit that did not take a value. */
+export class WriteFailure extends Error {
+  override name = 'WriteFailure';
+  /** An errno, or `IGNORED` for a write that succeeded and changed nothing, as kernel 6.1 lets happen. */
+  readonly code: string;
+
+  constructor(file: string, code: string, detail: string = code) {
+    super(`writing ${file} gave ${detail}`);
+    this.code = code;
+  }
+}
+
+/** What one file holds, and whose value that is. */
+export class KnobState {
+  readonly knob: Knob;
+  readonly #files: Sysfs;
+  /** What the file would hold without us: the last value that anything else put there. */
+  original: Value;
+  present: number;
+  #highest: Value;
+  /** What we asked for, while the file holds it. */
+  #asked: number | null = null;
+  /** For a knob that lags: the value that we replaced, which may still show. */
+  #replaced: number | null = null;
+
+  constructor(files: Sysfs, knob: Knob) {
+    this.knob = knob;
+    this.#files = files;
+    this.original = this.#highest = this.#read();
+    this.present = this.original.value;
+  }
+
+  get ours(): boolean {
+    return this.#asked !== null;
+  }
+
+  get lowered(): boolean {
+    return (this.knob.role === 'limit' || this.knob.role === 'watched') && this.original.value < this.#highest.value;
+  }
+
+  /** Reads the file, and returns whether something else has changed it. */
+  inspect(): boolean {
+    const found = this.#read();
+    if (found.value === this.present) return false;
+    if (this.knob.lags && [this.#asked, this.#replaced].some((ours) => this.#roundsTo(ours, found.value))) return false;
+    this.present = found.value;
+    this.#replaced = null;
+    if (this.ours && found.value > Math.max(this.#highest.value, this.knob.rated ?? Infinity)) {
+      // It is put right by the next write or restore, like a value of ours.
+      this.#asked = found.value;
+      this.original = this.#highest;
+      return true;
+    }
+    this.#asked = null;
+    this.original = found;
+    if (found.value > this.#highest.value) this.#highest = found;
+    return true;
+  }
+
+  /** What should be written for `wanted`; null if the original will do. */
+  target(wanted: number | undefined): number | null {
+    const { value } = this.original;
+    if (wanted === undefined || this.knob.role === 'switch') return wanted ?? null;
+    return wanted === value || (this.knob.role === 'limit' && value > 0 && wanted > value) ? null : wanted;
+  }
+
+  holds(target: number | null): boolean {
+    return target === this.#asked;
+  }
+
+  /** How to undo what the file holds, and `next` if that is about to be written. */
+  entry(next: number | null = null): JournalEntry | null {
+    const { file, step = 0, lags, clips } = this.knob;
+    const values = this.ours ? [this.present] : [];
+    if (next !== null) values.push(Math.max(0, next - step), clips ? Math.max(next, this.original.value) : next);
+    if (values.length === 0) return null;
+    if (lags) values.push(0, this.#replaced ?? 0);
+    return { file, original: this.original.text, least: Math.min(...values), most: Math.max(...values) };
+  }
+
+  write(value: number): void {
+    const { file, suffix = '', lags, clips } = this.knob;
+    try {
+      this.#files.write(file, `${value}${suffix}`);
+    } catch (error) {
+      throw new WriteFailure(file, codeOf(error) ?? 'EIO');
+    }
+    if (lags) this.#replaced = this.#asked;
+    this.#asked = this.present = value;
+    if (lags) return;
+    const found = this.#read().value;
+    if (clips || this.#roundsTo(value, found)) this.present = found;
+    else throw new WriteFailure(file, 'IGNORED', `no error, but it holds ${found}, not ${value}`);
+  }
+
+  /** Writes the original back. `inspect` comes first, to learn whether the value is still ours. */
+  restore(): void {
+    if (!this.ours) return;
+    if (this.knob.lags || this.present !== this.original.value) this.#files.write(this.knob.file, this.original.text);
+    this.forget();
+  }
+
+  /** Takes it that the original is back. */
+  forget(): void {
+    this.#replaced = this.#asked;
+    this.#asked = null;
+    this.present = this.original.value;
+  }
+
+  /** Makes our value the original. */
+  keep(): void {
+    this.original = { text: String(this.present), value: this.present };
+  }
+
+  #roundsTo(asked: number | null, found: number): boolean {
+    return asked !== null && found <= asked && found >= asked - (this.knob.step ?? 0);
+  }
+
+  #read(): Value {
+    const text = this.#files.read(this.knob.file);
+    const value = parseLimit(text);
+    if (value === null) throw new Error(`${this.knob.file} holds ${JSON.stringify(text)}, which is not a limit`);
+    return { text, value };
+  }
+}

@@ -1,0 +1,117 @@
+import path from 'node:path';
+import { codeOf } from '../model/errors.ts';
+import type { Knob, Limits } from './driver.ts';
+import type { JournalEntry } from './journal-format.ts';
+import { KnobState } from './knob-state.ts';
+import type { Sysfs } from './sysfs.ts';
+
+/** Where the way back is kept. Either method throws if it cannot be. */
+export interface Safekeeping {
+  originals(originals: readonly Pick<JournalEntry, 'file' | 'original'>[]): void;
+  live(entries: readonly JournalEntry[]): void;
+}
+
+export interface ForeignWrite {
+  readonly file: string;
+  readonly from: number;
+  readonly to: number;
+}
+
+/** All of a driver's knobs. It never writes one before the way back is in safekeeping. */
+export class Ledger implements Limits {
+  readonly #states: ReadonlyMap<Knob, KnobState>;
+  /** Those that we may write, in the order of restoring. */
+  readonly #undoOrder: readonly KnobState[];
+  readonly #safekeeping: Safekeeping;
+  #kept = '[]';
+
+  constructor(files: Sysfs, knobs: readonly Knob[], safekeeping: Safekeeping) {
+    this.#states = new Map(knobs.map((knob) => [knob, new KnobState(files, knob)]));
+    this.#undoOrder = [...this.#states.values()].filter(({ knob }) => knob.role !== 'watched').reverse();
+    this.#safekeeping = safekeeping;
+  }
+
+  /** Whether anything of ours is in force, or still recorded as such. */
+  get holding(): boolean {
+    return this.#kept !== '[]';
+  }
+
+  allowed(knob: Knob): number {
+    return this.#states.get(knob)?.original.value ?? Infinity;
+  }
+
+  present(knob: Knob): number {
+    return this.#states.get(knob)?.present ?? Infinity;
+  }
+
+  lowered(knob: Knob): boolean {
+    return this.#states.get(knob)?.lowered ?? false;
+  }
+
+  /** Reads every file. While the kernel is `cooling`, one that lags shows the kernel's limit, and is passed over. */
+  inspect(cooling: boolean): ForeignWrite[] {
+    return [...this.#states.values()].flatMap((state) => (cooling && state.knob.lags ? [] : this.#inspect(state)));
+  }
+
+  apply(values: ReadonlyMap<Knob, number>): void {
+    const targets = new Map(this.#undoOrder.map((state) => [state, state.target(values.get(state.knob))]));
+    const changes = [...targets].filter(([state, target]) => !state.holds(target)).reverse();
+    if (changes.length > 0) {
+      this.#safekeeping.originals(
+        this.#undoOrder.map(({ knob, original }) => ({ file: knob.file, original: original.text })),
+      );
+      this.#record(new Map(changes));
+    }
+    // Limits fall before others rise, so that their sum never overshoots; and a zone is switched on last.
+    const turn = ([{ knob, present }, target]: [KnobState, number | null]): number =>
+      knob.role === 'limit' ? Number((target ?? Infinity) > present) : 2;
+    for (const [state, target] of changes.sort((a, b) => turn(a) - turn(b))) {
+      if (target === null) state.restore();
+      else state.write(target);
+    }
+    this.#record();
+  }
+
+  /** Tries every file, and then throws the first failure, if any. What failed stays in safekeeping. */
+  restore(cooling: boolean): void {
+    const failures: unknown[] = [];
+    for (const state of this.#undoOrder.filter(({ ours, knob }) => ours && !(cooling && knob.lags))) {
+      try {
+        this.#inspect(state);
+      } catch {
+        // A value that cannot be read may well be ours.
+      }
+    }
+    for (const state of this.#undoOrder) {
+      try {
+        state.restore();
+      } catch (error) {
+        if (codeOf(error) === 'ENOENT') state.forget();
+        else failures.push(error);
+      }
+    }
+    this.#record();
+    if (failures.length > 0) throw failures[0];
+  }
+
+  #inspect(state: KnobState): ForeignWrite[] {
+    const from = state.present;
+    if (!state.inspect()) return [];
+    const { file } = state.knob;
+    // Switching the zone off again would lift the limit that the other writer has just lowered.
+    for (const other of state.lowered ? this.#undoOrder : []) {
+      if (other.knob.role === 'switch' && path.dirname(other.knob.file) === path.dirname(file)) other.keep();
+    }
+    return [{ file, from, to: state.present }];
+  }
+
+  #record(next?: ReadonlyMap<KnobState, number | null>): void {
+    const entries = this.#undoOrder.flatMap((state) => state.entry(next?.get(state)) ?? []);
+    const text = JSON.stringify(entries);
+    if (text === this.#kept) return;
+    // If this fails halfway, the next restore records afresh.
+    this.#kept = '';
+    this.#safekeeping.live(entries);
+    this.#kept = text;
+  }
+}

@@ -1,0 +1,62 @@
+import type { PowerConfig } from '../config/power.ts';
+import { SettingError } from '../model/errors.ts';
+import type { Clock } from '../runtime/clock.ts';
+import type { Log } from '../runtime/log.ts';
+import { lockDataDir } from './data-lock.ts';
+import { Guardian, NO_GUARDIAN } from './guardian.ts';
+import { findHardware, type Hardware } from './hardware.ts';
+import { Journal } from './journal.ts';
+import { PowerGate } from './power-gate.ts';
+import type { Gate } from './power.ts';
+import { recover } from './restore.ts';
+import { type Sysfs, sysfs } from './sysfs.ts';
+
+export interface GateOptions {
+  readonly dataDir: string;
+  /** Without it, nothing is written but the undoing of an earlier run's cap. */
+  readonly enforce: boolean;
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly files?: Sysfs;
+}
+
+/** Returns why nothing may be capped, or null. */
+function undoEarlierRun(files: Sysfs, journal: Journal, log: Log): string | null {
+  const recovery = recover(files, journal);
+  const limits = recovery.limits.filter(({ outcome }) => outcome === 'restored');
+  if (limits.length > 0) log.warn({ limits }, 'Restored the limits that an earlier run left behind');
+  if (recovery.kind === 'done') return null;
+  const ban = `${recovery.cause}. ${recovery.remedy}`;
+  log.error(ban);
+  return ban;
+}
+
+/** `auto` makes do with what there is; a driver that was asked for by name must work. */
+function checkHardware(config: PowerConfig, hardware: Hardware, enforce: boolean, log: Log): void {
+  const cannotCap = enforce && hardware.drivers.length === 0 ? hardware.whyNoDriver : null;
+  const lack = hardware.measuredBy === null ? hardware.whyNoMeter : cannotCap;
+  if (!lack) return;
+  if (config.driver !== 'auto') throw new SettingError('power.driver', lack.cause, lack.remedy);
+  log.warn(`${lack.cause}. ${lack.remedy}`);
+}
+
+/** Takes the data folder, undoes what a crashed run left, finds the hardware and, to enforce, starts the guardian. */
+export async function openGate(config: PowerConfig, options: GateOptions): Promise<Gate> {
+  const { dataDir, enforce, clock, log, files = sysfs } = options;
+  const unlock = await lockDataDir(dataDir);
+  const guardian = new Guardian(clock, log);
+  try {
+    const journal = new Journal(dataDir, config.procRoot);
+    const ban = undoEarlierRun(files, journal, log) ?? (enforce ? null : 'control.mode is observe');
+    const hardware = await findHardware(config, files);
+    checkHardware(config, hardware, enforce, log);
+    if (ban === null && hardware.drivers.length > 0 && !(await guardian.start())) {
+      throw new SettingError('control.mode', NO_GUARDIAN.cause, NO_GUARDIAN.remedy);
+    }
+    return new PowerGate({ hardware, journal, guardian, ban, floorWatts: config.floorWatts, clock, log, unlock });
+  } catch (error) {
+    await guardian.close();
+    await unlock();
+    throw error;
+  }
+}

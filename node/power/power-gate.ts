@@ -1,0 +1,191 @@
+import { messageOf } from '../model/errors.ts';
+import { sum } from '../model/numbers.ts';
+import type { PowerReading } from '../model/readings.ts';
+import type { Clock } from '../runtime/clock.ts';
+import type { Log } from '../runtime/log.ts';
+import { BiteWatch } from './bite.ts';
+import { CpuLoadReader } from './cpu-load.ts';
+import { DriverChoice } from './driver-choice.ts';
+import type { Driver, Sample } from './driver.ts';
+import type { Guardian } from './guardian.ts';
+import type { Hardware } from './hardware.ts';
+import type { Journal } from './journal.ts';
+import { Ledger } from './ledger.ts';
+import type { CapLease, Gate, GateResult, PowerInfo } from './power.ts';
+
+export interface GateParts {
+  readonly hardware: Hardware;
+  readonly journal: Journal;
+  readonly guardian: Guardian;
+  /** Why nothing may be written for as long as this gate is open, or null. */
+  readonly ban: string | null;
+  readonly floorWatts: number | undefined;
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly unlock: () => Promise<void>;
+}
+
+/** A rival that rewrites a limit every few seconds must not fill the log. */
+const REPORT_GAP_MS = 60_000;
+
+export class PowerGate implements Gate {
+  readonly #parts: GateParts;
+  readonly #choice: DriverChoice;
+  readonly #load: CpuLoadReader;
+  readonly #bite = new BiteWatch();
+  #active: { readonly driver: Driver; readonly ledger: Ledger } | null = null;
+  #lease: CapLease | null = null;
+  #capWatts: number | null = null;
+  /** Why the last restore is unfinished. It is tried again every interval. */
+  #unrestored: string | null = null;
+  #reportedAtMs = -Infinity;
+  #closed = false;
+
+  constructor(parts: GateParts) {
+    const { hardware, clock, log } = parts;
+    this.#parts = parts;
+    this.#choice = new DriverChoice(hardware.drivers, hardware.whyNoDriver.cause, log);
+    this.#load = new CpuLoadReader(hardware.procRoot, hardware.topology);
+    hardware.meter?.read(clock());
+  }
+
+  get info(): PowerInfo {
+    const { origin, cpu, measuredBy } = this.#parts.hardware;
+    return { driver: this.#choice.current?.name ?? measuredBy, origin, cpu };
+  }
+
+  get obstacle(): string | null {
+    const { ban, clock, guardian } = this.#parts;
+    if (this.#closed) return 'the agent is stopping';
+    const obstacle = ban ?? this.#unrestored ?? this.#choice.obstacle(clock());
+    return obstacle ?? (guardian.running ? null : 'the guardian is not running');
+  }
+
+  read(): PowerReading {
+    const { hardware, clock } = this.#parts;
+    const nowMs = clock();
+    const metered = hardware.meter?.read(nowMs) ?? null;
+    const load = this.#load.read();
+    const watts = metered ? sum(metered) : load && hardware.estimateWatts(load.busy, this.#speed());
+    // After a freeze the guardian has restored the limits already, and this finds nothing to write.
+    if (nowMs >= (this.#lease?.untilMs ?? 0) || this.obstacle !== null) this.release();
+    const heldBack = this.#follow({ watts: metered, load });
+    const throttled = hardware.heat.throttled() || heldBack;
+    const reading = { watts, cpuBusy: load?.busy ?? null, throttled, capWatts: this.#capWatts };
+    if (!this.#active?.driver.holdsWatts || !metered || !this.#bite.ignored(reading, nowMs)) return reading;
+
+    const figures = `${sum(metered).toFixed(0)} W under a cap of ${(reading.capWatts ?? 0).toFixed(0)} W`;
+    this.release();
+    this.#choice.toothless(`the cap reads back but does not bite: the packages draw ${figures}`, nowMs);
+    return { ...reading, capWatts: null };
+  }
+
+  hold(asked: CapLease): GateResult {
+    const nowMs = this.#parts.clock();
+    const floorWatts = this.#parts.floorWatts ?? asked.floorWatts;
+    const lease = { capWatts: Math.max(asked.capWatts, floorWatts ?? 0), floorWatts, untilMs: asked.untilMs };
+    if (this.obstacle !== null) return this.#refuse(this.obstacle);
+    if (!(lease.capWatts > 0)) return this.#refuse(`${lease.capWatts} W is not a cap`);
+    if (!(lease.untilMs > nowMs && Number.isFinite(lease.untilMs))) return this.#refuse('the lease has ended');
+
+    if (this.#lease && nowMs >= this.#lease.untilMs) this.release();
+    const unchanged = this.#lease?.capWatts === lease.capWatts && this.#lease.floorWatts === floorWatts;
+    this.#lease = lease;
+    this.#parts.guardian.renew(lease.untilMs);
+    try {
+      if (!unchanged) this.#enforce(lease, ...this.#inspect());
+      return { kind: 'held', capWatts: this.#capWatts };
+    } catch (error) {
+      return { kind: 'refused', reason: this.#fail(error) };
+    }
+  }
+
+  release(): void {
+    this.#lease = this.#capWatts = null;
+    if (!this.#active?.ledger.holding) return;
+    try {
+      this.#active.ledger.restore(this.#parts.hardware.heat.cooling());
+      this.#unrestored = null;
+    } catch (error) {
+      const reason = `restoring the original limits is unfinished (${messageOf(error)})`;
+      if (this.#unrestored === null) this.#parts.log.error({ reason }, 'Trying again every interval');
+      this.#unrestored = reason;
+    }
+  }
+
+  async close(): Promise<void> {
+    if (this.#closed) return;
+    this.#closed = true;
+    const { guardian, journal, ban, unlock, log } = this.#parts;
+    this.release();
+    await guardian.close();
+    try {
+      if (ban === null && this.#unrestored === null) journal.remove();
+    } catch (error) {
+      log.warn({ reason: messageOf(error) }, 'The journal could not be removed');
+    }
+    await unlock().catch(() => undefined);
+  }
+
+  #speed(): number {
+    return this.#active?.driver.speed?.(this.#active.ledger) ?? 1;
+  }
+
+  /** Keeps up with other writers and with the load. Returns whether another's limit held the CPU back. */
+  #follow(sample: Sample): boolean {
+    if (this.#unrestored !== null || this.#choice.obstacle(this.#parts.clock()) !== null) return false;
+    try {
+      const [driver, ledger] = this.#inspect();
+      const heldBack = driver.observe(sample, this.#capWatts, ledger);
+      if (this.#lease) this.#enforce(this.#lease, driver, ledger);
+      return heldBack;
+    } catch (error) {
+      if (this.#lease) this.#fail(error);
+      return false;
+    }
+  }
+
+  #inspect(): [Driver, Ledger] {
+    const { hardware, journal, guardian, clock, log } = this.#parts;
+    const driver = this.#choice.current;
+    if (!driver) throw new Error('no driver is left');
+    const cooling = driver.knobs.some(({ lags }) => lags) && hardware.heat.cooling();
+    if (this.#active?.driver !== driver) {
+      // Written back later, the kernel's passing limit would become a lasting one.
+      if (cooling) throw new Error('the kernel is cooling the CPU, which hides the original limits');
+      const ledger = new Ledger(hardware.files, driver.knobs, {
+        originals: (originals) => journal.saveOriginals(originals),
+        live(entries) {
+          guardian.watch(entries);
+          journal.saveLive(entries);
+        },
+      });
+      this.#active = { driver, ledger };
+    }
+    const { ledger } = this.#active;
+    const changes = ledger.inspect(cooling);
+    if (changes.length > 0 && clock() - this.#reportedAtMs >= REPORT_GAP_MS) {
+      this.#reportedAtMs = clock();
+      log.warn({ changes: changes.slice(0, 4) }, 'Something else has changed a power limit');
+    }
+    return [driver, ledger];
+  }
+
+  #enforce({ capWatts, floorWatts }: CapLease, driver: Driver, ledger: Ledger): void {
+    const plan = driver.plan(capWatts, floorWatts, ledger);
+    if (plan) ledger.apply(plan.values);
+    else if (ledger.holding) ledger.restore(this.#parts.hardware.heat.cooling());
+    this.#capWatts = plan?.capWatts() ?? null;
+    if (plan) this.#choice.succeeded();
+  }
+
+  #refuse(reason: string): GateResult {
+    this.release();
+    return { kind: 'refused', reason };
+  }
+
+  #fail(error: unknown): string {
+    this.release();
+    return this.#choice.failed(error, this.#parts.clock());
+  }
+}

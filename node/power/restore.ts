@@ -1,0 +1,62 @@
+import { codeOf, messageOf } from '../model/errors.ts';
+import type { JournalEntry } from './journal-format.ts';
+import type { Journal } from './journal.ts';
+import { parseLimit, readText, type Sysfs } from './sysfs.ts';
+
+export interface Restored {
+  readonly file: string;
+  readonly original: string;
+  /** What the file held before; null if it could not be read. */
+  readonly found: string | null;
+  /** `left`: the value was another writer's. `gone`: the device or the cgroup no longer exists. */
+  readonly outcome: 'restored' | 'unchanged' | 'left' | 'gone' | 'failed';
+  readonly error: string | null;
+}
+
+/** The guardian's script follows the same rule. A value that cannot be read may be ours. */
+export function restoreEntry(files: Sysfs, { file, original, least, most }: JournalEntry): Restored {
+  const found = readText(files, file);
+  const value = parseLimit(found ?? '');
+  const result = (outcome: Restored['outcome'], error: string | null = null): Restored => {
+    return { file, original, found, outcome, error };
+  };
+  if (found === original) return result('unchanged');
+  if (value !== null && (value < least || value > most)) return result('left');
+  try {
+    files.write(file, original);
+    return result('restored');
+  } catch (error) {
+    return codeOf(error) === 'ENOENT' ? result('gone') : result('failed', messageOf(error));
+  }
+}
+
+export type Recovery =
+  | { readonly kind: 'done'; readonly limits: readonly Restored[] }
+  /** The journal stays, and nothing may be capped: a leftover cap would be taken for the original. */
+  | { readonly kind: 'stuck'; readonly limits: readonly Restored[]; readonly cause: string; readonly remedy: string };
+
+export function damagedJournal(journal: Journal, reason: string): { cause: string; remedy: string } {
+  return {
+    cause: `The journal of original limits, ${journal.file}, cannot be used (${reason}), so a cap may be left in force`,
+    remedy: 'Reboot or set the limits by hand, then run `wattmesh restore --discard` while the agent is stopped',
+  };
+}
+
+/** Undoes what an earlier run left. The caller holds the data folder. */
+export function recover(files: Sysfs, journal: Journal): Recovery {
+  const leftover = journal.leftover();
+  if (leftover.kind === 'none') return { kind: 'done', limits: [] };
+  if (leftover.kind === 'damaged') return { kind: 'stuck', limits: [], ...damagedJournal(journal, leftover.reason) };
+
+  // Firmware sets new originals at boot. Only if every value is exactly ours did the cap survive, as through kexec.
+  const survived = ({ file, most }: JournalEntry): boolean => parseLimit(readText(files, file) ?? '') === most;
+  const entries = leftover.sameBoot || leftover.entries.every(survived) ? leftover.entries : [];
+  const limits = entries.map((entry) => restoreEntry(files, entry));
+  const failed = limits.find(({ outcome }) => outcome === 'failed');
+  if (failed) {
+    const cause = `An earlier run's cap is still in ${failed.file} (${failed.error ?? ''})`;
+    return { kind: 'stuck', limits, cause, remedy: 'Run `wattmesh restore` as root while the agent is stopped' };
+  }
+  journal.remove();
+  return { kind: 'done', limits };
+}

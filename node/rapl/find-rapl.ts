@@ -1,0 +1,63 @@
+import type { Driver, Finding, Problem } from '../power/driver.ts';
+import { EnergyCounter, meterOf } from '../power/energy-counter.ts';
+import { packageDriver } from '../power/package-driver.ts';
+import { readFailure, readNumber, type Sysfs } from '../power/sysfs.ts';
+import { zoneLimits } from './zone-limits.ts';
+import { findZones, type Zone } from './zones.ts';
+
+/** Intel's dies have a counter each. AMD's, which have no limits, all show their socket's. */
+function distinctZones(zones: readonly Zone[]): Zone[] {
+  const preferred = zones.some(({ mmio }) => !mmio) ? zones.filter(({ mmio }) => !mmio) : zones;
+  return preferred.filter(
+    (zone) => zone.longTerm !== null || zone === preferred.find(({ packageId }) => packageId === zone.packageId),
+  );
+}
+
+function counterProblem(file: string, code: string): Problem {
+  const remedy =
+    code === 'EACCES'
+      ? 'Run as root: the kernel shows energy to nobody else'
+      : 'The CPU or the hypervisor does not serve this counter; use a hwmon sensor or power.curveFile';
+  return { severity: 'error', cause: `${file} cannot be read (${code})`, remedy };
+}
+
+export function findRapl(files: Sysfs, sysRoot: string): Finding {
+  const { zones, dangling } = findZones(files, sysRoot);
+  const problems = dangling.slice(0, 1).map((dir): Problem => ({
+    severity: 'error',
+    cause: `${dir} leads nowhere`,
+    remedy: "In a container, mount the host's /sys/devices/virtual/powercap too, writable",
+  }));
+  const distinct = distinctZones(zones);
+  if (distinct.length === 0) return { meter: null, drivers: [], problems };
+  const twinOf = (zone: Zone): Zone | undefined => zones.find((other) => other !== zone && other.name === zone.name);
+
+  const counters = distinct.flatMap((zone) => {
+    const readable = [zone, twinOf(zone)].find((it) => it && readFailure(files, `${it.dir}/energy_uj`) === null);
+    if (!readable) return [];
+    const rangeUj = readNumber(files, `${readable.dir}/max_energy_range_uj`);
+    return [new EnergyCounter(files, `${readable.dir}/energy_uj`, rangeUj)];
+  });
+  const measurable = counters.length === distinct.length;
+  for (const file of measurable ? [] : distinct.map(({ dir }) => `${dir}/energy_uj`)) {
+    const code = readFailure(files, file);
+    if (code === null) continue;
+    problems.push(counterProblem(file, code));
+    break;
+  }
+
+  const driverFor = (chosen: readonly (Zone | undefined)[]): Driver[] => {
+    const parts = chosen.flatMap((zone) =>
+      zone?.longTerm ? [zoneLimits(files, zone, zone.longTerm, twinOf(zone))] : [],
+    );
+    return parts.length === chosen.length ? [packageDriver('rapl', parts)] : [];
+  };
+  const parts = counters.map((counter) => counter.watts.bind(counter));
+  return {
+    meter: measurable ? meterOf('RAPL package counters', parts) : null,
+    // The twins lock separately. thermald prefers MMIO, so the MSR comes first.
+    drivers: [...driverFor(distinct), ...driverFor(distinct.map(twinOf))],
+    problems,
+    packages: new Set(distinct.map(({ packageId }) => packageId)).size,
+  };
+}

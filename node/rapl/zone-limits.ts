@@ -1,0 +1,55 @@
+import type { Knob, Limits } from '../power/driver.ts';
+import type { CappedPackage } from '../power/package-driver.ts';
+import { readNumber, type Sysfs } from '../power/sysfs.ts';
+import type { Constraint, Zone } from './zones.ts';
+
+/** The kernel drops the bits that do not fit the register's 15, so 4096 W would become 0 W. */
+const HIGHEST_WATTS = 4095;
+/** The coarsest power unit in use. Most CPUs have an eighth of it. */
+const COARSEST_UNIT_UW = 1_000_000;
+/**
+ * A second, as the register holds it. Over the usual 10 or 28 seconds, a lowered limit would first be ignored and
+ * then be repaid from far below. Longer windows survive being written back; the short-term one would not, so it is left.
+ */
+const WINDOW_US = 999_424;
+
+/** The knobs of a zone, and of its twin, whose limit binds if it is the lower one. */
+export function zoneLimits(files: Sysfs, zone: Zone, longTerm: Constraint, twin: Zone | undefined): CappedPackage {
+  const limitOf = ({ limitFile }: Constraint): Knob => ({
+    file: limitFile,
+    role: 'limit',
+    step: COARSEST_UNIT_UW - 1,
+    rated: longTerm.ratedUw ?? 0,
+  });
+  const ifReadable = (knob: Knob): Knob | null => (readNumber(files, knob.file) === null ? null : knob);
+  const limit = limitOf(longTerm);
+  const burst = zone.shortTerm && limitOf(zone.shortTerm);
+  const window = ifReadable({ file: longTerm.windowFile, role: 'setting', step: WINDOW_US / 4 });
+  const enabled = ifReadable({ file: `${zone.dir}/enabled`, role: 'switch' });
+  const twinLimit: Knob | null = twin?.longTerm ? { file: twin.longTerm.limitFile, role: 'watched' } : null;
+
+  /** A limit of 0 is one that was never set. */
+  const allowedWatts = (knob: Knob | null, limits: Limits): number =>
+    knob && limits.allowed(knob) > 0 ? limits.allowed(knob) / 1e6 : HIGHEST_WATTS;
+
+  return {
+    id: zone.packageId,
+    knobs: [limit, burst, window, enabled, twinLimit].filter((knob) => knob !== null),
+    limit,
+    ceilingWatts: (limits) =>
+      Math.min(HIGHEST_WATTS, ...[limit, burst, twinLimit].map((knob) => allowedWatts(knob, limits))),
+
+    values(limitUw, limits) {
+      const values: [Knob, number][] = [[limit, limitUw]];
+      if (window && limits.allowed(window) > WINDOW_US * 1.25) values.push([window, WINDOW_US]);
+      // `enabled` switches both limits on. In a zone that stays on, an unset short-term one would come back as 0 W.
+      const staysOn = !enabled || limits.allowed(enabled) === 1;
+      if (burst && limits.allowed(burst) === 0 && staysOn) return values;
+      // Bursts above the cap would spend at the least efficient speed what the cap saves.
+      if (burst) values.push([burst, limitUw]);
+      // Writing 1 also sets the clamp bit, which cannot be read, and without which the CPU may stay above the limit.
+      if (enabled) values.push([enabled, 1]);
+      return values;
+    },
+  };
+}
