@@ -30,15 +30,15 @@ export interface MeshParts {
 /** Reads the secret and the identity. The port is taken by `start`. */
 export async function createMesh(config: MeshConfig, parts: MeshParts): Promise<Mesh> {
   const { name, dataDir, clock, log, resolve = systemResolver(config.listen) } = parts;
-  const secretHex = readMeshSecret(config.secretFile, log);
+  const secret = readMeshSecret(config.secretFile, log);
   const bound = await bindAddress(config.listen, resolve);
   const privateKey = await loadIdentity(dataDir, name, log);
-  const transport = await createTransport(privateKey, secretHex, bound);
+  const drops = new Drops(log, clock);
+  const transport = await createTransport(privateKey, secret, bound, drops);
   const { node } = transport;
   const address = formatHostPort(await advertisedAddress(config, bound, resolve));
   const self: Peer = { id: node.peerId.toString(), name, address };
 
-  const drops = new Drops(log, clock);
   const gossip = new Gossip(drops);
   const channels = new Map<string, (from: Peer, body: unknown) => void>();
   const listeners: PeerListener[] = [];
@@ -149,9 +149,9 @@ export async function createMesh(config: MeshConfig, parts: MeshParts): Promise<
   };
 }
 
-function readMeshSecret(file: string, log: Log): string {
+function readMeshSecret(file: string, log: Log): Uint8Array {
   const secret = readSecretFile(file, 'mesh.secretFile', log);
-  if (/^[0-9a-f]{64}$/i.test(secret)) return secret.toLowerCase();
+  if (/^[0-9a-f]{64}$/i.test(secret)) return Uint8Array.from(Buffer.from(secret, 'hex'));
   const remedy = 'Make one with `wattmesh keygen`, or copy it from a host of the cluster';
   throw new SettingError('mesh.secretFile', `${file} does not hold 64 hex digits`, remedy);
 }

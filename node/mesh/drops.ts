@@ -4,6 +4,7 @@ import type { Log } from '../runtime/log.ts';
 /** Each cause, and what the log says of it; null for what happens in any healthy cluster. */
 const CAUSES = {
   notConnected: null,
+  stranger: 'refused a connection from a host that has another secret, or is no agent',
   queueFull: 'dropped a message for a peer that does not keep up',
   tooLarge: 'dropped a message over the size limit',
   malformed: 'dropped a message that is not well formed',
@@ -14,6 +15,8 @@ const CAUSES = {
 } as const;
 
 export type DropCause = keyof typeof CAUSES;
+
+export const CLONED = 'another running agent has this identity; delete the data folder on the copy';
 
 const REPEAT_AFTER_MS = 60_000;
 const MOST_SUBJECTS = 1024;

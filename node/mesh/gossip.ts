@@ -66,7 +66,12 @@ export class Gossip {
       register: (_: string, topology: Topology) => void (this.#topology = topology),
       unregister: () => undefined,
     };
-    const { peerId, peerStore, logger } = node;
+    const { peerId, peerStore } = node;
+    // gossipsub reports what it cannot read only by logging the bare error.
+    const noticeErrors = (first: unknown): void => {
+      if (first instanceof Error) this.#drops.count('malformed', { reason: first.message });
+    };
+    const logger = { forComponent: () => Object.assign(noticeErrors, { error: () => undefined }) };
     // The connection manager is missing: it serves only direct peers and peer exchange, which are off.
     const components = { peerId, peerStore, logger, privateKey, registrar } as unknown as GossipSubComponents;
     const router = new GossipSub(components, {
@@ -102,6 +107,8 @@ export class Gossip {
         maxPeerInfos: 16,
       },
     });
+    // Its only report of a bad signature goes to peer scoring, which has no topics to score here.
+    router.score.rejectInvalidMessage = (from, topic) => this.#drops.count('forged', { from, topic });
     await router.start();
     for (const [name, receive] of this.#receivers) {
       // Delivery happens in the validator, so that a message is parsed once and a bad one is not passed on.

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Connection, Stream } from '@libp2p/interface';
 import type { Peer } from '../model/peer.ts';
 import type { Clock } from '../runtime/clock.ts';
-import type { Drops } from './drops.ts';
+import { CLONED, type Drops } from './drops.ts';
 import { Frames } from './frames.ts';
 import { introduce, type Host, type Introduction } from './introduction.ts';
 import { Link, type LinkEvents, type LinkParts } from './link.ts';
@@ -118,7 +118,6 @@ export class Links implements Host {
   }
 
   #report(outcome: Introduction, host: string): void {
-    const remedy = 'delete the data folder on the copy';
     if (outcome.kind === 'malformed') this.#drops.count('malformed', { host });
     if (outcome.kind === 'version') {
       const details = { host, theirs: outcome.version, ours: PROTOCOL_VERSION };
@@ -126,10 +125,10 @@ export class Links implements Host {
     }
     if (outcome.kind === 'clone') {
       const details = { peer: outcome.holder.name, first: outcome.holder.address, second: outcome.peer.address };
-      this.#drops.warn(host, details, `refused a second agent with one identity; ${remedy}`);
+      this.#drops.warn(host, details, 'refused a second agent with one identity; delete the data folder on the copy');
     }
     if (outcome.kind === 'cloned') {
-      this.#drops.warn('', { peer: outcome.peer.name }, `refused: another running agent has this identity; ${remedy}`);
+      this.#drops.warn('', { peer: outcome.peer.name }, CLONED);
     }
   }
 }

@@ -4,12 +4,14 @@ import net from 'node:net';
 import { noise } from '@chainsafe/libp2p-noise';
 import { yamux } from '@chainsafe/libp2p-yamux';
 import type { Connection, Libp2p, PeerId, PrivateKey } from '@libp2p/interface';
-import { preSharedKey } from '@libp2p/pnet';
 import { tcp } from '@libp2p/tcp';
 import { multiaddr, type Multiaddr } from '@multiformats/multiaddr';
 import { createLibp2p } from 'libp2p';
 import { formatHostPort, type HostPort } from '../config/fields.ts';
 import { messageOf, SettingError } from '../model/errors.ts';
+import { CLONED, type Drops } from './drops.ts';
+import { privateNetwork } from './pnet.ts';
+import { noisePrologue } from './wire.ts';
 
 const MOST_CONNECTIONS = 4096;
 /** A whole fleet may start at once, and from one address if it is behind NAT. */
@@ -35,7 +37,12 @@ function toMultiaddr({ host, port }: HostPort): Multiaddr {
   return multiaddr(`/${net.isIPv6(host) ? 'ip6' : 'ip4'}/${host}/tcp/${port}`);
 }
 
-export async function createTransport(privateKey: PrivateKey, secretHex: string, bound: HostPort): Promise<Transport> {
+export async function createTransport(
+  privateKey: PrivateKey,
+  secret: Uint8Array,
+  bound: HostPort,
+  drops: Drops,
+): Promise<Transport> {
   const ownKey = new EventEmitter().setMaxListeners(0);
   // gossipsub's check of an author is sound only for Ed25519 keys; see docs/security.md.
   const isForeign = (peerId: PeerId): boolean => peerId.type !== 'Ed25519';
@@ -53,11 +60,8 @@ export async function createTransport(privateKey: PrivateKey, secretHex: string,
         outboundSocketInactivityTimeout: 0,
       }),
     ],
-    connectionProtector: preSharedKey({
-      psk: Buffer.from(`/key/swarm/psk/1.0.0/\n/base16/\n${secretHex}`),
-      timeout: HANDSHAKE_LIMIT_MS,
-    }),
-    connectionEncrypters: [noise()],
+    connectionProtector: () => privateNetwork(secret, (host) => drops.count('stranger', { host })),
+    connectionEncrypters: [noise({ prologueBytes: noisePrologue(secret) })],
     streamMuxers: [yamux({ enableKeepAlive: false, maxInboundStreams: 8, maxOutboundStreams: 8 })],
     // It gives up on one late ping, which a throttled host will cause. Links watch their peers instead.
     connectionMonitor: { enabled: false },
@@ -99,10 +103,8 @@ export async function createTransport(privateKey: PrivateKey, secretHex: string,
       } catch (error) {
         const metOwnKey = error instanceof Error && error.name === 'InvalidPeerIdError';
         if (metOwnKey && ownArrivals > arrivalsBefore) return { kind: 'self' };
-        return {
-          kind: 'failed',
-          reason: metOwnKey ? 'the agent there has a copy of this identity' : dialFailure(error),
-        };
+        if (metOwnKey) drops.warn('', { address: formatHostPort(target) }, CLONED);
+        return { kind: 'failed', reason: metOwnKey ? 'it has this identity' : dialFailure(error) };
       }
     },
   };

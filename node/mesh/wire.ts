@@ -1,4 +1,5 @@
 // What travels between agents; docs/mesh.md describes it.
+import { createHmac } from 'node:crypto';
 import { decode, encode } from 'cborg';
 import * as z from 'zod';
 import { parseHostPort } from '../config/fields.ts';
@@ -9,6 +10,11 @@ export const PROTOCOL_VERSION = 1;
 
 /** It holds no version, so that any two agents get far enough to tell each other theirs. */
 export const LINK_PROTOCOL = '/wattmesh/link';
+
+/** pnet hides but does not authenticate. With this in the Noise handshake, only a holder of the secret completes it. */
+export function noisePrologue(secret: Uint8Array): Uint8Array {
+  return createHmac('sha256', secret).update('wattmesh noise prologue').digest();
+}
 
 export const MOST_FRAME_BYTES = 4 << 20;
 export const MOST_GOSSIP_BYTES = 512 << 10;
