@@ -61,8 +61,6 @@ export class JobMeter {
     if (comparison?.kind !== 'rates' || !(windowMs > 0 && windowMs <= maxAgeMs)) return comparison?.kind !== 'reset';
 
     const { throughput, jobThroughput, busy, backPressure } = comparison.rates;
-    // Without the tasks' own clock, counters that stand still may be those of a TaskManager that has hung.
-    if (busy === null && throughput === 0) return true;
     const toMs = Math.min(clock(), this.#dating.localMs(remoteMs));
     const backlog = this.#backlog.next(comparison.rates, windowMs / 1000);
     const window = { fromMs: toMs - windowMs, toMs };
@@ -88,11 +86,12 @@ export class JobMeter {
     // The last vertex is the least likely to be a source that does not tell its age.
     const vertex = this.#layout.vertices.findLast(({ local }) => local.length > 0);
     const tasks = vertex ? await readTasks(client, this.#job.id, vertex, signal) : [];
-    let remoteMs = tasks[0]?.ageMs ?? NaN;
-    if (Number.isNaN(remoteMs) && !Number.isNaN(tasks[0]?.records)) {
-      remoteMs = (await client.jobMetrics(this.#job.id, ['uptime'], signal)).get('uptime') ?? NaN;
-    }
+    const ageMs = tasks[0]?.ageMs ?? NaN;
+    const isAgeless = Number.isNaN(ageMs) && !Number.isNaN(tasks[0]?.records);
+    const uptime = isAgeless ? await client.jobMetrics(this.#job.id, ['uptime'], signal) : undefined;
+    const remoteMs = uptime?.get('uptime') ?? ageMs;
     this.#dating.observe(remoteMs, clock());
-    return { remoteMs, known: new Map(vertex && [[vertex.id, tasks]]) };
+    // Tasks that were read before the uptime may be from the fetch before it.
+    return { remoteMs, known: new Map(vertex && !isAgeless ? [[vertex.id, tasks]] : []) };
   }
 }

@@ -58,6 +58,8 @@ export function compare(earlier: JobTallies, later: JobTallies, windowMs: number
   const all = [...tasks, ...sources];
   if (all.some(({ ms, records }) => ms < 0 || !(records >= 0))) return { kind: 'reset' };
   if (all.some(({ ms }) => ms === 0)) return { kind: 'early' };
+  // Without an age, counters that stand still may be those of a TaskManager that is late or has hung.
+  if (tasks.every(({ after, records }) => Number.isNaN(after.ageMs) && records === 0)) return { kind: 'early' };
 
   const queues = sources.flatMap(({ before, after, ms }) =>
     before.pending === null || after.pending === null

@@ -1,0 +1,142 @@
+import { describe, expect, test } from 'vitest';
+import { FakeFlink, vertex } from './fake-flink.ts';
+
+const near = (value) => expect.closeTo(value, 5);
+
+async function oneJob(vertices, settings) {
+  const flink = await FakeFlink.start(['a', 'b', 'c']);
+  const job = flink.run('clicks', vertices);
+  return { flink, job, ...(await flink.open('clicks', 'a', settings)) };
+}
+
+describe('a reading', () => {
+  test('adds up the subtasks on this host, and covers exactly the time between two fetches', async () => {
+    const { flink, tick } = await oneJob([
+      vertex('source', ['b', 'a'], { pending: 0, backPressure: 0.25, busy: 0.1 }),
+      vertex('count', ['a', 'a', 'c'], { rate: 300, busy: 0.7 }),
+    ]);
+
+    expect(await tick()).toEqual({ kind: 'unknown', reason: expect.stringContaining('waiting for Flink') });
+    const { readings } = await tick(2);
+
+    expect(readings).toEqual([
+      {
+        job: 'clicks',
+        fromMs: flink.nowMs - 1000,
+        toMs: flink.nowMs,
+        throughput: 700,
+        jobThroughput: 200,
+        backlog: 0,
+        backlogGrowth: 0,
+        busy: near(0.7),
+        backPressure: 0.25,
+      },
+    ]);
+  });
+
+  test("gives a host without a source the job's backlog in its own records", async () => {
+    const source = vertex('source', ['b', 'c'], { pending: 200 });
+    const { tick } = await oneJob([source, vertex('words', ['a'], { rate: 2000 })]);
+    await tick(3);
+    source.tasks[0].pendingGrowth = 50;
+
+    expect((await tick()).readings[0]).toMatchObject({ backlog: near(4500), backlogGrowth: near(500) });
+  });
+
+  test('of a job chained into one vertex counts the records of its source operator', async () => {
+    const { tick } = await oneJob([vertex('source', ['a', 'b'], { pending: 500, busy: 1 })]);
+
+    expect((await tick(3)).readings[0]).toMatchObject({ throughput: 100, backlog: 500, busy: 1, backPressure: 0 });
+  });
+
+  test('shows an overload that the buffers still hide from the source, until the host has caught up', async () => {
+    const work = vertex('work', ['a'], { rate: 1000 });
+    const { tick } = await oneJob([vertex('source', ['b'], { rate: 1000, pending: 0 }), work]);
+    await tick(30);
+
+    Object.assign(work.tasks[0], { rate: 800, busy: 1 });
+    const [behind] = (await tick(2)).readings;
+    Object.assign(work.tasks[0], { rate: 1400, busy: 0.7 });
+    const [caughtUp] = (await tick()).readings;
+
+    expect(behind.backlog).toBeGreaterThan(370);
+    expect(behind.backlog).toBeLessThanOrEqual(400);
+    expect((behind.throughput + behind.backlogGrowth) / 1000).toBeCloseTo(1, 1);
+    expect(caughtUp.backlog).toBe(0);
+    expect((caughtUp.throughput + caughtUp.backlogGrowth) / 1000).toBeCloseTo(1, 1);
+  });
+
+  test('has no backlog until the source offers pendingRecords', async () => {
+    const source = vertex('source', ['a']);
+    const { flink, tick } = await oneJob([source]);
+
+    expect((await tick(3)).readings[0]).toMatchObject({ throughput: 100, backlog: null, backlogGrowth: null });
+    source.tasks[0].pending = 70;
+    await tick();
+    flink.advance(60_000);
+    expect((await tick(3)).readings[0].backlog).toBe(70);
+  });
+
+  test('does not take the long wait of a task with rare records for work', async () => {
+    const { tick } = await oneJob([
+      vertex('source', ['a']),
+      vertex('alerts', ['a'], { rate: 0, busy: 1, minuteBusy: 0 }),
+    ]);
+
+    expect((await tick(3)).readings[0].busy).toBe(0.5);
+  });
+
+  test("of a source without busy time is timed by the job's uptime", async () => {
+    const { tick } = await oneJob([vertex('source', ['a'], { legacy: true })]);
+
+    expect((await tick(3)).readings[0]).toMatchObject({ throughput: 100, jobThroughput: 100, busy: null });
+  });
+
+  test('covers more subtasks than one request can name', async () => {
+    const { tick } = await oneJob([vertex('source', Array(64).fill('a'))]);
+
+    expect((await tick(3)).readings[0].throughput).toBe(6400);
+  });
+
+  test('leaves out a source that has finished', async () => {
+    const { tick } = await oneJob([vertex('source-table', ['a'], { status: 'FINISHED' }), vertex('source', ['a'])]);
+
+    expect((await tick(3)).readings).toEqual([expect.objectContaining({ throughput: 100, jobThroughput: 100 })]);
+  });
+});
+
+describe('stale answers', () => {
+  test("at Flink's default fetch interval repeat the last reading, with its own time", async () => {
+    const { flink, tick } = await oneJob([vertex('source', ['a'])]);
+    Object.assign(flink, { settings: [], fetchIntervalMs: 10_000 });
+    await tick(13);
+    flink.requests.length = 0;
+
+    const readings = [];
+    for (let i = 0; i < 22; i++) readings.push((await tick()).readings[0]);
+
+    expect(new Set(readings.map(({ toMs }) => toMs)).size).toBe(3);
+    for (const { fromMs, toMs, throughput } of readings) expect([toMs - fromMs, throughput]).toEqual([11_000, 100]);
+    expect(flink.requests.length).toBeLessThan(44);
+  });
+
+  test.each(['a', 'b'])('from hung TaskManager %s become unknown after maxAge, never zero', async (host) => {
+    const { flink, tick } = await oneJob([vertex('source', ['b']), vertex('work', ['a'])], { maxAge: '2s' });
+    const before = await tick(3);
+    flink.hung.add(host);
+
+    expect(await tick(2)).toEqual(before);
+    expect(await tick()).toEqual({ kind: 'unknown', reason: expect.stringContaining('older than maxAge (2s)') });
+    flink.hung.clear();
+    expect((await tick(2)).readings[0].throughput).toBe(100);
+  });
+
+  test('left from an hour ago are not the start of a window', async () => {
+    const { flink, tick } = await oneJob([vertex('source', ['a'])]);
+    await tick(2);
+    flink.advance(3_600_000);
+
+    expect((await tick()).kind).toBe('unknown');
+    expect((await tick()).readings[0].fromMs).toBe(flink.nowMs - 1000);
+  });
+});
