@@ -43,12 +43,12 @@ export class MeshReplica<State, Command> implements Replica<State, Command> {
   readonly #parts: ReplicaParts<State, Command>;
   readonly #store: Store;
   readonly #channel: Channel<Envelope>;
-  /** `change`, and the outcome of each proposal under its id. */
+  /** `change`, `batch`, and the outcome of each proposal under its id. */
   readonly #events = new EventEmitter().setMaxListeners(0);
   readonly #stopped = new AbortController();
   #view: View<State>;
   #members: { source: readonly Member[]; peers: readonly Member[] } = { source: [], peers: [] };
-  #kept: readonly unknown[] = [];
+  #kept: readonly Peer[] = [];
   #started = false;
   #pumping: Promise<void> | null = null;
   #dirty = false;
@@ -80,7 +80,7 @@ export class MeshReplica<State, Command> implements Replica<State, Command> {
 
   /** Why this agent takes no part in the cluster, if it knows. */
   get problem(): string | null {
-    if (this.storeFault === null) return this.participant.obstacle;
+    if (this.storeFault === null) return this.participant.standing.obstacle;
     return `the Raft store cannot be written (${this.storeFault}); make room in dataDir`;
   }
 
@@ -119,9 +119,9 @@ export class MeshReplica<State, Command> implements Replica<State, Command> {
     this.#events.on('change', listener);
   }
 
-  /** Resolves at the first change after which `holds`. */
+  /** Resolves at the first batch after which `holds`. */
   async until(holds: () => boolean, signal: AbortSignal): Promise<void> {
-    while (!holds()) await once(this.#events, 'change', { signal });
+    while (!holds()) await once(this.#events, 'batch', { signal });
   }
 
   start(): void {
@@ -132,11 +132,11 @@ export class MeshReplica<State, Command> implements Replica<State, Command> {
   async stop(): Promise<void> {
     if (this.#stopped.signal.aborted) return;
     const { raft } = this.participant;
-    if (this.storeFault === null && raft.leader?.handOver(this.#parts.clock())) {
+    const heir = this.storeFault === null ? (raft.leader?.handOver(this.#parts.clock()) ?? null) : null;
+    if (heir !== null) {
       this.act(() => undefined);
-      const succeeded = (): boolean =>
-        (this.leadership.leader ?? this.#parts.mesh.self).id !== this.#parts.mesh.self.id;
-      await this.until(succeeded, AbortSignal.timeout(TRANSFER_TIMEOUT_MS)).catch(() => undefined);
+      const over = (): boolean => (this.leadership.leader ?? this.self).id !== this.self.id || !raft.reaches(heir);
+      await this.until(over, AbortSignal.timeout(TRANSFER_TIMEOUT_MS)).catch(() => undefined);
     }
     this.#stopped.abort(new Error('The agent is stopping'));
     clearTimeout(this.#timer);
@@ -166,6 +166,7 @@ export class MeshReplica<State, Command> implements Replica<State, Command> {
       for (const { level, text } of notes) log[level](text);
       this.#show(view);
       for (const { proposal, failure } of outcomes) this.#events.emit(proposal, failure);
+      this.#events.emit('batch');
     }
     this.#pumping = null;
     clearTimeout(this.#timer);
@@ -220,17 +221,9 @@ export class MeshReplica<State, Command> implements Replica<State, Command> {
     if (!same || !sameLeader) this.#events.emit('change');
   }
 
-  /** Everyone stays linked to the voters, so that whichever of them is elected is heard at once. */
   #keepConnected(): void {
-    const { raft, lobby } = this.participant;
-    const hint = raft.leaderId === null ? lobby.hint : this.participant.leader;
-    const inputs = [raft.log.members, raft.leader, hint?.id, hint?.address];
-    if (inputs.every((input, i) => input === this.#kept[i])) return;
-    this.#kept = inputs;
-    const members = raft.log.members.filter(({ role }) => role === 'voter' || raft.leader !== null);
-    const peers = new Map(members.map(({ id, name, address }) => [peerIdOf(id), { id: peerIdOf(id), name, address }]));
-    if (hint !== null) peers.set(hint.id, hint);
-    peers.delete(this.#parts.mesh.self.id);
-    this.#parts.mesh.keepConnected([...peers.values()]);
+    const wanted = this.participant.lobby.wanted(this.participant.raft);
+    if (wanted !== this.#kept) this.#parts.mesh.keepConnected(wanted);
+    this.#kept = wanted;
   }
 }

@@ -3,6 +3,8 @@ import * as z from 'zod';
 import { idSchema, MAX_MEMBERS, peerSchema } from './members.ts';
 import { count, messageSchema } from './messages.ts';
 
+export const MAX_SIGHTINGS = 8;
+
 /** 48 random bits. */
 export const tagSchema = z.string().regex(/^[0-9a-f]{12}$/);
 
@@ -17,6 +19,8 @@ const helloSchema = z.object({
   /** The members with which it would found the cluster, once it knows them all. */
   founders: z.array(idSchema).max(MAX_MEMBERS).nullable(),
   leader: peerSchema.nullable(),
+  /** While it knows of no leader: the voters that it is linked to. */
+  voters: z.array(peerSchema).max(MAX_SIGHTINGS),
   /** Whether it has been a member since it started. Such an agent, once removed, is not let in again. */
   served: z.boolean(),
   /** Whether its cluster has other members and it has belonged for a while. */

@@ -5,6 +5,8 @@ import type { RaftLog } from './raft-log.ts';
 import { HEARTBEAT_MS, LEARNER_HEARTBEAT_MS, TRANSFER_TIMEOUT_MS } from './timing.ts';
 
 const MAX_UNCOMMITTED_ENTRIES = 1024;
+const MAX_REMEMBERED_PROPOSALS = 4096;
+const NO_PIECE = { index: 0, offset: 0 };
 
 /** What a leader knows of one other member. */
 export interface Progress {
@@ -38,6 +40,8 @@ export class Leader {
   readonly #log: RaftLog;
   readonly #term: number;
   #handover: { to: string; untilMs: number } | null = null;
+  /** The latest, so that one that arrives twice is appended once. */
+  #proposals = new Set<string>();
   #encoded: { index: number; bytes: Uint8Array } | null = null;
 
   constructor(raft: LeaderContext, term: number, nowMs: number) {
@@ -68,6 +72,10 @@ export class Leader {
   propose(payload: Extract<Payload, { kind: 'command' }>, nowMs: number): boolean {
     const log = this.#log;
     if (this.#handover !== null || log.lastIndex - log.commit >= MAX_UNCOMMITTED_ENTRIES) return false;
+    if (this.#proposals.has(payload.proposal)) return true;
+    if (this.#proposals.size >= MAX_REMEMBERED_PROPOSALS)
+      this.#proposals = new Set([...this.#proposals].slice(MAX_REMEMBERED_PROPOSALS / 2));
+    this.#proposals.add(payload.proposal);
     this.#append(payload, nowMs);
     return true;
   }
@@ -207,5 +215,3 @@ export class Leader {
     this.#raft.send(id, { type: 'append', ...stamp, prevIndex: progress.prev, prevTerm, entries, commit });
   }
 }
-
-const NO_PIECE = { index: 0, offset: 0 };

@@ -1,7 +1,7 @@
 import type { Peer } from '../../model/peer.ts';
 import type { Random } from '../../model/random.ts';
 import { Applier, COMPACT_ENTRIES, type StateMachine } from './applier.ts';
-import type { Body, Cluster, Envelope, Hello, Order } from './envelope.ts';
+import type { Body, Cluster, Envelope, Order } from './envelope.ts';
 import { decideFounding, type Greeting, type Seeds } from './founding.ts';
 import { Lobby } from './lobby.ts';
 import { incarnationOf, memberId, peerIdOf, type Member } from './members.ts';
@@ -12,12 +12,11 @@ import { Proposals } from './proposals.ts';
 import { NO_SNAPSHOT, RaftLog } from './raft-log.ts';
 import { Raft } from './raft.ts';
 import { objection, recovered, supersedes } from './recovery.ts';
+import { Standing } from './standing.ts';
 import { blankStored, type Stored } from './stored.ts';
 
 const FOUNDING_CHECK_MS = 250;
 const ASK_MS = 1000;
-/** A member this new gives way to an older cluster, since its own may have been founded in ignorance of that one. */
-const SETTLE_MS = 60_000;
 
 export interface ParticipantOptions<State, Command> {
   readonly self: Peer;
@@ -38,15 +37,10 @@ export class Participant<State, Command> {
   readonly applier: Applier<State, Command>;
   raft: Raft;
   cluster: Cluster | null;
-  /** Why this agent is not in the cluster, as far as it knows. */
-  obstacle: string | null = null;
+  standing: Standing;
   readonly #options: ParticipantOptions<State, Command>;
   readonly #outbox: Outbox;
   #office: Office | null = null;
-  #standing: 'new' | 'served' | 'removed' = 'new';
-  #refusal: string | null = null;
-  #blankSinceMs: number;
-  #joinedMs = -Infinity;
   #askMs: number;
   #searchMs: number;
   #founders: string[] | null = null;
@@ -59,7 +53,8 @@ export class Participant<State, Command> {
     );
     this.cluster = stored.head.cluster;
     this.raft = this.#load(stored, nowMs);
-    this.#blankSinceMs = this.#askMs = this.#searchMs = nowMs;
+    this.standing = new Standing(nowMs);
+    this.#askMs = this.#searchMs = nowMs;
     this.#apply();
   }
 
@@ -69,7 +64,7 @@ export class Participant<State, Command> {
   }
 
   get members(): readonly Member[] {
-    return this.#standing === 'removed' ? NO_SNAPSHOT.members : this.applier.members;
+    return this.standing.removed ? NO_SNAPSHOT.members : this.applier.members;
   }
 
   get leader(): Peer | null {
@@ -90,7 +85,7 @@ export class Participant<State, Command> {
     this.#searchMs = nowMs + (this.cluster === null ? FOUNDING_CHECK_MS : ASK_MS);
     this.#tryFounding(nowMs);
     if (nowMs < this.#askMs) return;
-    this.#askMs = nowMs + (this.#standing === 'removed' ? 30 * ASK_MS : ASK_MS);
+    this.#askMs = nowMs + (this.standing.removed ? 30 * ASK_MS : ASK_MS);
     for (const peerId of this.lobby.toAsk(this.#options.random)) this.#sayHello(peerId, true, nowMs);
   }
 
@@ -176,14 +171,14 @@ export class Participant<State, Command> {
     this.raft = this.#load(stored, nowMs);
     this.raft.log.adopt(stored.snapshot);
     this.proposals.lostTrack();
-    this.#standing = 'new';
+    this.standing = new Standing(nowMs);
+    this.#askMs = this.#searchMs = nowMs;
   }
 
   /** The term is kept, since grants are fenced by it and it must never fall. */
   #startOver(why: string, nowMs: number): void {
     this.#outbox.note('warn', `${why}; dropping this agent's log and joining anew`);
     this.#replace(blankStored(this.#options.random, this.raft.term), nowMs);
-    this.#blankSinceMs = this.#askMs = this.#searchMs = nowMs;
   }
 
   #apply(): void {
@@ -196,9 +191,7 @@ export class Participant<State, Command> {
       this.applier.apply(entry);
       this.proposals.applied(entry);
     }
-    if (this.raft.leaderId === null || this.cluster === null) return;
-    this.#standing = 'served';
-    this.obstacle = this.#refusal = null;
+    if (this.raft.leaderId !== null && this.cluster !== null) this.standing.serves();
   }
 
   #shares(cluster: Cluster | null): boolean {
@@ -210,7 +203,7 @@ export class Participant<State, Command> {
     const { commit } = this.raft.log;
     this.raft.receive(from, message, nowMs);
     if (this.raft.log.commit === commit) return;
-    if (this.cluster === null) [this.cluster, this.#joinedMs] = [cluster, nowMs];
+    if (this.cluster === null) this.#join(cluster, nowMs);
     this.#currentOffice()?.review(nowMs);
   }
 
@@ -225,17 +218,16 @@ export class Participant<State, Command> {
     }
     if (hello.asks) this.#sayHello(peerId, false, nowMs);
     if (!this.#shares(cluster)) return;
-    if (hello.leader !== null && hello.leader.id !== this.#options.self.id) this.lobby.hint = hello.leader;
+    if (this.raft.leaderId === null) this.lobby.sighted(hello.leader === null ? hello.voters : [hello.leader]);
     this.#currentOffice()?.greeted(greeting, nowMs);
     this.#tryFounding(nowMs);
   }
 
   #refused(reason: string, removed: boolean, nowMs: number): void {
-    this.obstacle = this.#refusal = reason;
+    if (this.raft.leader !== null) return;
+    this.standing.refused(reason, removed);
     this.#outbox.note('error', `Not in the cluster: ${reason}`);
-    if (!removed || this.raft.leader !== null) return;
-    this.#standing = 'removed';
-    this.raft.resign(nowMs);
+    if (removed) this.raft.resign(nowMs);
   }
 
   #tryFounding(nowMs: number): void {
@@ -247,22 +239,27 @@ export class Participant<State, Command> {
     const changed = ids?.join() !== this.#founders?.join();
     this.#founders = ids;
     const greetings = [...lobby.links.keys()].map((id) => lobby.greetings.get(id));
-    const waitedMs = nowMs - this.#blankSinceMs;
+    const waitedMs = nowMs - this.standing.sinceMs;
     const founding = decideFounding({ selfId: raft.id, founders, seeds, greetings, waitedMs });
     if (founding.kind === 'found') {
-      [this.cluster, this.#joinedMs] = [founding.cluster, nowMs];
+      this.#join(founding.cluster, nowMs);
       raft.log.adopt({ ...NO_SNAPSHOT, index: 1, members: founding.members });
       if (raft.leaderId === null) raft.seekLeader(nowMs);
       this.#outbox.note('info', `Founding the cluster with ${founding.members.map(({ name }) => name).join(', ')}`);
     } else if (waitedMs > 5 * ASK_MS) {
-      this.obstacle = this.#refusal ?? founding.reason;
+      this.standing.waits(founding.reason);
       this.#outbox.note('warn', `Waiting for a cluster: ${founding.reason}`);
     }
     if (changed) for (const id of ids ?? []) this.#sayHello(peerIdOf(id), false, nowMs);
   }
 
+  #join(cluster: Cluster | null, nowMs: number): void {
+    this.cluster = cluster;
+    this.standing.joined(nowMs);
+  }
+
   #settled(nowMs: number): boolean {
-    return this.raft.log.members.length > 1 && nowMs - this.#joinedMs >= SETTLE_MS;
+    return this.standing.isSettled(this.raft.log.members.length, nowMs);
   }
 
   #currentOffice(): Office | null {
@@ -277,10 +274,10 @@ export class Participant<State, Command> {
 
   #sayHello(peerId: string, asks: boolean, nowMs: number): void {
     const { lastIndex, lastTerm } = this.raft.log;
-    const standing = { served: this.#standing !== 'new', settled: this.#settled(nowMs) };
+    const standing = { served: this.standing.served, settled: this.#settled(nowMs) };
     const founders = this.cluster === null ? this.#founders : null;
-    const hello: Hello = { type: 'hello', asks, founders, leader: this.leader, lastIndex, lastTerm, ...standing };
-    this.#send(peerId, hello);
+    const sightings = { leader: this.leader, voters: this.leader === null ? this.lobby.linkedVoters(this.raft) : [] };
+    this.#send(peerId, { type: 'hello', asks, founders, lastIndex, lastTerm, ...sightings, ...standing });
   }
 
   #send(peerId: string, body: Body): void {

@@ -2,6 +2,7 @@ import type { Entry } from './messages.ts';
 import type { Raft } from './raft.ts';
 
 export const MAX_PENDING_PROPOSALS = 256;
+const RESEND_MS = 1000;
 
 export interface Outcome {
   readonly proposal: string;
@@ -9,14 +10,14 @@ export interface Outcome {
   readonly failure: string | null;
 }
 
-/** This member's own proposals, until they are applied. One is sent again only when it is certain to be lost. */
+/** This member's own proposals, until they are applied, each at most once. */
 export class Proposals {
   /** `term` is the only term in which it can have been appended; null while it is unsent. */
-  readonly #pending = new Map<string, { command: Uint8Array; term: number | null }>();
+  readonly #pending = new Map<string, { command: Uint8Array; term: number | null; sentMs: number }>();
   #outcomes: Outcome[] = [];
 
   add(proposal: string, command: Uint8Array): void {
-    if (this.#pending.size < MAX_PENDING_PROPOSALS) this.#pending.set(proposal, { command, term: null });
+    if (this.#pending.size < MAX_PENDING_PROPOSALS) this.#pending.set(proposal, { command, term: null, sentMs: 0 });
     else this.#outcomes.push({ proposal, failure: `${MAX_PENDING_PROPOSALS} changes already wait for a leader` });
   }
 
@@ -28,11 +29,13 @@ export class Proposals {
     const { leader, leaderId, term } = raft;
     if (leaderId === null) return;
     for (const [proposal, pending] of this.#pending) {
-      if (pending.term !== null) continue;
+      // Within a term the leader drops repeats, so one that the network may have lost is safe to send again.
+      const overdue = leader === null && pending.term === term && nowMs - pending.sentMs >= RESEND_MS;
+      if (pending.term !== null && !overdue) continue;
       const { command } = pending;
       if (leader === null) raft.send(leaderId, { type: 'forward', term, proposal, command });
       else if (!leader.propose({ kind: 'command', proposal, command }, nowMs)) return;
-      pending.term = term;
+      [pending.term, pending.sentMs] = [term, nowMs];
     }
   }
 

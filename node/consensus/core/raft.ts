@@ -223,15 +223,19 @@ export class Raft {
     this.deadlineMs = nowMs + timing.HEARTBEAT_MS;
   }
 
+  #yieldsTo(rival: string, claim: MessageOf<'poll' | 'vote'>): boolean {
+    const advantage = this.log.compare(claim);
+    return advantage > 0 || (advantage === 0 && rival < this.id);
+  }
+
   #answerPoll(from: string, poll: MessageOf<'poll'>, nowMs: number): void {
-    const advantage = this.log.compare(poll);
-    const fit = poll.term > this.term && advantage >= 0;
+    const fit = poll.term > this.term && this.log.compare(poll) >= 0;
     const granted = fit && !this.#loyal(nowMs);
     this.#refused = fit && !granted ? { from, poll } : null;
     this.send(from, { type: 'polled', term: granted ? poll.term : this.term, granted });
     if (!granted) return;
     // Of two that poll at once, the one with the lesser claim gives way.
-    if (this.#campaign?.stage === 'poll' && (advantage > 0 || from < this.id)) this.#campaign = null;
+    if (this.#campaign?.stage === 'poll' && this.#yieldsTo(from, poll)) this.#campaign = null;
     // Only a first yes puts this member's own campaign off, since the sender may be deaf and ask for ever.
     if (this.#retryMs === timing.FIRST_RETRY_MS && this.deadlineMs < nowMs + this.#retryMs) this.#backOff(nowMs);
   }
@@ -243,6 +247,9 @@ export class Raft {
       this.#campaign = null;
       this.#retryMs = timing.LAST_RETRY_MS;
       this.#backOff(nowMs);
+    } else if (this.#campaign?.stage === 'vote' && !this.#yieldsTo(from, request)) {
+      // The vote may be split, so the better claim tries again soon. If the rival has won, loyalty defeats the poll.
+      this.deadlineMs = Math.min(this.deadlineMs, nowMs + timing.FIRST_RETRY_MS);
     }
     this.send(from, { type: 'voted', term: this.term, granted });
   }

@@ -1,0 +1,52 @@
+/** A member this new gives way to an older cluster, since its own may have been founded in ignorance of that one. */
+const SETTLE_MS = 60_000;
+
+/** What this run of the agent has had to do with its cluster. None of it is stored, so a restart asks afresh. */
+export class Standing {
+  /** When the agent started, or last dropped its log. */
+  readonly sinceMs: number;
+  #stage: 'new' | 'served' | 'removed' = 'new';
+  #joinedMs = -Infinity;
+  #refusal: string | null = null;
+  #wait: string | null = null;
+
+  constructor(nowMs: number) {
+    this.sinceMs = nowMs;
+  }
+
+  get served(): boolean {
+    return this.#stage !== 'new';
+  }
+
+  get removed(): boolean {
+    return this.#stage === 'removed';
+  }
+
+  /** Why this agent is not in the cluster, as far as it knows. */
+  get obstacle(): string | null {
+    return this.#refusal ?? this.#wait;
+  }
+
+  isSettled(memberCount: number, nowMs: number): boolean {
+    return memberCount > 1 && nowMs - this.#joinedMs >= SETTLE_MS;
+  }
+
+  waits(reason: string): void {
+    this.#wait = reason;
+  }
+
+  joined(nowMs: number): void {
+    this.#joinedMs = nowMs;
+    this.#wait = null;
+  }
+
+  serves(): void {
+    this.#stage = 'served';
+    this.#refusal = null;
+  }
+
+  refused(reason: string, removed: boolean): void {
+    this.#refusal = reason;
+    if (removed) this.#stage = 'removed';
+  }
+}
