@@ -8,6 +8,20 @@ import { codeOf, UserError } from '../../node/model/errors.ts';
 
 const CACHE = fileURLToPath(new URL('../../.cache/jars', import.meta.url));
 
+/** `what` completes the sentence "Maven could not". */
+export async function runMaven(args: readonly string[], what: string, signal: AbortSignal): Promise<void> {
+  try {
+    await promisify(execFile)('mvn', ['--batch-mode', '--quiet', ...args], { signal });
+  } catch (error) {
+    signal.throwIfAborted();
+    const output = (error as { stdout?: string }).stdout?.slice(0, 2000) ?? '';
+    throw new UserError(
+      codeOf(error) === 'ENOENT' ? 'Maven is not on the PATH' : `Maven could not ${what}:\n${output}`,
+      'This needs Maven, Java 17 or later, and Maven Central (Debian: apt install maven default-jdk-headless)',
+    );
+  }
+}
+
 /** Fetches the dependencies of a POM in this folder, once, and gives their class path. */
 export async function fetchJars(pomName: string, signal: AbortSignal): Promise<string> {
   const pom = fileURLToPath(new URL(pomName, import.meta.url));
@@ -16,17 +30,11 @@ export async function fetchJars(pomName: string, signal: AbortSignal): Promise<s
   const done = path.join(dir, 'complete');
   if (!fs.existsSync(done)) {
     const goal = 'org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies';
-    const args = ['--batch-mode', '--quiet', '--file', pom, goal, `-DoutputDirectory=${dir}`];
-    try {
-      await promisify(execFile)('mvn', [...args, `-DmarkersDirectory=${dir}`], { signal });
-    } catch (error) {
-      signal.throwIfAborted();
-      const output = (error as { stdout?: string }).stdout?.slice(0, 2000) ?? '';
-      throw new UserError(
-        codeOf(error) === 'ENOENT' ? 'Maven is not on the PATH' : `Maven could not fetch ${pomName}:\n${output}`,
-        'This needs Maven, Java 17 or later, and Maven Central (Debian: apt install maven default-jdk-headless)',
-      );
-    }
+    await runMaven(
+      ['--file', pom, goal, `-DoutputDirectory=${dir}`, `-DmarkersDirectory=${dir}`],
+      `fetch ${pomName}`,
+      signal,
+    );
     fs.writeFileSync(done, '');
   }
   return path.join(dir, '*');

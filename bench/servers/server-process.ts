@@ -31,6 +31,10 @@ export class ServerProcess {
     this.#ended = new Promise((resolve) => this.#child.on('close', () => resolve()));
   }
 
+  get pid(): number | undefined {
+    return this.#child.pid;
+  }
+
   get log(): string {
     return fs.readFileSync(this.#logFile, 'utf8');
   }

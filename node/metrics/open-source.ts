@@ -1,15 +1,32 @@
 import type { SourceConfig } from '../config/source.ts';
 import type { Source, SourceContext } from './source.ts';
 
-/**
- * Throws a SettingError for what can be known to be wrong without the engine, which may well start later than the
- * agent. Each type is loaded only when it is used.
- */
-export async function openSource(config: SourceConfig, context: SourceContext): Promise<Source> {
+async function openByType(config: SourceConfig, context: SourceContext): Promise<Source> {
   switch (config.type) {
     case 'exporter':
       return (await import('./exporter/exporter-source.ts')).openExporter(config, context);
     case 'flink':
       return (await import('../engines/flink/flink-source.ts')).openFlink(config, context);
+    case 'prometheus':
+      return (await import('./prometheus/prometheus-source.ts')).openPrometheus(config, context);
+    case 'graphite':
+      return (await import('./graphite/graphite-source.ts')).openGraphite(config, context);
+    case 'kafka':
+      return (await import('../engines/kafka/kafka-source.ts')).openKafka(config, context);
+    case 'storm':
+      return (await import('../engines/storm/storm-source.ts')).openStorm(config, context);
+    case 'push':
+      return (await import('./push/push-source.ts')).openPush(config, context);
   }
+}
+
+/**
+ * Throws a SettingError for what can be known to be wrong without the engine, which may well start later than the
+ * agent. Each type is loaded only when it is used, and none connects before its first read.
+ */
+export async function openSource(config: SourceConfig, context: SourceContext): Promise<Source> {
+  const source = await openByType(config, context);
+  if (!('kafka' in config) || config.kafka === undefined) return source;
+  const { withKafkaBacklog } = await import('../engines/kafka/kafka-source.ts');
+  return withKafkaBacklog(source, config.kafka, { ...context, key: `${context.key}.kafka` });
 }

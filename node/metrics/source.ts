@@ -1,3 +1,4 @@
+import type { Route } from '../http/route.ts';
 import { messageOf } from '../model/errors.ts';
 import type { JobReading } from '../model/readings.ts';
 import type { Clock } from '../runtime/clock.ts';
@@ -18,6 +19,8 @@ export interface Source {
   /** Called once an interval and never twice at once. It does not reject, and settles as soon as `signal` aborts. */
   read(signal: AbortSignal): Promise<SourceResult>;
   close(): Promise<void>;
+  /** For the agent's HTTP server, if the source is told its figures and does not ask. */
+  readonly routes?: readonly Route[];
 }
 
 export interface SourceContext {
@@ -44,4 +47,10 @@ export function sourceOf(read: Source['read'], close: () => void | Promise<void>
     read: (signal) => read(signal).catch((error: unknown) => unknown(messageOf(error))),
     close: async () => close(),
   };
+}
+
+/** Gives `hold` to each reading that has none of its own. */
+export function withHold(result: SourceResult, hold: string | undefined): SourceResult {
+  if (result.kind === 'unknown' || hold === undefined) return result;
+  return { kind: 'good', readings: result.readings.map((reading) => ({ hold, ...reading })) };
 }

@@ -13,7 +13,7 @@ export interface Point {
 /** The newest point of each series. */
 export type Points = Partial<Record<SeriesKey, ReadonlyMap<string, Point>>>;
 
-const STALE = 'its timestamps have stopped advancing, or a clock is wrong';
+const STALE = 'no newer sample has come';
 
 function meanStampMs({ processed }: Points): number {
   return sum([...(processed?.values() ?? [])].map(({ stampMs }) => stampMs)) / (processed?.size ?? 0);
@@ -33,17 +33,19 @@ export const valuesOf = (points: Points): Snapshot => snapshotOf(points, ({ valu
 export class StampedCounters {
   readonly #job: string;
   readonly #maxAgeMs: number;
+  readonly #leastWindowMs: number;
   readonly #latest: Latest;
   #start: Points | undefined;
 
-  constructor(job: string, maxAgeMs: number) {
+  constructor(job: string, maxAgeMs: number, leastWindowMs = 1) {
     this.#job = job;
     this.#maxAgeMs = maxAgeMs;
+    this.#leastWindowMs = leastWindowMs;
     this.#latest = new Latest(maxAgeMs);
   }
 
-  /** `wallMs` is the time on the samples' clock when ours showed `atMs`. */
-  observe(points: Points, atMs: number, wallMs: number): SourceResult {
+  /** `wallMs` is the time on the samples' clock when ours showed `atMs`. Without it, a sample is as old as its first sight. */
+  observe(points: Points, atMs: number, wallMs?: number): SourceResult {
     const flaw = flawOf(valuesOf(points));
     if (flaw !== undefined) return unknown(flaw);
     const start = this.#start;
@@ -53,9 +55,10 @@ export class StampedCounters {
     if (!start || !stepsMs.every((stepMs) => stepMs >= 0 && stepMs <= 2 * this.#maxAgeMs)) {
       this.#start = points;
       this.#latest.set(start ? RESET : 'waiting for a second sample');
-    } else if (stepsMs.every((stepMs) => stepMs > 0)) {
+    } else if (stepsMs.every((stepMs) => stepMs >= this.#leastWindowMs)) {
       this.#start = points;
-      this.#close(start, points, Math.min(atMs, atMs - (wallMs - meanStampMs(points))));
+      const ageMs = wallMs === undefined ? 0 : Math.max(0, wallMs - meanStampMs(points));
+      this.#close(start, points, atMs - ageMs);
     }
     return this.#latest.at(atMs, STALE);
   }

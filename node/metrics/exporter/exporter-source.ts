@@ -1,4 +1,4 @@
-import type { ExporterConfig } from '../../config/source.ts';
+import type { ConfigOf } from '../../config/source.ts';
 import { messageOf, SettingError } from '../../model/errors.ts';
 import { SERIES_KEYS, type SeriesKey, unitOf } from '../counters.ts';
 import { openHttpClient } from '../http-client.ts';
@@ -8,7 +8,7 @@ import { type Points, StampedCounters, valuesOf } from '../stamped-counters.ts';
 import { parseSelector } from './selector.ts';
 import { SeriesPicker } from './text-format.ts';
 
-function pickersOf(config: ExporterConfig, context: SourceContext): Map<SeriesKey, SeriesPicker> {
+function pickersOf(config: ConfigOf<'exporter'>, context: SourceContext): Map<SeriesKey, SeriesPicker> {
   const pickers = new Map<SeriesKey, SeriesPicker>();
   for (const key of SERIES_KEYS) {
     const text = config[key];
@@ -22,7 +22,7 @@ function pickersOf(config: ExporterConfig, context: SourceContext): Map<SeriesKe
   return pickers;
 }
 
-export async function openExporter(config: ExporterConfig, context: SourceContext): Promise<Source> {
+export async function openExporter(config: ConfigOf<'exporter'>, context: SourceContext): Promise<Source> {
   const pickers = pickersOf(config, context);
   const client = await openHttpClient(config, context);
   const polled = new PolledCounters(context, config.maxAge);

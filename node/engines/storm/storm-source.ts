@@ -1,0 +1,98 @@
+// A host's throughput is the tuples that its spouts emit and its bolts execute. Storm shows no backlog and no back
+// pressure, and its measure of busy time spans ten minutes, which is too slow to steer by. So those stay unknown.
+import type { ConfigOf } from '../../config/source.ts';
+import { excerpt } from '../../metrics/answer-shape.ts';
+import { fillHost } from '../../metrics/host-name.ts';
+import { openHttpClient } from '../../metrics/http-client.ts';
+import {
+  type Source,
+  type SourceContext,
+  sourceOf,
+  type SourceResult,
+  unknown,
+  withHold,
+} from '../../metrics/source.ts';
+import { type Points, StampedCounters } from '../../metrics/stamped-counters.ts';
+import { sum } from '../../model/numbers.ts';
+import { type Executor, StormUi, type Topology } from './storm-ui.ts';
+
+/** Each page makes Nimbus go through every executor's statistics, and a whole fleet asks. */
+const ASKS_A_WINDOW = 6;
+const FULL_CAPACITY = 0.9;
+
+/** True for `node-1` and `node-1.example.com`, but not for two addresses or two domains. */
+function isSameHost(a: string, b: string): boolean {
+  const [short = '', long = ''] = [a, b].map((name) => name.toLowerCase()).sort((x, y) => x.length - y.length);
+  return short === long || (/^[^.]*[a-z][^.]*$/.test(short) && long.startsWith(`${short}.`));
+}
+
+function componentsOn(host: string, { workers }: Topology): string[] {
+  const here = workers.filter((worker) => isSameHost(worker.host, host));
+  return here.flatMap(({ componentNumTasks }) => Object.keys(componentNumTasks)).filter((id) => !id.startsWith('__'));
+}
+
+function pointsOf(topologyId: string, executors: readonly Executor[]): Points {
+  const points = executors.map(({ id, executed, emitted, uptimeSeconds }) => {
+    const point = { value: executed ?? emitted ?? 0, stampMs: (uptimeSeconds ?? 0) * 1000 };
+    return [`${topologyId} ${id}`, point] as const;
+  });
+  return { processed: new Map(points) };
+}
+
+export async function openStorm(config: ConfigOf<'storm'>, context: SourceContext): Promise<Source> {
+  const client = await openHttpClient(config, context);
+  const ui = new StormUi(client);
+  const [name, host] = [config.topology ?? context.job, fillHost(config.host, context.host)];
+  const hostCounters = new StampedCounters(context.job, config.maxAge, config.window);
+  const spoutCounters = new StampedCounters(context.job, config.maxAge, config.window);
+  let failures: { count: number; roseMs: number } | undefined;
+  let last: { result: SourceResult; atMs: number } | undefined;
+
+  function holdFor(status: string, here: Executor[], spouts: Executor[], atMs: number): string | undefined {
+    const count = sum(spouts.map(({ failed }) => failed ?? 0));
+    failures = { count, roseMs: count > (failures?.count ?? count) ? atMs : (failures?.roseMs ?? -Infinity) };
+    if (status !== 'ACTIVE') return `the topology is ${excerpt(status).toLowerCase()}`;
+    if (atMs - failures.roseMs <= config.maxAge) return 'tuples are failing or timing out';
+    return here.some(({ capacity }) => (capacity ?? 0) >= FULL_CAPACITY) ? 'a bolt is near its capacity' : undefined;
+  }
+
+  async function look(signal: AbortSignal): Promise<SourceResult> {
+    const summary = await ui.find(name, signal);
+    if (!summary) return unknown(`Storm runs no topology named ${name}`);
+    const topology = await ui.topology(summary.id, signal);
+    if (topology.workers.length === 0) return unknown(`the topology ${name} has no workers`);
+    const local = componentsOn(host, topology);
+    if (local.length === 0) return { kind: 'good', readings: [] };
+
+    const spoutIds = topology.spouts.map(({ spoutId }) => spoutId);
+    const ids = [...new Set([...spoutIds, ...local])];
+    const pages = await Promise.all(ids.map((id) => ui.executors(summary.id, id, signal)));
+    const spouts = pages.slice(0, spoutIds.length).flat();
+    const here = pages.flat().filter((executor) => isSameHost(executor.host, host));
+    if (here.length === 0) return unknown('the executors on this host have not reported yet');
+
+    const atMs = context.clock();
+    const whole = spoutCounters.observe(pointsOf(summary.id, spouts), atMs);
+    const jobThroughput = whole.kind === 'good' ? whole.readings[0]?.throughput : undefined;
+    const own = withHold(
+      hostCounters.observe(pointsOf(summary.id, here), atMs),
+      holdFor(summary.status, here, spouts, atMs),
+    );
+    if (own.kind === 'unknown' || jobThroughput === undefined) return own;
+    return { kind: 'good', readings: own.readings.map((reading) => ({ ...reading, jobThroughput })) };
+  }
+
+  function stillServes({ result, atMs }: NonNullable<typeof last>, nowMs: number): boolean {
+    const aged = result.kind === 'good' && result.readings.some(({ toMs }) => nowMs - toMs > config.maxAge);
+    return !aged && nowMs - atMs < config.window / ASKS_A_WINDOW;
+  }
+
+  return sourceOf(
+    async (signal) => {
+      const atMs = context.clock();
+      if (!last || !stillServes(last, atMs)) last = { atMs, result: await look(signal) };
+      return last.result;
+    },
+    () => client.close(),
+  );
+}

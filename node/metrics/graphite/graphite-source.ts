@@ -1,0 +1,90 @@
+// https://graphite.readthedocs.io/en/latest/render_api.html
+import * as z from 'zod';
+import type { ConfigOf } from '../../config/source.ts';
+import { SettingError } from '../../model/errors.ts';
+import { expectShape } from '../answer-shape.ts';
+import { readingBetween, RESET, type SeriesKey } from '../counters.ts';
+import { fillHost } from '../host-name.ts';
+import { type Answer, openHttpClient } from '../http-client.ts';
+import { Latest } from '../latest.ts';
+import { type Source, type SourceContext, sourceOf } from '../source.ts';
+import { newestStep, type Row, type Rows } from './graphite-points.ts';
+
+type Config = ConfigOf<'graphite'>;
+
+const KEYS = ['processed', 'backlog', 'busy', 'backPressure'] as const;
+/** Rendering is costly, and a whole fleet asks. */
+const ASKS_A_STEP = 10;
+
+const answerSchema = z.array(
+  z.object({ target: z.string(), datapoints: z.array(z.tuple([z.number().nullable(), z.number()])) }),
+);
+
+function pathOf(key: SeriesKey, target: string, config: Config, context: SourceContext): string {
+  const filled = fillHost(target, context.host.replaceAll('.', config.hostDots));
+  // Graphite's paths have no way to quote a wildcard, a comma or a bracket.
+  if (filled !== target && !/^[\w.-]+$/.test(context.host)) {
+    const remedy = 'Give the agent a name of letters, digits, dots, dashes and underscores';
+    throw new SettingError(`${context.key}.${key}`, '$host would not be plain text in a Graphite path', remedy);
+  }
+  const from = `-${Math.ceil((2 * config.maxAge) / 1000)}s`;
+  return `/render?${new URLSearchParams({ target: filled, from, format: 'json', noCache: 'true' }).toString()}`;
+}
+
+function rowsOf(json: unknown): Row[] {
+  return expectShape(answerSchema, json, 'Graphite').map(({ datapoints }, index) => ({
+    // Both ends of a window come from one answer, and aliases can give two series the same name.
+    name: String(index),
+    values: new Map(datapoints.flatMap(([value, stamp]) => (value === null ? [] : [[stamp, value]]))),
+    stepSeconds: (datapoints[1]?.[1] ?? NaN) - (datapoints[0]?.[1] ?? NaN),
+  }));
+}
+
+/** Our own wall clock is finer than the Date header, so it serves unless the two disagree. */
+function serverWallMs({ serverTimeMs }: Answer): number {
+  const ownMs = Date.now();
+  return serverTimeMs === null || Math.abs(ownMs - serverTimeMs) < 2000 ? ownMs : serverTimeMs + 500;
+}
+
+export async function openGraphite(config: Config, context: SourceContext): Promise<Source> {
+  const queries = KEYS.flatMap((key) => {
+    const target = config[key];
+    return target === undefined ? [] : [{ key, path: pathOf(key, target, config, context) }];
+  });
+  const client = await openHttpClient(config, context);
+  const latest = new Latest(config.maxAge);
+  let seen: { stampSeconds: number; toMs: number } | undefined;
+  let askAgainMs = -Infinity;
+
+  async function refresh(signal: AbortSignal): Promise<void> {
+    const rows: Rows = {};
+    let wallOffsetMs = 0;
+    const asked = queries.map(async ({ key, path }) => {
+      const answer = await client.getJson(path, signal);
+      rows[key] = rowsOf(answer.json);
+      wallOffsetMs = serverWallMs(answer) - context.clock();
+    });
+    await Promise.all(asked);
+    const step = newestStep(rows, config);
+    if (!step) {
+      seen = undefined;
+      latest.set(rows.processed?.length ? '`processed` has too few recent points' : '`processed` matches no series');
+      return;
+    }
+    const [nowMs, { stampSeconds, stepSeconds }] = [context.clock(), step];
+    // The points were written by the time that we first saw them, and before their step ended.
+    const stepEndMs = (stampSeconds + stepSeconds) * 1000 - wallOffsetMs;
+    if (seen?.stampSeconds !== stampSeconds) seen = { stampSeconds, toMs: Math.min(nowMs, stepEndMs) };
+    const window = { fromMs: seen.toMs - step.lengthSeconds * 1000, toMs: seen.toMs };
+    latest.set(readingBetween(context.job, step.before, step.after, window) ?? RESET);
+    askAgainMs = nowMs + (stepSeconds * 1000) / ASKS_A_STEP;
+  }
+
+  return sourceOf(
+    async (signal) => {
+      if (context.clock() >= askAgainMs) await refresh(signal);
+      return latest.at(context.clock(), 'Graphite has no newer point');
+    },
+    () => client.close(),
+  );
+}
