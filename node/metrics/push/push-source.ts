@@ -1,11 +1,11 @@
 // An application posts its running totals to the agent on its own host.
 import * as z from 'zod';
 import { formatDuration } from '../../config/fields.ts';
+import { readSecretFile } from '../../config/secret-file.ts';
 import type { ConfigOf } from '../../config/source.ts';
-import { HttpError, type Route } from '../../http/route.ts';
+import { HttpError } from '../../http/route.ts';
 import { SettingError } from '../../model/errors.ts';
-import { readSecret } from '../credentials.ts';
-import { type Source, type SourceContext, type SourceResult, unknown } from '../source.ts';
+import { type Source, type SourceContext, type SourceResult, type SourceRoute, unknown } from '../source.ts';
 import { type Point, type Points, StampedCounters } from '../stamped-counters.ts';
 
 const MOST_INSTANCES = 256;
@@ -48,8 +48,8 @@ function pointsOf(posts: readonly Post[]): Points {
   return points;
 }
 
-export function openPush(config: ConfigOf<'push'>, { job, key, clock }: SourceContext): Source {
-  const token = readSecret(config.tokenFile, `${key}.tokenFile`);
+export function openPush(config: ConfigOf<'push'>, { job, key, clock, log }: SourceContext): Source {
+  const token = readSecretFile(config.tokenFile, `${key}.tokenFile`, log);
   if (!/^[!-~]{16,}$/.test(token)) {
     const cause = 'the token is not 16 or more ASCII characters without spaces';
     throw new SettingError(`${key}.tokenFile`, cause, 'Make one with `wattmesh keygen`');
@@ -61,7 +61,7 @@ export function openPush(config: ConfigOf<'push'>, { job, key, clock }: SourceCo
     for (const [instance, { atMs }] of posts) if (nowMs - atMs > config.maxAge) posts.delete(instance);
   }
 
-  const route: Route = {
+  const route: SourceRoute = {
     method: 'POST',
     path: `/v1/jobs/${encodeURIComponent(job)}/counters`,
     summary: "Takes an application's running totals, for a job with the push source.",
