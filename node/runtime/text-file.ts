@@ -1,13 +1,14 @@
+import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs';
 import { codeOf, messageOf, UserError } from '../model/errors.ts';
 
-/** UTF-8, or UTF-16 with its byte order mark as Windows tools write it; line ends become `\n`. */
+/** UTF-8, or UTF-16 or Latin-1 as Windows tools write them. Without a byte order mark, a zero byte tells UTF-16. */
 function decode(bytes: Buffer): string {
-  const mark = bytes.subarray(0, 2).toString('hex');
+  const start = bytes.subarray(0, 2).toString('hex');
   const even = bytes.subarray(0, bytes.length & ~1);
-  const text =
-    mark === 'fffe' ? even.toString('utf16le') : mark === 'feff' ? even.swap16().toString('utf16le') : bytes.toString();
-  return text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  if (/^(fffe|(?!00)..00)$/.test(start)) return even.toString('utf16le');
+  if (/^(feff|00(?!00)..)$/.test(start)) return even.swap16().toString('utf16le');
+  return bytes.toString(isUtf8(bytes) ? 'utf8' : 'latin1');
 }
 
 function readAtMost(file: string, mostBytes: number): Buffer {
@@ -33,7 +34,7 @@ const READ_ERRORS: Record<string, [cause: string, remedy: string]> = {
   EISDIR: ['is a folder', 'Name the file in it'],
 };
 
-/** A file that a person wrote. `what` names its kind in errors. */
+/** A file that a person wrote. `what` names its kind in errors. Line ends become `\n`. */
 export function readTextFile(file: string, what: string, maxBytes: number): string {
   let bytes: Buffer;
   try {
@@ -51,5 +52,7 @@ export function readTextFile(file: string, what: string, maxBytes: number): stri
       'Check that it is the right file',
     );
   }
-  return decode(bytes);
+  return decode(bytes)
+    .replace(/^\uFEFF/, '')
+    .replace(/\r\n?/g, '\n');
 }

@@ -1,0 +1,95 @@
+// Dates and times of day. `Date.parse` will not do: it guesses at 01/02/2024 and applies this machine's time zone.
+import { type Cell, LineError, quoted } from './cell.ts';
+
+const DAY_SECONDS = 86_400;
+const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
+const CLOCK =
+  /(?:^|[\sT,@]+)(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s?(?:([ap])\.?m\.?)?\s?(?:Z|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?$/i;
+const LONGEST = 64;
+
+interface Stamp {
+  /** Midnight in seconds since 1970, read day first and month first; null where that is no date. Absent without one. */
+  readonly midnight?: readonly [number | null, number | null];
+  readonly clockSeconds: number;
+}
+
+function midnightOf(year: number, month: number, day: number): number | null {
+  const date = new Date(Date.UTC(year < 70 ? year + 2000 : year, month - 1, day));
+  return date.getUTCMonth() === month - 1 && date.getUTCDate() === day ? date.getTime() / 1000 : null;
+}
+
+function parseDate(text: string): Stamp['midnight'] {
+  const words = text.replace(/^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s/i, '').split(/[-/.,\s]+/);
+  if (words.length !== 3) return undefined;
+  const named = words.findIndex((word) => MONTHS.includes(word.slice(0, 3).toLowerCase()));
+  const [a = NaN, b = NaN, c = NaN] = words.map((word, i) =>
+    i === named
+      ? MONTHS.indexOf(word.slice(0, 3).toLowerCase()) + 1
+      : Number(/^(\d{1,4})(st|nd|rd|th)?$/.exec(word)?.[1]),
+  );
+  if (Number.isNaN(a + b + c)) return undefined;
+  if (a > 31) return [midnightOf(a, b, c), midnightOf(a, b, c)];
+  const [dayFirst, monthFirst] = [midnightOf(c, b, a), midnightOf(c, a, b)];
+  if (named === 0) return [monthFirst, monthFirst];
+  return named === 1 || text.includes('.') ? [dayFirst, dayFirst] : [dayFirst, monthFirst];
+}
+
+function parseStamp(text: string): Stamp | null {
+  if (text.length > LONGEST) return null;
+  const clock = CLOCK.exec(text);
+  const [, hours = '0', minutes = '0', seconds = '0', half, sign = '+', zoneHours = '0', zoneMinutes = '0'] =
+    clock ?? [];
+  const hour = half === undefined ? Number(hours) : (Number(hours) % 12) + (half.toLowerCase() === 'p' ? 12 : 0);
+  const zoneSeconds = (sign === '-' ? -60 : 60) * (Number(zoneHours) * 60 + Number(zoneMinutes));
+  const clockSeconds = hour * 3600 + Number(minutes) * 60 + Number(seconds.replace(',', '.')) - zoneSeconds;
+  if (clock?.index === 0) return { clockSeconds };
+  const midnight = parseDate(text.slice(0, clock?.index));
+  return midnight === undefined || hour > 24 ? null : { midnight, clockSeconds };
+}
+
+export function isTimestamp(text: string): boolean {
+  return parseStamp(text) !== null;
+}
+
+/** Times of day alone: a step back of more than half a day has passed midnight. */
+function unwrapMidnights(stamps: readonly Stamp[]): number[] {
+  let days = 0;
+  return stamps.map(({ clockSeconds }, i) => {
+    if ((stamps[i - 1]?.clockSeconds ?? 0) - clockSeconds > DAY_SECONDS / 2) days++;
+    return days * DAY_SECONDS + clockSeconds;
+  });
+}
+
+function longestStep(seconds: readonly number[]): number {
+  return seconds.reduce((longest, at, i) => Math.max(longest, Math.abs(at - (seconds[i - 1] ?? at))), 0);
+}
+
+/** Seconds from any origin, one for each cell. A time without a zone is taken as UTC. */
+export function readTimestamps(cells: readonly Cell[]): number[] {
+  const notATime = ({ line, text }: Cell): LineError =>
+    new LineError(line, `${quoted(text)} is not a time like the others`, 'Write it as 2024-05-31 23:59:00');
+  const dated = parseStamp(cells[0]?.text ?? '')?.midnight !== undefined;
+  const stamps = cells.map((cell) => {
+    const stamp = parseStamp(cell.text);
+    if (stamp === null || (stamp.midnight !== undefined) !== dated) throw notATime(cell);
+    return stamp;
+  });
+  if (!dated) return unwrapMidnights(stamps);
+
+  const read = (order: 0 | 1): number[] => stamps.map((stamp) => (stamp.midnight?.[order] ?? NaN) + stamp.clockSeconds);
+  const [dayFirst, monthFirst] = [read(0), read(1)];
+  const [dayFault, monthFault] = [dayFirst.findIndex(Number.isNaN), monthFirst.findIndex(Number.isNaN)];
+  if (dayFault >= 0 && monthFault >= 0) throw notATime(cells[Math.max(dayFault, monthFault)] as Cell);
+  if (dayFault >= 0 || monthFault >= 0) return dayFault >= 0 ? monthFirst : dayFirst;
+
+  const shift = (i: number): number => (dayFirst[i] ?? 0) - (monthFirst[i] ?? 0);
+  const differing = cells.find((_, i) => shift(i) !== shift(0));
+  // The wrong order tears a series that runs through midnight apart by a month.
+  if (differing === undefined || longestStep(dayFirst) < DAY_SECONDS) return dayFirst;
+  if (longestStep(monthFirst) < DAY_SECONDS) return monthFirst;
+  throw new LineError(
+    differing.line,
+    `${quoted(differing.text)} may start with the day or the month`,
+    'Write dates as 2024-05-31',
+  );
+}
