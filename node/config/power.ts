@@ -1,9 +1,21 @@
 import * as z from 'zod';
 
+/** In the order in which `auto` tries them. */
+export const DRIVER_NAMES = ['rapl', 'hsmp', 'cpufreq', 'cgroup'] as const;
+export type DriverName = (typeof DRIVER_NAMES)[number];
+
+const folder = z
+  .string()
+  .min(1, 'must not be empty')
+  .regex(/^\P{Cc}*$/u, 'must not contain control characters');
+
 export const powerSchema = z.strictObject({
-  driver: z.enum(['auto', 'rapl']).default('auto').describe('How power is measured and capped.'),
-  sysRoot: z.string().default('/sys').describe('Where sysfs is mounted.'),
-  procRoot: z.string().default('/proc').describe('Where procfs is mounted.'),
+  driver: z
+    .enum(['auto', ...DRIVER_NAMES])
+    .default('auto')
+    .describe('How power is capped. `auto` takes the first of the others that works, and only measures if none does.'),
+  sysRoot: folder.default('/sys').describe('Where sysfs is mounted. Watts from any other tree are labelled modelled.'),
+  procRoot: folder.default('/proc').describe('Where procfs is mounted.'),
   floorWatts: z
     .number()
     .positive()
@@ -11,6 +23,21 @@ export const powerSchema = z.strictObject({
     .describe(
       "No cap goes below this, summed over the packages. By default, just above the host's idle power as learned.",
     ),
+  sensors: z
+    .array(z.string().min(1))
+    .min(1)
+    .optional()
+    .describe(
+      'The hwmon sensors to add up where the CPU has no counters, each as `LABEL` or `CHIP/LABEL`. By default, the input rail or the ACPI meter.',
+    ),
+  curveFile: z
+    .string()
+    .min(1)
+    .optional()
+    .describe('A `speed,watts` CSV for this CPU, from which watts are estimated where nothing measures them.'),
+  cgroupDir: folder
+    .optional()
+    .describe('The cgroup whose CPU quota the `cgroup` driver sets. It should hold the engine and not the agent.'),
 });
 
 export type PowerConfig = z.output<typeof powerSchema>;

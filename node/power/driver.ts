@@ -1,5 +1,6 @@
 // A driver says which files hold the limits and what they should hold for a cap. It never writes: the gate does,
 // so the journal, the guardian and the care for other writers are the same for all of them.
+import type { DriverName } from '../config/power.ts';
 import type { CpuLoad } from './cpu-load.ts';
 
 /** One file that holds a number. */
@@ -47,7 +48,7 @@ export interface Plan {
 }
 
 export interface Driver {
-  readonly name: 'rapl' | 'hsmp' | 'cpufreq' | 'cgroup';
+  readonly name: DriverName;
   /** In the order of writing. They are restored in reverse. */
   readonly knobs: readonly Knob[];
   /** The hardware itself holds the watts, so a meter that stays above the cap shows a fault. */
@@ -68,7 +69,6 @@ export interface Meter {
 }
 
 export interface Problem {
-  readonly severity: 'error' | 'warning';
   readonly cause: string;
   readonly remedy: string;
 }

@@ -33,6 +33,7 @@ export class Guardian {
   #retry: NodeJS.Timeout | undefined;
   #closed = false;
   #failing = false;
+  #full = false;
   #list = '=\n';
   #untilMs = 0;
 
@@ -91,7 +92,11 @@ export class Guardian {
 
   renew(untilMs: number): void {
     this.#untilMs = untilMs;
-    this.#send(this.#lease());
+    // A pipe that is still full a renewal later is no longer being read. The successor is told everything.
+    const wasFull = this.#full;
+    this.#full = (this.#child?.stdin.writableLength ?? 0) > 0;
+    if (wasFull && this.#full) this.#child?.kill('SIGKILL');
+    else this.#send(this.#lease());
   }
 
   /** It restores whatever it still watches, and ends. */
@@ -116,8 +121,6 @@ export class Guardian {
   }
 
   #send(text: string): void {
-    // A full pipe means that it has stopped reading. Its successor is told everything.
-    if (this.#child?.stdin.writableNeedDrain) this.#child.kill('SIGKILL');
-    else this.#child?.stdin.write(text);
+    this.#child?.stdin.write(text);
   }
 }

@@ -1,11 +1,19 @@
-import type { PowerConfig } from '../config/power.ts';
+import os from 'node:os';
+import { DRIVER_NAMES, type DriverName, type PowerConfig } from '../config/power.ts';
+import { type CpuCurve, wattsAtSpeed } from '../model/cpu-curve.ts';
+import { messageOf, SettingError } from '../model/errors.ts';
 import type { WattsOrigin } from '../model/readings.ts';
 import { findRapl } from '../rapl/find-rapl.ts';
+import { findCgroup } from './cgroup.ts';
 import { readProc, readTopology, type Topology } from './cpu-load.ts';
-import type { Driver, Meter, Problem } from './driver.ts';
+import { findCpufreq } from './cpufreq.ts';
+import { type Driver, type Meter, NOTHING, type Problem } from './driver.ts';
 import { Heat } from './heat.ts';
+import { findHsmp } from './hsmp.ts';
+import { findHwmon } from './hwmon.ts';
 import { isRealSysfs, type Sysfs } from './sysfs.ts';
 
+/** What this host offers for the settings. Finding it out writes nothing. */
 export interface Hardware {
   readonly files: Sysfs;
   readonly procRoot: string;
@@ -14,38 +22,128 @@ export interface Hardware {
   readonly packages: number;
   readonly cpu: string | null;
   readonly meter: Meter | null;
-  readonly measuredBy: string | null;
+  readonly curve: CpuCurve | null;
+  readonly measuredBy: 'rapl' | 'hsmp' | 'hwmon' | 'curve' | null;
   readonly origin: WattsOrigin;
+  /** Those that may be written, the best first. */
   readonly drivers: readonly Driver[];
+  /** Whether the interface that `power.driver` names exists, if only to be read. */
+  readonly present: boolean;
+  /** Why something that seems to be there is of no use. */
   readonly problems: readonly Problem[];
   readonly whyNoMeter: Problem;
   readonly whyNoDriver: Problem;
-  estimateWatts(busy: number, speed: number): number | null;
 }
 
-export function findHardware({ sysRoot, procRoot }: PowerConfig, files: Sysfs): Promise<Hardware> {
+/** For a host that is `busy` for a share of the time at `speed`, and idle for the rest. */
+export function estimateWatts(curve: CpuCurve, busy: number, speed: number): number {
+  return curve[0].watts + busy * (wattsAtSpeed(curve, speed) - curve[0].watts);
+}
+
+async function loadCurve(file: string): Promise<CpuCurve> {
+  const { readCpuCurve } = await import('../csv/cpu-curve-file.ts');
+  try {
+    return readCpuCurve(file);
+  } catch (error) {
+    throw new SettingError('power.curveFile', messageOf(error).replace(/\.$/, ''), 'Mend the file or unset this');
+  }
+}
+
+function absence({ driver, sysRoot, cgroupDir }: PowerConfig): Problem {
+  const problems: Record<PowerConfig['driver'], Problem> = {
+    auto: {
+      cause: `${sysRoot} has no RAPL, HSMP or cpufreq limits`,
+      remedy:
+        'On hardware, load intel_rapl_msr, amd_hsmp or a cpufreq driver; in a virtual machine, set power.cgroupDir',
+    },
+    rapl: {
+      cause: `${sysRoot}/class/powercap has no RAPL package with limits`,
+      remedy: 'On Intel, load the intel_rapl_msr module; on AMD, on Arm or in a virtual machine, use `auto`',
+    },
+    hsmp: { cause: `${sysRoot}/class/hwmon has no amd_hsmp_hwmon`, remedy: 'Load the amd_hsmp module, or use `auto`' },
+    cpufreq: {
+      cause: `${sysRoot}/devices/system/cpu/cpufreq has no policy`,
+      remedy: 'Let the operating system control the frequency in the BIOS, or use `auto`',
+    },
+    cgroup: {
+      cause: cgroupDir === undefined ? 'power.cgroupDir is not set' : `${cgroupDir} has no CPU quota that can be set`,
+      remedy: "Set power.cgroupDir to the engine's cgroup, below the root and with the cpu controller enabled",
+    },
+  };
+  return problems[driver === 'auto' && cgroupDir !== undefined ? 'cgroup' : driver];
+}
+
+function denial(files: Sysfs, { knobs }: Driver): Problem | null {
+  for (const { file } of knobs.filter(({ role }) => role !== 'watched')) {
+    const code = files.denial(file);
+    const remedy = code === 'EROFS' ? 'In a container, mount it writable' : 'Run as root';
+    if (code !== null) return { cause: `${file} may not be written (${code})`, remedy };
+  }
+  return null;
+}
+
+const NO_METER: Problem = {
+  cause: 'Nothing on this host measures power',
+  remedy: 'Load the intel_rapl_msr module, or name a `speed,watts` curve in power.curveFile to estimate it',
+};
+
+export async function findHardware(config: PowerConfig, files: Sysfs): Promise<Hardware> {
+  const { driver: named, sysRoot, procRoot, cgroupDir } = config;
+  const names: readonly DriverName[] = named === 'auto' ? DRIVER_NAMES : [named];
   const topology = readTopology(files, sysRoot);
-  const { meter, drivers, problems, packages = 0 } = findRapl(files, sysRoot);
-  const model = /^model name\s*: (.+)$/m.exec(readProc(procRoot, 'cpuinfo'))?.[1];
-  const absent = (what: string): Problem => ({
-    severity: 'error',
-    cause: `${sysRoot}/class/powercap has no ${what}`,
-    remedy: 'Load the intel_rapl_msr module, or check power.sysRoot',
-  });
-  return Promise.resolve({
+  const curve = config.curveFile === undefined ? null : await loadCurve(config.curveFile);
+
+  // A limit in watts is judged by the package's own meter; a speed may be steered by any.
+  const anyMeter = named !== 'rapl' && named !== 'hsmp';
+  const rapl = findRapl(files, sysRoot);
+  const hsmp = named === 'rapl' ? NOTHING : findHsmp(files, sysRoot);
+  const hwmon = anyMeter && !rapl.meter && !hsmp.meter ? findHwmon(files, sysRoot, config.sensors) : NOTHING;
+  const findings = [
+    ['rapl', rapl],
+    ['hsmp', hsmp],
+    ['hwmon', hwmon],
+  ] as const;
+  const [meteredBy, { meter }] = findings.find(([, finding]) => finding.meter) ?? [null, NOTHING];
+  const measuredBy = meteredBy ?? (curve && anyMeter ? 'curve' : null);
+
+  const knowledge = { metered: meter !== null, curve };
+  const cpus = topology.size || (readProc(procRoot, 'stat').match(/^cpu\d/gm)?.length ?? os.availableParallelism());
+  const finders: Record<DriverName, () => readonly (Driver | null)[]> = {
+    rapl: () => (rapl.meter ? rapl.drivers : []),
+    hsmp: () => hsmp.drivers,
+    cpufreq: () => [findCpufreq(files, sysRoot, knowledge)],
+    cgroup: () => (cgroupDir === undefined ? [] : [findCgroup(files, cgroupDir, cpus, knowledge)]),
+  };
+  const found = names.flatMap((name) => finders[name]()).filter((driver) => driver !== null);
+  const denials = found.map((driver) => denial(files, driver));
+
+  const problems = findings.flatMap(([, finding]) => finding.problems);
+  const whyNoMeter = problems[0] ?? (anyMeter ? NO_METER : absence(config));
+  const whyAbsent = (named === 'rapl' ? rapl : named === 'hsmp' ? hsmp : NOTHING).problems[0] ?? absence(config);
+  const packages = rapl.packages ?? hsmp.packages ?? new Set(topology.values()).size;
+  const model = /^(?:model name|Model|Hardware)\s*: (.+)$/m.exec(readProc(procRoot, 'cpuinfo'))?.[1];
+  return {
     files,
     procRoot,
     topology,
     heat: new Heat(files, sysRoot, topology),
     packages,
-    cpu: model === undefined ? null : `${packages} x ${model}`,
+    cpu: model === undefined ? null : `${packages || 1} x ${model}`,
     meter,
-    measuredBy: meter && 'rapl',
-    origin: isRealSysfs(sysRoot) ? 'measured' : 'modelled',
-    drivers: meter ? drivers : [],
+    curve,
+    measuredBy,
+    origin: !isRealSysfs(sysRoot) ? 'modelled' : measuredBy === 'curve' ? 'estimated' : 'measured',
+    drivers: measuredBy === null ? [] : found.filter((_, i) => denials[i] === null),
+    present: found.length > 0 || (named === 'rapl' && rapl.meter !== null),
     problems,
-    whyNoMeter: problems[0] ?? absent('RAPL package'),
-    whyNoDriver: problems[0] ?? absent('RAPL limit'),
-    estimateWatts: () => null,
-  });
+    whyNoMeter,
+    whyNoDriver: found.length === 0 ? whyAbsent : (denials.find((problem) => problem !== null) ?? whyNoMeter),
+  };
+}
+
+/** What keeps the host from doing as it is set to, or null. */
+export function lackOf({ driver }: PowerConfig, hardware: Hardware, enforce: boolean): Problem | null {
+  if (driver !== 'auto' && !hardware.present) return hardware.whyNoDriver;
+  if (hardware.measuredBy === null) return hardware.whyNoMeter;
+  return enforce && hardware.drivers.length === 0 ? hardware.whyNoDriver : null;
 }

@@ -84,7 +84,8 @@ export class KnobState {
     const values = this.ours ? [this.present] : [];
     if (next !== null) values.push(Math.max(0, next - step), clips ? Math.max(next, this.original.value) : next);
     if (values.length === 0) return null;
-    if (lags) values.push(0, this.#replaced ?? 0);
+    // A read may show the kernel's lower limit or an older one of ours, so no value below the original is ruled out.
+    if (lags) values.push(0, this.original.value);
     return { file, original: this.original.text, least: Math.min(...values), most: Math.max(...values) };
   }
 

@@ -4,7 +4,7 @@ import type { Clock } from '../runtime/clock.ts';
 import type { Log } from '../runtime/log.ts';
 import { lockDataDir } from './data-lock.ts';
 import { Guardian, NO_GUARDIAN } from './guardian.ts';
-import { findHardware, type Hardware } from './hardware.ts';
+import { findHardware, type Hardware, lackOf } from './hardware.ts';
 import { Journal } from './journal.ts';
 import { PowerGate } from './power-gate.ts';
 import type { Gate } from './power.ts';
@@ -25,7 +25,7 @@ function undoEarlierRun(files: Sysfs, journal: Journal, log: Log): string | null
   const recovery = recover(files, journal);
   const limits = recovery.limits.filter(({ outcome }) => outcome === 'restored');
   if (limits.length > 0) log.warn({ limits }, 'Restored the limits that an earlier run left behind');
-  if (recovery.kind === 'done') return null;
+  if (recovery.kind !== 'stuck') return null;
   const ban = `${recovery.cause}. ${recovery.remedy}`;
   log.error(ban);
   return ban;
@@ -33,8 +33,7 @@ function undoEarlierRun(files: Sysfs, journal: Journal, log: Log): string | null
 
 /** `auto` makes do with what there is; a driver that was asked for by name must work. */
 function checkHardware(config: PowerConfig, hardware: Hardware, enforce: boolean, log: Log): void {
-  const cannotCap = enforce && hardware.drivers.length === 0 ? hardware.whyNoDriver : null;
-  const lack = hardware.measuredBy === null ? hardware.whyNoMeter : cannotCap;
+  const lack = lackOf(config, hardware, enforce);
   if (!lack) return;
   if (config.driver !== 'auto') throw new SettingError('power.driver', lack.cause, lack.remedy);
   log.warn(`${lack.cause}. ${lack.remedy}`);

@@ -8,7 +8,7 @@ import { CpuLoadReader } from './cpu-load.ts';
 import { DriverChoice } from './driver-choice.ts';
 import type { Driver, Sample } from './driver.ts';
 import type { Guardian } from './guardian.ts';
-import type { Hardware } from './hardware.ts';
+import { estimateWatts, type Hardware } from './hardware.ts';
 import type { Journal } from './journal.ts';
 import { Ledger } from './ledger.ts';
 import type { CapLease, Gate, GateResult, PowerInfo } from './power.ts';
@@ -66,7 +66,7 @@ export class PowerGate implements Gate {
     const nowMs = clock();
     const metered = hardware.meter?.read(nowMs) ?? null;
     const load = this.#load.read();
-    const watts = metered ? sum(metered) : load && hardware.estimateWatts(load.busy, this.#speed());
+    const watts = hardware.meter ? metered && sum(metered) : load && this.#estimate(load.busy);
     // After a freeze the guardian has restored the limits already, and this finds nothing to write.
     if (nowMs >= (this.#lease?.untilMs ?? 0) || this.obstacle !== null) this.release();
     const heldBack = this.#follow({ watts: metered, load });
@@ -127,8 +127,9 @@ export class PowerGate implements Gate {
     await unlock().catch(() => undefined);
   }
 
-  #speed(): number {
-    return this.#active?.driver.speed?.(this.#active.ledger) ?? 1;
+  #estimate(busy: number): number | null {
+    const { curve } = this.#parts.hardware;
+    return curve && estimateWatts(curve, busy, this.#active?.driver.speed?.(this.#active.ledger) ?? 1);
   }
 
   /** Keeps up with other writers and with the load. Returns whether another's limit held the CPU back. */

@@ -14,14 +14,18 @@ export interface Restored {
 }
 
 /** The guardian's script follows the same rule. A value that cannot be read may be ours. */
-export function restoreEntry(files: Sysfs, { file, original, least, most }: JournalEntry): Restored {
-  const found = readText(files, file);
+export function mayBeOurs({ original, least, most }: JournalEntry, found: string | null): boolean {
   const value = parseLimit(found ?? '');
+  return found !== original && (value === null || (value >= least && value <= most));
+}
+
+function restoreEntry(files: Sysfs, entry: JournalEntry): Restored {
+  const { file, original } = entry;
+  const found = readText(files, file);
   const result = (outcome: Restored['outcome'], error: string | null = null): Restored => {
     return { file, original, found, outcome, error };
   };
-  if (found === original) return result('unchanged');
-  if (value !== null && (value < least || value > most)) return result('left');
+  if (!mayBeOurs(entry, found)) return result(found === original ? 'unchanged' : 'left');
   try {
     files.write(file, original);
     return result('restored');
@@ -31,7 +35,7 @@ export function restoreEntry(files: Sysfs, { file, original, least, most }: Jour
 }
 
 export type Recovery =
-  | { readonly kind: 'done'; readonly limits: readonly Restored[] }
+  | { readonly kind: 'done' | 'discarded'; readonly limits: readonly Restored[] }
   /** The journal stays, and nothing may be capped: a leftover cap would be taken for the original. */
   | { readonly kind: 'stuck'; readonly limits: readonly Restored[]; readonly cause: string; readonly remedy: string };
 
@@ -55,7 +59,12 @@ export function recover(files: Sysfs, journal: Journal): Recovery {
   const failed = limits.find(({ outcome }) => outcome === 'failed');
   if (failed) {
     const cause = `An earlier run's cap is still in ${failed.file} (${failed.error ?? ''})`;
-    return { kind: 'stuck', limits, cause, remedy: 'Run `wattmesh restore` as root while the agent is stopped' };
+    return {
+      kind: 'stuck',
+      limits,
+      cause,
+      remedy: 'Run `wattmesh restore` as root while the agent is stopped; `--discard` gives up on it',
+    };
   }
   journal.remove();
   return { kind: 'done', limits };

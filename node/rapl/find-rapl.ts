@@ -18,13 +18,12 @@ function counterProblem(file: string, code: string): Problem {
     code === 'EACCES'
       ? 'Run as root: the kernel shows energy to nobody else'
       : 'The CPU or the hypervisor does not serve this counter; use a hwmon sensor or power.curveFile';
-  return { severity: 'error', cause: `${file} cannot be read (${code})`, remedy };
+  return { cause: `${file} cannot be read (${code})`, remedy };
 }
 
 export function findRapl(files: Sysfs, sysRoot: string): Finding {
   const { zones, dangling } = findZones(files, sysRoot);
   const problems = dangling.slice(0, 1).map((dir): Problem => ({
-    severity: 'error',
     cause: `${dir} leads nowhere`,
     remedy: "In a container, mount the host's /sys/devices/virtual/powercap too, writable",
   }));

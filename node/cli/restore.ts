@@ -1,0 +1,45 @@
+import { Command } from 'commander';
+import { UserError } from '../model/errors.ts';
+import type { Restored } from '../power/restore.ts';
+import { configOption, jsonOption } from './options.ts';
+
+interface Options {
+  readonly config: string;
+  readonly discard?: true;
+  readonly json?: true;
+}
+
+function describe({ file, original, found, outcome, error }: Restored): string {
+  const details: Record<Restored['outcome'], string> = {
+    restored: `restored from ${found ?? 'an unknown value'} to ${original}`,
+    unchanged: `already ${original}`,
+    left: `left at ${found ?? ''}, which something else wrote`,
+    gone: 'no longer exists',
+    failed: `could not be set to ${original} (${error ?? ''})`,
+  };
+  return `${file}: ${details[outcome]}`;
+}
+
+export function restoreCommand(): Command {
+  return new Command('restore')
+    .summary('put back the power limits that a crashed agent left')
+    .description(
+      'Put back the original power limits from the journal, after an agent and its guardian both died. ' +
+        'It refuses while an agent holds the data folder: stop that agent, or use `wattmesh pause`.',
+    )
+    .addOption(configOption())
+    .option('--discard', 'set aside a journal that is damaged or cannot be applied; the present limits then stand')
+    .addOption(jsonOption())
+    .action(async ({ config, discard, json }: Options) => {
+      const { loadConfig } = await import('../config/load.ts');
+      const { restoreLimits } = await import('../power/restore-limits.ts');
+      const settings = loadConfig(config);
+      const recovery = await restoreLimits(settings, discard ?? false);
+      const { kind, limits } = recovery;
+      if (json) console.log(JSON.stringify({ outcome: kind, limits }, null, 2));
+      else if (limits.length > 0) console.log(limits.map(describe).join('\n'));
+      else if (kind === 'done') console.log(`Nothing to restore: ${settings.dataDir} records no cap in force.`);
+      if (kind === 'discarded' && !json) console.log('The journal is set aside; the present limits are the originals.');
+      if (recovery.kind === 'stuck') throw new UserError(recovery.cause, recovery.remedy);
+    });
+}

@@ -1,0 +1,69 @@
+// Follows the kernel's Documentation/admin-guide/pm/cpufreq.rst.
+import path from 'node:path';
+import { sum } from '../model/numbers.ts';
+import type { Driver, Knob, Limits } from './driver.ts';
+import { Pace, type WattsKnowledge } from './pace.ts';
+import { readNumber, readText, type Sysfs } from './sysfs.ts';
+
+/** Drivers without a table have P-states about this far apart, and round down to one. */
+const STEP_KHZ = 100_000;
+const SATURATED = 0.9;
+
+interface Policy {
+  readonly knob: Knob;
+  readonly topKhz: number;
+  /** Rising, and never empty. */
+  readonly stepsKhz: readonly number[];
+}
+
+export function policyDirs(files: Sysfs, sysRoot: string): string[] {
+  const root = path.join(sysRoot, 'devices/system/cpu/cpufreq');
+  return files.list(root).flatMap((name) => (/^policy\d+$/.test(name) ? [path.join(root, name)] : []));
+}
+
+/** None for a policy whose CPUs are all offline, which gives EBUSY. */
+function readPolicy(files: Sysfs, dir: string): Policy[] {
+  const khz = (name: string): number | null => readNumber(files, `${dir}/${name}`);
+  const [bottomKhz, topKhz] = [khz('cpuinfo_min_freq'), khz('cpuinfo_max_freq')];
+  if (bottomKhz === null || !topKhz || khz('scaling_max_freq') === null) return [];
+  // A maximum below the administrator's minimum would lower that too.
+  const leastKhz = Math.min(topKhz, Math.max(bottomKhz, khz('scaling_min_freq') ?? 0));
+  const table = readText(files, `${dir}/scaling_available_frequencies`)?.match(/\d+/g)?.map(Number);
+  const grid = Array.from({ length: Math.min(100, topKhz / STEP_KHZ) }, (_, i) => (i + 1) * STEP_KHZ);
+  const stepsKhz = [...(table ?? [leastKhz, ...grid]), topKhz].filter((step) => step >= leastKhz).sort((a, b) => a - b);
+  return [{ knob: { file: `${dir}/scaling_max_freq`, role: 'limit', step: STEP_KHZ, lags: true }, topKhz, stepsKhz }];
+}
+
+/** Every policy runs at the same share of its own top frequency, so big and little cores keep their proportion. */
+export function findCpufreq(files: Sysfs, sysRoot: string, knowledge: WattsKnowledge): Driver | null {
+  const policies = policyDirs(files, sysRoot).flatMap((dir) => readPolicy(files, dir));
+  if (policies.length === 0) return null;
+  const slowest = Math.min(...policies.map(({ stepsKhz, topKhz }) => (stepsKhz[0] ?? topKhz) / topKhz));
+  const pace = new Pace(knowledge, Math.max(slowest, 0.01));
+  const speed = (limits: Limits): number =>
+    sum(policies.map(({ knob, topKhz }) => Math.min(1, limits.present(knob) / topKhz))) / policies.length;
+
+  return {
+    name: 'cpufreq',
+    knobs: policies.map(({ knob }) => knob),
+    holdsWatts: false,
+    speed,
+
+    observe(sample, capWatts, limits) {
+      pace.observe(sample, capWatts);
+      const binds = ({ knob }: Policy): boolean =>
+        limits.lowered(knob) && limits.present(knob) === limits.allowed(knob);
+      return policies.some(binds) && (sample.load?.busy ?? 1) > SATURATED;
+    },
+
+    plan(capWatts, _, limits) {
+      const share = pace.speedFor(capWatts);
+      if (share === null) return null;
+      const values = policies.map(({ knob, topKhz, stepsKhz }): [Knob, number] => [
+        knob,
+        stepsKhz.findLast((step) => step <= share * topKhz * 1.001) ?? stepsKhz[0] ?? topKhz,
+      ]);
+      return { values: new Map(values), capWatts: () => pace.capAt(speed(limits), capWatts) };
+    },
+  };
+}
