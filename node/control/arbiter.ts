@@ -1,0 +1,94 @@
+import { worse, type Directive, type Grant, type Health, type Report } from './protocol.ts';
+import type { SharedState } from './shared-state.ts';
+import type { Coordinator } from './strategy.ts';
+import { TokenBuckets } from './tokens.ts';
+
+/** A host that has been silent for this long no longer counts toward its jobs' health or tokens. */
+const SILENT_INTERVALS = 3;
+
+/** What the leader knows from Raft at the moment of a call. */
+export interface Authority {
+  readonly nowMs: number;
+  readonly quorumAgeMs: number;
+  readonly state: SharedState;
+}
+
+function merit({ lower }: Report): number {
+  return lower ? lower.gain / lower.cost : 0;
+}
+
+/**
+ * The leader's control loop, for one term. It renews every lease at once. While a job is healthy there is a token for
+ * each of its hosts, so a request to lower is granted at once too. Otherwise requests wait for the next `tick`, and
+ * the tokens go to those with the most gain for their cost.
+ */
+export class Arbiter {
+  readonly term: number;
+  readonly #intervalMs: number;
+  readonly #coordinator: Coordinator | undefined;
+  readonly #buckets = new TokenBuckets();
+  /** All by host name. */
+  readonly #reports = new Map<string, Report>();
+  readonly #heardMs = new Map<string, number>();
+  readonly #waiting = new Map<string, Report>();
+  #directives: ReadonlyMap<string, Directive> = new Map();
+
+  constructor(term: number, intervalMs: number, coordinator?: Coordinator) {
+    this.term = term;
+    this.#intervalMs = intervalMs;
+    this.#coordinator = coordinator;
+  }
+
+  answer(host: string, report: Report, authority: Authority): Grant {
+    this.#buckets.replace(this.#reports.get(host)?.sample, report.sample);
+    this.#reports.set(host, report);
+    this.#heardMs.set(host, authority.nowMs);
+
+    const asks = report.lower !== null && !authority.state.paused;
+    const token = asks && this.#health(report) === 'healthy' && this.#buckets.take(report.sample);
+    if (asks && !token) this.#waiting.set(host, report);
+    else this.#waiting.delete(host);
+    return this.#grant(host, report, token, authority);
+  }
+
+  /** Called once an interval. Returns the grants for requests that had to wait, by host name. */
+  tick(authority: Authority): Map<string, Grant> {
+    this.#forgetSilentHosts(authority.nowMs);
+    this.#buckets.mint();
+    if (this.#coordinator && !authority.state.paused) {
+      this.#directives = this.#coordinator.direct(authority.nowMs, this.#reports, authority.state.cache);
+    }
+
+    const grants = new Map<string, Grant>();
+    for (const [host, report] of [...this.#waiting].sort(([, a], [, b]) => merit(b) - merit(a))) {
+      if (authority.state.paused || !this.#buckets.take(report.sample)) continue;
+      grants.set(host, this.#grant(host, report, true, authority));
+    }
+    this.#waiting.clear();
+    return grants;
+  }
+
+  #forgetSilentHosts(nowMs: number): void {
+    for (const [host, heardMs] of this.#heardMs) {
+      if (nowMs - heardMs <= this.#intervalMs * SILENT_INTERVALS) continue;
+      this.#buckets.replace(this.#reports.get(host)?.sample, undefined);
+      for (const map of [this.#reports, this.#heardMs, this.#waiting]) map.delete(host);
+    }
+  }
+
+  #health({ sample }: Report): Health {
+    return sample.jobs.reduce<Health>((worst, { name }) => worse(worst, this.#buckets.health(name)), 'healthy');
+  }
+
+  #grant(host: string, report: Report, token: boolean, { quorumAgeMs, state }: Authority): Grant {
+    return {
+      term: this.term,
+      serial: report.serial,
+      quorumAgeMs,
+      paused: state.paused,
+      token,
+      health: this.#health(report),
+      directive: this.#directives.get(host) ?? null,
+    };
+  }
+}

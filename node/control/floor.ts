@@ -1,0 +1,58 @@
+import type { PowerReading } from '../model/readings.ts';
+import type { Point } from './cache.ts';
+
+/** A host this little busy is idle. */
+const IDLE_CPU_BUSY = 0.005;
+const ABOVE_IDLE = 1.01;
+/** Two saturated readings must be this far apart for the line through them to mean something. */
+const LEAST_SPREAD = 1.15;
+/** An extrapolation is rough, so it stays this share below the least power at which the host has worked. */
+const BELOW_LOWEST = 0.97;
+/** While idle power is unknown, no cap goes below this share of the least power seen. */
+const BLIND_SHARE = 0.5;
+
+/**
+ * Learns the host's idle power, just above which caps must stop. It is measured when the host idles. A host that never
+ * does gets it from two readings at full load, extended to zero throughput.
+ */
+export class Floor {
+  #measuredWatts: number | null = null;
+  #extrapolatedWatts: number | null = null;
+  #lowestWatts = Infinity;
+  #slowest: Point | null = null;
+
+  get idleWatts(): number | null {
+    if (this.#measuredWatts === null && this.#extrapolatedWatts === null) return null;
+    // An awake package draws more than one that sleeps deeply, and the cliff is at the awake one.
+    const awakeWatts = Math.min(this.#extrapolatedWatts ?? 0, this.#lowestWatts * BELOW_LOWEST);
+    return Math.max(awakeWatts, Math.min(this.#measuredWatts ?? 0, this.#lowestWatts));
+  }
+
+  get watts(): number | null {
+    if (this.#lowestWatts === Infinity) return null;
+    return Math.max((this.idleWatts ?? 0) * ABOVE_IDLE, this.#lowestWatts * BLIND_SHARE);
+  }
+
+  /** Takes up what an earlier run learned. */
+  recall(idleWatts: number | null): void {
+    this.#extrapolatedWatts ??= idleWatts;
+  }
+
+  meter({ watts, cpuBusy }: PowerReading): void {
+    if (!watts) return;
+    if (cpuBusy !== null && cpuBusy <= IDLE_CPU_BUSY)
+      this.#measuredWatts = (watts + (this.#measuredWatts ?? watts) * 3) / 4;
+    else this.#lowestWatts = Math.min(this.#lowestWatts, watts);
+  }
+
+  saturatedAt(point: Point): void {
+    const slowest = this.#slowest;
+    if (!slowest || point.throughput < slowest.throughput) this.#slowest = point;
+    if (!slowest) return;
+    const [low, high] = point.throughput < slowest.throughput ? [point, slowest] : [slowest, point];
+    if (high.throughput < low.throughput * LEAST_SPREAD || high.watts <= low.watts) return;
+    const slope = (high.watts - low.watts) / (high.throughput - low.throughput);
+    // The curve is convex, so every such line passes below the idle power, and the highest is nearest.
+    this.#extrapolatedWatts = Math.max(this.#extrapolatedWatts ?? 0, low.watts - slope * low.throughput);
+  }
+}

@@ -1,0 +1,24 @@
+import type { JobSample } from '../model/sample.ts';
+import type { Health } from './protocol.ts';
+
+/** The delay, as a share of its objective, at which tokens start to run short and at which all caps are lifted. */
+const STRAINED_LATENESS = 0.25;
+export const LATE_LATENESS = 0.6;
+
+function latenessOf(job: JobSample): number {
+  return (job.delaySeconds ?? 0) / job.maxDelaySeconds;
+}
+
+/** What one host's sample says about a job. The job is as healthy as the worst of its hosts says. */
+export function healthOf(job: JobSample, hostStalled: boolean): Health {
+  const lateness = latenessOf(job);
+  if (lateness >= LATE_LATENESS) return 'late';
+  if (hostStalled) return 'stalled';
+  if (job.held) return 'held';
+  return lateness > STRAINED_LATENESS ? 'strained' : 'healthy';
+}
+
+/** Tokens an interval for each of a job's hosts: all may lower while it is healthy, some while it is strained. */
+export function tokensPerHost(health: Health): number {
+  return health === 'healthy' ? 1 : health === 'strained' ? 0.5 : 0;
+}

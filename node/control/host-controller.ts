@@ -1,0 +1,182 @@
+import type { ControlConfig } from '../config/control.ts';
+import { MAX_REASON_LENGTH } from '../model/limits.ts';
+import type { PowerReading } from '../model/readings.ts';
+import type { Sample } from '../model/sample.ts';
+import type { CacheEntry } from './cache.ts';
+import { Lease } from './lease.ts';
+import { jobSampleOf, type JobInput } from './load.ts';
+import { Planner, type PlannerSettings } from './planner.ts';
+import type { Grant, Report } from './protocol.ts';
+import type { SharedState } from './shared-state.ts';
+import type { Proposal } from './strategy.ts';
+
+export interface HostSettings extends PlannerSettings {
+  readonly control: Pick<ControlConfig, 'mode' | 'lease' | 'withoutLeader'>;
+  /** See `Lease`. */
+  readonly firstSerial: number;
+}
+
+export interface Readings {
+  readonly power: PowerReading;
+  /** Good only if every source is. */
+  readonly sources:
+    | { readonly kind: 'good'; readonly jobs: readonly JobInput[] }
+    | { readonly kind: 'unknown'; readonly reason: string };
+  /** Why the gate cannot set a cap, or null. */
+  readonly obstacle: string | null;
+}
+
+/** What the gate must do now. */
+export type CapOrder =
+  | { readonly kind: 'hold'; readonly capWatts: number; readonly floorWatts: number | null; readonly untilMs: number }
+  | { readonly kind: 'release' };
+
+/** A CPU this busy is saturated, whatever its engine would say. */
+const SATURATED_CPU_BUSY = 0.98;
+
+/**
+ * A host's control loop. It raises its cap by itself, lowers it only with a token, and holds it only within a lease.
+ * After every call, carry out `order`.
+ */
+export class HostController {
+  readonly #settings: HostSettings;
+  readonly #lease: Lease;
+  readonly #planner: Planner;
+  #paused = false;
+  #grant: Grant | null = null;
+  #readings: Readings | null = null;
+  #proposal: Proposal = { capWatts: null, reason: 'starting' };
+  #capWatts: number | null = null;
+  #reason = 'starting';
+
+  constructor(settings: HostSettings) {
+    this.#settings = settings;
+    this.#lease = new Lease(settings.control.lease, settings.firstSerial);
+    this.#planner = new Planner(settings);
+  }
+
+  /** Takes up what Raft knows. */
+  follow(term: number, state: SharedState): void {
+    this.#lease.fence(term);
+    this.#paused = state.paused;
+    // A host that has just joined planned without the cache so far.
+    if (this.#planner.cache.length === 0 && state.cache.length > 0 && !this.#grant) this.#planner.restart();
+    this.#planner.cache = state.cache;
+  }
+
+  /** Called once an interval. Send a `report` next. */
+  observe(nowMs: number, readings: Readings): void {
+    const { power, sources } = readings;
+    this.#readings = readings;
+    this.#planner.meter(nowMs, power);
+    // The guardian has restored the limits, or the cap was above them.
+    if (power.capWatts === null) this.#set(nowMs, null, this.#reason);
+    this.#enforceLease(nowMs);
+
+    if (sources.kind === 'unknown') {
+      const saturated = (power.cpuBusy ?? 0) >= SATURATED_CPU_BUSY;
+      this.#proposal = {
+        capWatts: saturated ? null : this.#capWatts,
+        reason: `metrics are unknown: ${sources.reason}`,
+      };
+    } else {
+      this.#lease.read(nowMs);
+      const grant = nowMs < this.#lease.renewalUntilMs ? this.#grant : null;
+      this.#proposal = this.#planner.plan(sources.jobs, {
+        nowMs,
+        capWatts: this.#capWatts,
+        cpuBusy: power.cpuBusy,
+        health: grant?.health ?? 'healthy',
+        directive: grant?.directive ?? null,
+        alone: this.#alone(nowMs),
+      });
+    }
+    const { capWatts, reason } = this.#proposal;
+    if (!this.#wantsLower() || (this.#alone(nowMs) && this.#bar(nowMs) === null)) this.#set(nowMs, capWatts, reason);
+    else if (this.#capWatts === null) this.#reason = 'waiting for a token';
+  }
+
+  /** For the leader: each interval, and again at once when there is a new one. */
+  report(nowMs: number): Report {
+    const { capWatts, cost = 1 } = this.#proposal;
+    const asks = capWatts !== null && this.#wantsLower() && this.#ownBar() === null;
+    const gain = asks ? Math.max(0, (this.#capWatts ?? this.#readings?.power.watts ?? capWatts) - capWatts) : 0;
+    return {
+      serial: this.#lease.request(nowMs),
+      sample: this.sample(nowMs),
+      lower: asks ? { capWatts, gain, cost } : null,
+    };
+  }
+
+  receive(nowMs: number, grant: Grant): void {
+    // A lease that has ended is not renewed: its cap needs a token again.
+    this.#enforceLease(nowMs);
+    if (this.#lease.renew(grant) !== 'latest') return;
+    this.#grant = grant;
+    if (grant.token && this.#wantsLower() && this.#bar(nowMs) === null) {
+      this.#set(nowMs, this.#proposal.capWatts, this.#proposal.reason);
+    }
+  }
+
+  order(nowMs: number): CapOrder {
+    this.#enforceLease(nowMs);
+    if (this.#capWatts === null) return { kind: 'release' };
+    return { kind: 'hold', capWatts: this.#capWatts, floorWatts: this.#planner.floorWatts, untilMs: this.#untilMs };
+  }
+
+  sample(nowMs: number): Sample {
+    const sources = this.#readings?.sources;
+    return {
+      mode: this.#settings.control.mode,
+      watts: this.#readings?.power.watts ?? null,
+      wattsOrigin: this.#settings.wattsOrigin,
+      capWatts: this.#capWatts,
+      proposedWatts: this.#proposal.capWatts,
+      reason: (this.#bar(nowMs) ?? this.#reason).slice(0, MAX_REASON_LENGTH),
+      stalled: this.#proposal.stalled ?? false,
+      jobs: sources?.kind === 'good' ? sources.jobs.map(jobSampleOf) : [],
+    };
+  }
+
+  /** Called once an interval: an entry to propose to Raft, if one is due. `hosts` is the size of the cluster. */
+  entryToWrite(hosts: number): CacheEntry | null {
+    return this.#planner.entryToWrite(this.#capWatts !== null, hosts);
+  }
+
+  get #untilMs(): number {
+    return this.#settings.control.withoutLeader === 'regulate' ? this.#lease.readingUntilMs : this.#lease.untilMs;
+  }
+
+  #alone(nowMs: number): boolean {
+    return this.#settings.control.withoutLeader === 'regulate' && nowMs >= this.#lease.renewalUntilMs;
+  }
+
+  #wantsLower(): boolean {
+    return (this.#proposal.capWatts ?? Infinity) < (this.#capWatts ?? Infinity);
+  }
+
+  /** Why no cap may be held, whatever a leader says. */
+  #ownBar(): string | null {
+    if (this.#settings.control.mode === 'observe') return 'control.mode is observe';
+    if (this.#paused || this.#grant?.paused) return 'the cluster is paused';
+    return this.#readings?.obstacle ?? null;
+  }
+
+  /** Why no cap may be held now. */
+  #bar(nowMs: number): string | null {
+    const own = this.#ownBar();
+    if (own !== null || nowMs < this.#untilMs) return own;
+    return nowMs >= this.#lease.readingUntilMs ? this.#proposal.reason : 'no leader with a quorum renews the lease';
+  }
+
+  #enforceLease(nowMs: number): void {
+    const bar = this.#bar(nowMs);
+    if (bar !== null) this.#set(nowMs, null, bar);
+  }
+
+  #set(nowMs: number, capWatts: number | null, reason: string): void {
+    if (capWatts !== this.#capWatts) this.#planner.history.capChanged(nowMs, capWatts);
+    this.#capWatts = capWatts;
+    this.#reason = reason;
+  }
+}

@@ -1,0 +1,85 @@
+import type { JobReading } from '../model/readings.ts';
+import type { JobSample } from '../model/sample.ts';
+
+export interface JobInput {
+  readonly reading: JobReading;
+  readonly maxDelaySeconds: number;
+}
+
+/** All of a host's jobs as one. Rates add up; the delay is that of the job nearest its objective. */
+export interface Load {
+  readonly fromMs: number;
+  readonly toMs: number;
+  readonly throughput: number;
+  /** Processed plus the backlog's growth. */
+  readonly arrival: number;
+  /** Null unless every job shows its backlog. */
+  readonly delaySeconds: number | null;
+  /** The delay as a share of its objective; 0 where no backlog shows. */
+  readonly lateness: number;
+  readonly maxDelaySeconds: number;
+  readonly busy: number | null;
+  readonly backPressure: number | null;
+  readonly hold: string | null;
+}
+
+/** Stands for the delay of a backlog with no input to measure it by. */
+const LONGEST_DELAY_SECONDS = 86_400;
+
+function arrivalOf({ throughput, backlogGrowth }: JobReading): number {
+  return Math.max(0, throughput + (backlogGrowth ?? 0));
+}
+
+function delayOf(reading: JobReading): number | null {
+  if (!reading.backlog) return reading.backlog;
+  return Math.min(LONGEST_DELAY_SECONDS, reading.backlog / (arrivalOf(reading) || reading.throughput));
+}
+
+function higher(a: number | null, b: number | null): number | null {
+  return a === null || b === null ? null : Math.max(a, b);
+}
+
+function loadOf({ reading, maxDelaySeconds }: JobInput): Load {
+  const { fromMs, toMs, throughput, busy, backPressure } = reading;
+  const delaySeconds = delayOf(reading);
+  const lateness = (delaySeconds ?? 0) / maxDelaySeconds;
+  const [arrival, hold] = [arrivalOf(reading), reading.hold ?? null];
+  return { fromMs, toMs, throughput, arrival, delaySeconds, lateness, maxDelaySeconds, busy, backPressure, hold };
+}
+
+function merge(a: Load, b: Load): Load {
+  const pressed = (a.lateness === b.lateness ? a.maxDelaySeconds <= b.maxDelaySeconds : a.lateness > b.lateness)
+    ? a
+    : b;
+  const older = a.toMs <= b.toMs ? a : b;
+  return {
+    fromMs: older.fromMs,
+    toMs: older.toMs,
+    throughput: a.throughput + b.throughput,
+    arrival: a.arrival + b.arrival,
+    delaySeconds: a.delaySeconds === null || b.delaySeconds === null ? null : pressed.delaySeconds,
+    lateness: pressed.lateness,
+    maxDelaySeconds: pressed.maxDelaySeconds,
+    busy: higher(a.busy, b.busy),
+    backPressure: higher(a.backPressure, b.backPressure),
+    hold: a.hold ?? b.hold,
+  };
+}
+
+export function combine(jobs: readonly JobInput[]): Load | null {
+  return jobs.length === 0 ? null : jobs.map(loadOf).reduce(merge);
+}
+
+export function jobSampleOf({ reading, maxDelaySeconds }: JobInput): JobSample {
+  return {
+    name: reading.job,
+    maxDelaySeconds,
+    throughput: reading.throughput,
+    jobThroughput: reading.jobThroughput ?? null,
+    backlog: reading.backlog,
+    delaySeconds: delayOf(reading),
+    busy: reading.busy,
+    backPressure: reading.backPressure,
+    held: reading.hold !== undefined,
+  };
+}

@@ -1,0 +1,99 @@
+import type { PowerReading, WattsOrigin } from '../model/readings.ts';
+import { sameWorkload, type CacheEntry } from './cache.ts';
+import { CacheWriter } from './cache-writer.ts';
+import { Floor } from './floor.ts';
+import { combine, type JobInput } from './load.ts';
+import { PowerHistory } from './power-history.ts';
+import type { Observation, Proposal, Strategy, StrategyKind } from './strategy.ts';
+
+/** RAPL's usual unit. The hardware rounds down, so a finer cap would only be lower than was meant. */
+export const CAP_STEP_WATTS = 0.125;
+
+export interface PlannerSettings {
+  readonly host: string;
+  readonly cpu: string | null;
+  readonly wattsOrigin: WattsOrigin;
+  readonly strategy: StrategyKind;
+  /** `power.floorWatts`, which replaces the learned floor. */
+  readonly floorWatts: number | null;
+}
+
+type Situation = Omit<Observation, 'load' | 'window'>;
+
+interface Workload {
+  readonly key: Pick<CacheEntry, 'jobs' | 'strategy'>;
+  readonly strategy: Strategy;
+  readonly writer: CacheWriter;
+}
+
+/** Feeds the strategy with matched readings, and keeps its proposals on the hardware's steps and above the floor. */
+export class Planner {
+  readonly history = new PowerHistory();
+  /** As committed in Raft. */
+  cache: readonly CacheEntry[] = [];
+
+  readonly #settings: PlannerSettings;
+  readonly #floor = new Floor();
+  #workload: Workload | null = null;
+  #seenToMs = -Infinity;
+
+  constructor(settings: PlannerSettings) {
+    this.#settings = settings;
+  }
+
+  get floorWatts(): number | null {
+    return this.#settings.floorWatts ?? this.#floor.watts;
+  }
+
+  meter(nowMs: number, power: PowerReading): void {
+    this.history.record(nowMs, power);
+    this.#floor.meter(power);
+  }
+
+  plan(jobs: readonly JobInput[], situation: Situation): Proposal {
+    const load = combine(jobs);
+    if (!load) return { capWatts: null, reason: 'no job runs here' };
+    const window = load.toMs > this.#seenToMs ? this.history.over(load.fromMs, load.toMs) : null;
+    this.#seenToMs = load.toMs;
+
+    const { nowMs, capWatts, cpuBusy, health, directive, alone } = situation;
+    const proposal = this.#strategyFor(jobs).plan({ nowMs, capWatts, cpuBusy, health, directive, alone, load, window });
+    if (proposal.saturated && window) this.#floor.saturatedAt({ throughput: load.throughput, watts: window.watts });
+    if (proposal.capWatts === null) return proposal;
+
+    const floorWatts = Math.ceil((this.floorWatts ?? CAP_STEP_WATTS) / CAP_STEP_WATTS) * CAP_STEP_WATTS;
+    const steppedWatts = Math.round(proposal.capWatts / CAP_STEP_WATTS) * CAP_STEP_WATTS;
+    if (steppedWatts < floorWatts) return { ...proposal, capWatts: floorWatts, reason: 'the cap is at the floor' };
+    return { ...proposal, capWatts: steppedWatts };
+  }
+
+  /** Called once an interval: an entry that is worth committing now, if there is one. */
+  entryToWrite(capped: boolean, hosts: number): CacheEntry | null {
+    if (!this.#workload) return null;
+    const { key, strategy, writer } = this.#workload;
+    const { host, cpu, wattsOrigin } = this.#settings;
+    const stored = (): CacheEntry | undefined => this.cache.find((old) => old.host === host && sameWorkload(old, key));
+    return writer.due(capped, hosts, stored, () => {
+      const learned = strategy.learned();
+      return learned && { host, ...key, cpu, wattsOrigin, idleWatts: this.#floor.idleWatts, ...learned };
+    });
+  }
+
+  #strategyFor(jobs: readonly JobInput[]): Strategy {
+    const { host, cpu, strategy } = this.#settings;
+    const key = { jobs: jobs.map(({ reading }) => reading.job).sort(), strategy: strategy.name };
+    if (this.#workload && sameWorkload(this.#workload.key, key)) return this.#workload.strategy;
+
+    const known = this.cache.filter((entry) => sameWorkload(entry, key) && entry.cpu === cpu);
+    const own = known.find((entry) => entry.host === host) ?? null;
+    const peers = cpu === null ? [] : known.filter((entry) => entry !== own);
+    this.#floor.recall(own?.idleWatts ?? null);
+    this.#workload = { key, strategy: strategy.forHost({ own, peers }), writer: new CacheWriter() };
+    return this.#workload.strategy;
+  }
+
+  /** Starts the strategy anew if the cache has since brought what it lacked, as on a host that has just joined. */
+  restart(): void {
+    this.#workload = null;
+  }
+}

@@ -1,0 +1,66 @@
+import type { CacheEntry } from './cache.ts';
+import type { Load } from './load.ts';
+import type { PowerWindow } from './power-history.ts';
+import type { Directive, Health, Report } from './protocol.ts';
+
+/** What a strategy knows in one interval. */
+export interface Observation {
+  readonly nowMs: number;
+  /** In force now; null for the original limits. */
+  readonly capWatts: number | null;
+  /** From the kernel, for the interval just ended, however old the engine's figures are. */
+  readonly cpuBusy: number | null;
+  /** The newest figures of the host's jobs. */
+  readonly load: Load;
+  /** The power over the same stretch of time. Null if `load` has been seen before, or the meter failed. */
+  readonly window: PowerWindow | null;
+  /** From the leader's last grant. */
+  readonly health: Health;
+  readonly directive: Directive | null;
+  /** No leader watches over the job, so only proven caps may be proposed. */
+  readonly alone: boolean;
+}
+
+export interface Proposal {
+  /** Null for the original limits. */
+  readonly capWatts: number | null;
+  readonly reason: string;
+  /** The risk of lowering to it: 1, the default, for a proven cap, and more for a trial. */
+  readonly cost?: number;
+  /** The present cap holds the job back by an amount that no backlog shows. */
+  readonly stalled?: boolean;
+  /** This interval's reading shows the most that the host can do at its power. */
+  readonly saturated?: boolean;
+}
+
+export type Learned = Pick<CacheEntry, 'points' | 'peakThroughput'>;
+
+/** The host's half of a strategy. It serves one set of jobs, and is replaced when that changes. */
+export interface Strategy {
+  /** Called once an interval while the sources are good. */
+  plan(observation: Observation): Proposal;
+  learned(): Learned | null;
+}
+
+/** What the cache holds for this host's jobs when its strategy starts. */
+export interface Memory {
+  readonly own: Learned | null;
+  /** Of other hosts with the same CPU. */
+  readonly peers: readonly Learned[];
+}
+
+/** The leader's half, for strategies that search centrally. It lives for one term. */
+export interface Coordinator {
+  /** Called once an interval with each live host's last report. Both maps are by host name. */
+  direct(
+    nowMs: number,
+    reports: ReadonlyMap<string, Report>,
+    cache: readonly CacheEntry[],
+  ): ReadonlyMap<string, Directive>;
+}
+
+export interface StrategyKind {
+  readonly name: string;
+  forHost(memory: Memory): Strategy;
+  forLeader?(): Coordinator;
+}

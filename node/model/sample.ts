@@ -1,0 +1,39 @@
+// What a host tells the others about itself. Null means unknown, which is never zero.
+import * as z from 'zod';
+import { MAX_JOBS, MAX_NAME_LENGTH, MAX_REASON_LENGTH } from './limits.ts';
+import { WATTS_ORIGINS } from './readings.ts';
+
+export const nameSchema = z.string().max(MAX_NAME_LENGTH);
+export const amountSchema = z.number().nonnegative();
+
+/** A host's share of one job. */
+export const jobSampleSchema = z.object({
+  name: nameSchema,
+  maxDelaySeconds: z.number().positive(),
+  throughput: amountSchema,
+  /** Records a second entering the whole job, where the source sees that. */
+  jobThroughput: amountSchema.nullable(),
+  backlog: amountSchema.nullable(),
+  delaySeconds: amountSchema.nullable(),
+  busy: amountSchema.nullable(),
+  backPressure: amountSchema.nullable(),
+  /** The engine asks that no cap be lowered. */
+  held: z.boolean(),
+});
+export type JobSample = z.infer<typeof jobSampleSchema>;
+
+export const sampleSchema = z.object({
+  mode: z.enum(['observe', 'enforce']),
+  watts: amountSchema.nullable(),
+  wattsOrigin: z.enum(WATTS_ORIGINS),
+  capWatts: amountSchema.nullable(),
+  /** What the strategy would set now. In observe mode this is the advice. */
+  proposedWatts: amountSchema.nullable(),
+  /** Why the cap is where it is. */
+  reason: z.string().max(MAX_REASON_LENGTH),
+  /** Its cap holds the job back by an amount that no backlog shows. */
+  stalled: z.boolean(),
+  /** Empty while its sources are unknown. */
+  jobs: z.array(jobSampleSchema).max(MAX_JOBS),
+});
+export type Sample = z.infer<typeof sampleSchema>;

@@ -1,0 +1,57 @@
+import type { ControlConfig } from '../../config/control.ts';
+import type { CacheEntry } from '../../control/cache.ts';
+import type { ModelledJob } from '../plant/modelled-job.ts';
+
+/** How well the agents can see the job. */
+export interface Instruments {
+  /** The deviation of each reading of the power meter, as a share. Default 0.01. */
+  readonly meterNoise?: number;
+  /** How old the engine's figures are when they are read. Default 0. */
+  readonly staleSeconds?: number;
+  /** Metrics that the source lacks. */
+  readonly missing?: readonly ('backlog' | 'busy' | 'backPressure')[];
+}
+
+/** The state of the run at the end of one interval. */
+export interface Moment {
+  readonly seconds: number;
+  readonly offeredRate: number;
+  /** Its hosts show their caps, and their energy so far. */
+  readonly job: ModelledJob;
+  /** Puts a new leader in place, which knows only what Raft holds. */
+  failOver(): void;
+}
+
+export interface Scenario {
+  /** Fresh: the run advances it. */
+  readonly job: ModelledJob;
+  /** Records a second, before noise. It is called with rising times. */
+  readonly rateAt: (seconds: number) => number;
+  readonly durationSeconds: number;
+  /** With `mode: observe`, this is the uncapped run. */
+  readonly control: ControlConfig;
+  readonly maxDelaySeconds: number;
+  readonly seed: number;
+  /** The deviation of each second's load, as a share. Default 0.02. */
+  readonly loadNoise?: number;
+  readonly instruments?: Instruments;
+  /** What the cluster has learned before. Hosts are named `host-1` and so on. */
+  readonly cache?: readonly CacheEntry[];
+  /** Records the run, or changes the job and its hosts while it runs. */
+  readonly eachInterval?: (moment: Moment) => void;
+}
+
+/** All energies are modelled. */
+export interface Outcome {
+  readonly joules: number;
+  readonly uncappedJoules: number;
+  readonly idealJoules: number;
+  readonly savedPercent: number;
+  /** Null where ideal caps would have saved nothing. */
+  readonly shareOfIdeal: number | null;
+  readonly p99DelaySeconds: number;
+  readonly worstDelaySeconds: number;
+  readonly processedShare: number;
+  readonly cache: readonly CacheEntry[];
+  readonly cacheWrites: number;
+}

@@ -1,0 +1,102 @@
+import { HostController } from '../../control/host-controller.ts';
+import type { JobInput } from '../../control/load.ts';
+import type { StrategyKind } from '../../control/strategy.ts';
+import { gaussian, type Random } from '../../model/random.ts';
+import type { JobReading, PowerReading } from '../../model/readings.ts';
+import type { ModelledHost } from '../plant/modelled-host.ts';
+import type { HostCounters } from '../plant/modelled-job.ts';
+import type { Scenario } from './scenario.ts';
+
+interface Snapshot {
+  readonly atMs: number;
+  readonly counters: HostCounters;
+  readonly joules: number;
+  readonly cpuBusySeconds: number;
+  readonly throttledSeconds: number;
+}
+
+/** The production controller, with a modelled host in place of its meter, its source and its gate. */
+export class SimulatedAgent {
+  readonly name: string;
+  readonly controller: HostController;
+  readonly #host: ModelledHost;
+  readonly #scenario: Scenario;
+  readonly #random: Random;
+  #previous: Snapshot;
+  /** Readings that the engine has made and not yet shown, after the one that it shows. */
+  readonly #readings: JobReading[] = [];
+
+  constructor(name: string, host: ModelledHost, scenario: Scenario, strategy: StrategyKind, random: Random) {
+    this.name = name;
+    this.#host = host;
+    this.#scenario = scenario;
+    this.#random = random;
+    this.#previous = this.#snapshot(0);
+    this.controller = new HostController({
+      host: name,
+      cpu: `modelled, ${host.spec.cpu.at(-1)?.watts ?? 0} W`,
+      strategy,
+      floorWatts: null,
+      control: scenario.control,
+      wattsOrigin: 'modelled',
+      firstSerial: 0,
+    });
+  }
+
+  observe(nowMs: number): void {
+    const [before, after] = [this.#previous, this.#snapshot(nowMs)];
+    this.#previous = after;
+    this.#readings.push(this.#jobReading(before, after));
+    const job = this.#shownAt(nowMs);
+    this.controller.observe(nowMs, {
+      power: this.#powerReading(before, after),
+      sources: job ? { kind: 'good', jobs: [job] } : { kind: 'unknown', reason: 'the engine has no figures yet' },
+      obstacle: null,
+    });
+  }
+
+  act(nowMs: number): void {
+    const order = this.controller.order(nowMs);
+    this.#host.capWatts = order.kind === 'hold' ? order.capWatts : Infinity;
+  }
+
+  #shownAt(nowMs: number): JobInput | null {
+    const shownMs = nowMs - (this.#scenario.instruments?.staleSeconds ?? 0) * 1000;
+    while ((this.#readings[1]?.toMs ?? Infinity) <= shownMs) this.#readings.shift();
+    const [reading] = this.#readings;
+    return reading && reading.toMs <= shownMs ? { reading, maxDelaySeconds: this.#scenario.maxDelaySeconds } : null;
+  }
+
+  #snapshot(atMs: number): Snapshot {
+    const { joules, cpuBusySeconds, throttledSeconds } = this.#host;
+    return { atMs, counters: this.#scenario.job.counters(this.#host), joules, cpuBusySeconds, throttledSeconds };
+  }
+
+  #powerReading(before: Snapshot, after: Snapshot): PowerReading {
+    const seconds = (after.atMs - before.atMs) / 1000;
+    const error = gaussian(this.#random) * (this.#scenario.instruments?.meterNoise ?? 0.01);
+    return {
+      watts: Math.max(0, ((after.joules - before.joules) / seconds) * (1 + error)),
+      cpuBusy: (after.cpuBusySeconds - before.cpuBusySeconds) / seconds,
+      throttled: after.throttledSeconds > before.throttledSeconds,
+      capWatts: this.#host.capWatts === Infinity ? null : this.#host.capWatts,
+    };
+  }
+
+  #jobReading(before: Snapshot, after: Snapshot): JobReading {
+    const missing = this.#scenario.instruments?.missing ?? [];
+    const seconds = (after.atMs - before.atMs) / 1000;
+    const rate = (counter: keyof HostCounters): number =>
+      (after.counters[counter] - before.counters[counter]) / seconds;
+    return {
+      job: 'job',
+      fromMs: before.atMs,
+      toMs: after.atMs,
+      throughput: rate('processed'),
+      backlog: missing.includes('backlog') ? null : after.counters.backlog,
+      backlogGrowth: missing.includes('backlog') ? null : rate('backlog'),
+      busy: missing.includes('busy') ? null : rate('busySeconds'),
+      backPressure: missing.includes('backPressure') ? null : rate('backPressuredSeconds'),
+    };
+  }
+}
