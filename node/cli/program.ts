@@ -1,7 +1,19 @@
 // A command's file holds its flags and help, and imports its work only when it runs, to keep an agent small.
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { agentCommand } from './agent.ts';
+import { keygenCommand } from './keygen.ts';
+import { pauseCommand, resumeCommand } from './pause.ts';
+import { statusCommand } from './status.ts';
 
 export function createProgram(): Command {
-  return new Command('wattmesh').description(manifest.description).version(manifest.version);
+  return new Command('wattmesh')
+    .description(manifest.description)
+    .version(manifest.version)
+    .showHelpAfterError('(add --help for usage)')
+    .addCommand(agentCommand())
+    .addCommand(keygenCommand())
+    .addCommand(statusCommand())
+    .addCommand(pauseCommand())
+    .addCommand(resumeCommand());
 }

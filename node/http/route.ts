@@ -17,6 +17,8 @@ export interface Route {
   readonly path: string;
   /** One sentence for the reference. */
   readonly summary: string;
+  /** A second token that this route alone accepts. */
+  readonly token?: string;
   handle(request: Request): Reply | Promise<Reply>;
 }
 

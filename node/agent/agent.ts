@@ -1,0 +1,99 @@
+import fs from 'node:fs';
+import { formatHostPort } from '../config/fields.ts';
+import type { Config } from '../config/schema.ts';
+import { readSecretFile } from '../config/secret-file.ts';
+import { memberRoutes } from '../consensus/member-routes.ts';
+import { openReplica } from '../consensus/open-replica.ts';
+import { sharedStateMachine } from '../control/shared-state.ts';
+import { agentRoutes } from '../http/agent-routes.ts';
+import type { StatusAnswer } from '../http/answers.ts';
+import { startServer } from '../http/server.ts';
+import { statusOf } from '../http/status.ts';
+import { createMesh } from '../mesh/create-mesh.ts';
+import { codeOf, messageOf, SettingError } from '../model/errors.ts';
+import { View } from '../model/view.ts';
+import { openGate } from '../power/open-gate.ts';
+import { monotonicMs as clock } from '../runtime/clock.ts';
+import type { Log } from '../runtime/log.ts';
+import { JobSources } from './job-sources.ts';
+import { Loops } from './loops.ts';
+
+export interface Agent {
+  stop(): Promise<void>;
+}
+
+type Undo = () => void | Promise<void>;
+
+function prepareDataDir(dataDir: string): void {
+  try {
+    fs.mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+    fs.accessSync(dataDir, fs.constants.W_OK);
+  } catch (error) {
+    const cause = `${dataDir} is not a folder that this user can write (${codeOf(error) ?? messageOf(error)})`;
+    throw new SettingError('dataDir', cause, 'Run as root, or choose another folder');
+  }
+}
+
+/** No cap can be set until the last step, so whatever fails before it leaves the host as it was. */
+async function startParts(config: Config, log: Log, defer: (undo: Undo) => void): Promise<void> {
+  const { name, dataDir } = config;
+  const { tokenFile } = config.http;
+  const token = tokenFile === undefined ? null : readSecretFile(tokenFile, 'http.tokenFile', log);
+  prepareDataDir(dataDir);
+
+  const mesh = await createMesh(config.mesh, { name, dataDir, clock, log });
+  defer(() => mesh.stop());
+  // The replica locks the data folder, which must come before the gate reads the journal there.
+  const replica = await openReplica({
+    dataDir,
+    expect: config.mesh.expect,
+    mesh,
+    machine: sharedStateMachine,
+    clock,
+    log,
+  });
+  defer(() => replica.stop());
+  const sources = new JobSources({ config, clock, log });
+  defer(() => sources.close());
+  await sources.open();
+  const gate = await openGate(config.power, { dataDir, enforce: config.control.mode === 'enforce', clock, log });
+  defer(() => gate.close());
+
+  const view = new View();
+  const loops = new Loops({ config, mesh, replica, view, clock, log }, gate, sources);
+  defer(() => loops.stop());
+  const status = (): StatusAnswer => {
+    view.record(name, loops.host.sample, clock());
+    return statusOf({ config, replica, view, nowMs: clock() });
+  };
+  const routes = [...agentRoutes({ status, replica, mesh }), ...memberRoutes(replica), ...sources.routes];
+  const server = await startServer({ listen: config.http.listen, token, routes, log });
+  defer(() => server.close());
+
+  await mesh.start();
+  replica.start();
+  loops.start();
+  const { mode, strategy } = config.control;
+  log.info({ name, mode, strategy, ...gate.info, http: formatHostPort(config.http.listen) }, 'agent started');
+}
+
+/** Starts the parts in order. Stopping, or a failed start, undoes them in reverse. */
+export async function startAgent(config: Config, log: Log): Promise<Agent> {
+  const undos: Undo[] = [];
+  const stop = async (): Promise<void> => {
+    for (const undo of undos.splice(0).reverse()) {
+      try {
+        await undo();
+      } catch (error) {
+        log.error({ cause: messageOf(error) }, 'a part did not stop cleanly');
+      }
+    }
+  };
+  try {
+    await startParts(config, log, (undo) => undos.push(undo));
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+  return { stop };
+}

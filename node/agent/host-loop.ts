@@ -1,0 +1,116 @@
+import { randomInt } from 'node:crypto';
+import { HostController } from '../control/host-controller.ts';
+import type { Grant, Report } from '../control/protocol.ts';
+import type { StrategyKind } from '../control/strategy.ts';
+import { messageOf } from '../model/errors.ts';
+import type { Peer } from '../model/peer.ts';
+import type { Sample } from '../model/sample.ts';
+import type { Gate } from '../power/power.ts';
+import type { JobSources } from './job-sources.ts';
+import type { Parts } from './parts.ts';
+
+const COMMIT_TIMEOUT_MS = 5000;
+
+type HostParts = Pick<Parts, 'config' | 'replica' | 'clock' | 'log'> & {
+  readonly gate: Gate;
+  readonly sources: JobSources;
+  readonly strategy: StrategyKind;
+  readonly send: (peerId: string, report: Report) => void;
+};
+
+/** Connects the host's controller to its meter, its sources, the leader and the gate. */
+export class HostLoop {
+  readonly #parts: HostParts;
+  readonly #controller: HostController;
+  #reportedTo = { term: 0, leaderId: '' };
+  #logged = { capped: false, unknown: false };
+  #stopped = false;
+
+  constructor(parts: HostParts) {
+    const { config, gate, strategy, replica } = parts;
+    this.#parts = parts;
+    this.#controller = new HostController({
+      host: config.name,
+      cpu: gate.info.cpu,
+      strategy,
+      floorWatts: config.power.floorWatts ?? null,
+      control: config.control,
+      wattsOrigin: gate.info.origin,
+      firstSerial: randomInt(2 ** 31),
+    });
+    this.#controller.follow(replica.leadership.term, replica.state);
+    replica.watch(() => {
+      const { term, leader } = replica.leadership;
+      this.#controller.follow(term, replica.state);
+      this.#act();
+      // A new leader renews the lease at once, so a failover moves no cap.
+      if (term !== this.#reportedTo.term || leader?.id !== this.#reportedTo.leaderId) this.#report();
+    });
+  }
+
+  get sample(): Sample {
+    return this.#controller.sample(this.#parts.clock());
+  }
+
+  /** Called once an interval. */
+  async tick(): Promise<void> {
+    const { gate, sources, clock } = this.#parts;
+    const jobs = await sources.read();
+    if (this.#stopped) return;
+    // The meter is read last, so that it covers the same time as the engine's counters.
+    const power = gate.read();
+    sources.cpuBusy = power.cpuBusy;
+    this.#controller.observe(clock(), { power, sources: jobs, obstacle: gate.obstacle });
+    this.#act();
+    this.#report();
+    this.#commitWhatWasLearned();
+    this.#logChanges(jobs.kind === 'unknown' ? jobs.reason : null);
+  }
+
+  receive(from: Peer, grant: Grant): void {
+    if (from.id !== this.#parts.replica.leadership.leader?.id) return;
+    this.#controller.receive(this.#parts.clock(), grant);
+    this.#act();
+  }
+
+  /** Puts the original limits back, for good. */
+  stop(): void {
+    this.#stopped = true;
+    this.#act();
+  }
+
+  #act(): void {
+    const { gate, clock } = this.#parts;
+    const order = this.#controller.order(clock());
+    if (order.kind === 'hold' && !this.#stopped) gate.hold(order);
+    else gate.release();
+  }
+
+  #report(): void {
+    const { replica, send, clock } = this.#parts;
+    const { term, leader } = replica.leadership;
+    if (!leader) return;
+    this.#reportedTo = { term, leaderId: leader.id };
+    send(leader.id, this.#controller.report(clock()));
+  }
+
+  #commitWhatWasLearned(): void {
+    const { replica, log } = this.#parts;
+    const entry = this.#controller.entryToWrite(replica.members.length);
+    if (!entry || !replica.leadership.leader) return;
+    replica.propose({ type: 'learn', entry }, AbortSignal.timeout(COMMIT_TIMEOUT_MS)).catch((error: unknown) => {
+      log.debug({ cause: messageOf(error) }, 'a cache entry was not committed and will be proposed again');
+    });
+  }
+
+  #logChanges(unknownReason: string | null): void {
+    const { log } = this.#parts;
+    const { capWatts, watts, wattsOrigin, reason, jobs } = this.sample;
+    const [capped, unknown] = [capWatts !== null, unknownReason !== null];
+    if (unknown && !this.#logged.unknown) log.info({ reason: unknownReason }, 'metrics are unknown');
+    if (!unknown && this.#logged.unknown) log.info('metrics are good');
+    if (capped !== this.#logged.capped) log.info({ capWatts, reason }, capped ? 'capped' : 'original limits are back');
+    log.debug({ capWatts, watts, wattsOrigin, reason, jobs }, 'interval');
+    this.#logged = { capped, unknown };
+  }
+}

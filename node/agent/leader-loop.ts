@@ -1,0 +1,76 @@
+import { Arbiter, type Authority } from '../control/arbiter.ts';
+import type { Grant, Report } from '../control/protocol.ts';
+import type { StrategyKind } from '../control/strategy.ts';
+import type { Peer } from '../model/peer.ts';
+import { memberById, type Parts } from './parts.ts';
+
+const TIDY_INTERVALS = 60;
+const TIDY_TIMEOUT_MS = 5000;
+
+type LeaderParts = Pick<Parts, 'config' | 'replica' | 'view' | 'clock'> & {
+  readonly strategy: StrategyKind;
+  readonly send: (peerId: string, grant: Grant) => void;
+};
+
+/** Runs the arbiter while this agent leads with a quorum, and is silent otherwise. */
+export class LeaderLoop {
+  readonly #parts: LeaderParts;
+  #arbiter: Arbiter | null = null;
+  /** Reports that came between the election and this term's first commit, by the sender's id. */
+  readonly #early = new Map<string, { from: Peer; report: Report }>();
+  #ticks = 0;
+
+  constructor(parts: LeaderParts) {
+    this.#parts = parts;
+    parts.replica.watch(() => {
+      if (this.#early.size === 0 || parts.replica.quorumAgeMs() === null) return;
+      for (const { from, report } of this.#early.values()) this.receive(from, report);
+    });
+  }
+
+  receive(from: Peer, report: Report): void {
+    const { replica, view, send } = this.#parts;
+    const member = memberById(replica.members, from.id);
+    if (!member) return;
+    const office = this.#office();
+    if (!office) {
+      this.#early.set(from.id, { from, report });
+      return;
+    }
+    this.#early.delete(from.id);
+    view.record(member.name, report.sample, office.authority.nowMs);
+    send(member.id, office.arbiter.answer(member.name, report, office.authority));
+  }
+
+  /** Called once an interval. */
+  tick(): void {
+    this.#early.clear();
+    const office = this.#office();
+    if (!office) return;
+    const grants = office.arbiter.tick(office.authority);
+    for (const { id, name } of grants.size > 0 ? this.#parts.replica.members : []) {
+      const grant = grants.get(name);
+      if (grant) this.#parts.send(id, grant);
+    }
+    if (++this.#ticks % TIDY_INTERVALS === 0) this.#forgetRemovedHost();
+  }
+
+  #office(): { arbiter: Arbiter; authority: Authority } | null {
+    const { config, replica, strategy, clock } = this.#parts;
+    const quorumAgeMs = replica.quorumAgeMs();
+    if (quorumAgeMs === null) return null;
+    const { term } = replica.leadership;
+    if (this.#arbiter?.term !== term)
+      this.#arbiter = new Arbiter(term, config.control.interval, strategy.forLeader?.());
+    return { arbiter: this.#arbiter, authority: { nowMs: clock(), quorumAgeMs, state: replica.state } };
+  }
+
+  #forgetRemovedHost(): void {
+    const { replica } = this.#parts;
+    const names = new Set(replica.members.map(({ name }) => name));
+    const host = replica.state.cache.find((entry) => !names.has(entry.host))?.host;
+    if (host === undefined) return;
+    // If this fails, the entry is found again next time.
+    replica.propose({ type: 'forget', host }, AbortSignal.timeout(TIDY_TIMEOUT_MS)).catch(() => undefined);
+  }
+}

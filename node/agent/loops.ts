@@ -1,0 +1,65 @@
+import { grantSchema, reportSchema } from '../control/protocol.ts';
+import { strategyKind } from '../control/strategies.ts';
+import type { Gate } from '../power/power.ts';
+import { HostLoop } from './host-loop.ts';
+import type { JobSources } from './job-sources.ts';
+import { LeaderLoop } from './leader-loop.ts';
+import type { Parts } from './parts.ts';
+import { Sharing } from './sharing.ts';
+
+/** Joins the host's loop to the leader's, here or across the mesh, and runs both. Made before the mesh starts. */
+export class Loops {
+  readonly host: HostLoop;
+  readonly #parts: Parts;
+  readonly #leader: LeaderLoop;
+  readonly #sharing: Sharing;
+  #timer: NodeJS.Timeout | undefined;
+  #stopped = false;
+
+  constructor(parts: Parts, gate: Gate, sources: JobSources) {
+    const { mesh, config } = parts;
+    const strategy = strategyKind(config.control);
+    const reports = mesh.channel('reports', reportSchema, (from, report) => this.#leader.receive(from, report));
+    const grants = mesh.channel('grants', grantSchema, (from, grant) => this.host.receive(from, grant));
+    this.#parts = parts;
+    this.#sharing = new Sharing(parts);
+    this.#leader = new LeaderLoop({
+      ...parts,
+      strategy,
+      send: (id, grant) => (id === mesh.self.id ? this.host.receive(mesh.self, grant) : grants.send(id, grant)),
+    });
+    this.host = new HostLoop({
+      ...parts,
+      gate,
+      sources,
+      strategy,
+      send: (id, report) => (id === mesh.self.id ? this.#leader.receive(mesh.self, report) : reports.send(id, report)),
+    });
+  }
+
+  start(): void {
+    this.#schedule(this.#parts.clock());
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    clearTimeout(this.#timer);
+    this.host.stop();
+  }
+
+  /** A fault in a tick is not caught: it ends the agent, and the guardian puts the limits back. */
+  #schedule(dueMs: number): void {
+    this.#timer = setTimeout(() => void this.#tick(dueMs), Math.max(0, dueMs - this.#parts.clock()));
+  }
+
+  async #tick(dueMs: number): Promise<void> {
+    const { clock, config } = this.#parts;
+    const { interval } = config.control;
+    this.#leader.tick();
+    await this.host.tick();
+    if (this.#stopped) return;
+    this.#sharing.share(this.host.sample);
+    // After a late tick, the next still gets half an interval to measure.
+    this.#schedule(Math.max(dueMs + interval, clock() + interval / 2));
+  }
+}

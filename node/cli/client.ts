@@ -1,0 +1,77 @@
+// How commands talk to a running agent.
+import fs from 'node:fs';
+import type { Command } from 'commander';
+import { formatHostPort, parseHostPort } from '../config/fields.ts';
+import { readSecretFile } from '../config/secret-file.ts';
+import { codeOf, messageOf, UserError } from '../model/errors.ts';
+import { configOption, DEFAULT_CONFIG_FILE, jsonOption } from './options.ts';
+
+const DEFAULT_ADDRESS = '127.0.0.1:7401';
+const TIMEOUT_MS = 8000;
+
+export interface ClientOptions {
+  readonly config: string;
+  readonly agent?: string;
+  readonly tokenFile?: string;
+  readonly json?: boolean;
+}
+
+/** Adds the flags that `ask` needs. */
+export function withClientOptions(command: Command, { changes = false } = {}): Command {
+  command
+    .addOption(configOption())
+    .option('-a, --agent <host:port>', 'any agent of the cluster (default: http.listen)');
+  if (changes) command.option('--token-file <file>', 'the token (default: http.tokenFile)');
+  return command.addOption(jsonOption());
+}
+
+async function fromConfig(file: string): Promise<{ address: string; tokenFile?: string | undefined }> {
+  if (file === DEFAULT_CONFIG_FILE && !fs.existsSync(file)) return { address: DEFAULT_ADDRESS };
+  const { loadConfig } = await import('../config/load.ts');
+  const { listen, tokenFile } = loadConfig(file).http;
+  const host = listen.host === '0.0.0.0' ? '127.0.0.1' : listen.host === '::' ? '::1' : listen.host;
+  return { address: formatHostPort({ host, port: listen.port }), tokenFile };
+}
+
+async function addressOf({ agent, config }: ClientOptions): Promise<string> {
+  const address = agent?.replace(/^http:\/\/|\/$/g, '') ?? (await fromConfig(config)).address;
+  if (parseHostPort(address)) return address;
+  throw new UserError(`--agent ${address} is not an address`, `Write it as host:port, such as ${DEFAULT_ADDRESS}`);
+}
+
+async function tokenOf(options: ClientOptions): Promise<string> {
+  if (options.tokenFile !== undefined) return readSecretFile(options.tokenFile, '--token-file');
+  const { tokenFile } = await fromConfig(options.config);
+  if (tokenFile !== undefined) return readSecretFile(tokenFile, 'http.tokenFile');
+  throw new UserError(
+    'This command needs the token',
+    'Pass --token-file, or --config with a file that sets http.tokenFile',
+  );
+}
+
+/** The agent's answer. A refusal, or no answer, is a UserError. */
+export async function ask<Answer>(
+  options: ClientOptions,
+  method: 'GET' | 'POST',
+  path: string,
+  body?: unknown,
+): Promise<Answer> {
+  const address = await addressOf(options);
+  const headers = method === 'POST' ? { authorization: `Bearer ${await tokenOf(options)}` } : undefined;
+  const request = { method, headers, body: JSON.stringify(body), signal: AbortSignal.timeout(TIMEOUT_MS) };
+  const response = await fetch(`http://${address}${path}`, { ...request, redirect: 'manual' }).catch(
+    (error: unknown) => {
+      const cause = (error instanceof Error && codeOf(error.cause)) || messageOf(error);
+      throw new UserError(`No agent answers at ${address} (${cause})`, 'Start one, or name another with --agent');
+    },
+  );
+  const answer: unknown = await response.json().catch(() => undefined);
+  if (response.ok && answer instanceof Object) return answer as Answer;
+  if (answer instanceof Object && 'error' in answer) throw new UserError(String(answer.error));
+  throw new UserError(`What answers at ${address} is not a wattmesh agent`, 'Use the port of its http.listen');
+}
+
+/** Prints `answer` as JSON or as text, as `--json` says. */
+export function print<Answer>({ json }: { json?: boolean }, answer: Answer, toText: (answer: Answer) => string): void {
+  console.log(json ? JSON.stringify(answer, null, 2) : toText(answer));
+}

@@ -1,0 +1,104 @@
+// Each agent exports its own host, so that sums over a fleet count every watt once. An unknown figure has no series.
+import { Counter, Gauge, Registry } from 'prom-client';
+import type { JobAnswer, NodeAnswer, StatusAnswer } from './answers.ts';
+import type { Reply } from './route.ts';
+
+export interface MetricsInput {
+  readonly status: StatusAnswer;
+  readonly cacheEntries: number;
+  readonly peers: number;
+  readonly dropped: Readonly<Record<string, number>>;
+}
+
+type Input = MetricsInput & { readonly self: NodeAnswer | undefined };
+type Series = readonly [value: number | boolean | null | undefined, labelValue?: string | null | undefined];
+
+export interface MetricDefinition {
+  readonly name: string;
+  readonly help: string;
+  readonly label?: string;
+  readonly series: (input: Input) => readonly Series[];
+}
+
+const perJob = (pick: (job: JobAnswer) => number | null): Pick<MetricDefinition, 'label' | 'series'> => ({
+  label: 'job_name',
+  series: ({ status }) => status.jobs.map((job) => [pick(job), job.name]),
+});
+
+export const METRICS: readonly MetricDefinition[] = [
+  {
+    name: 'wattmesh_power_watts',
+    help: "The power of this host's CPU packages. The origin is measured, estimated or modelled.",
+    label: 'origin',
+    series: ({ self }) => [[self?.watts, self?.wattsOrigin]],
+  },
+  {
+    name: 'wattmesh_cap_watts',
+    help: "This host's cap. It is absent while the original limits are in force.",
+    series: ({ self }) => [[self?.capWatts]],
+  },
+  {
+    name: 'wattmesh_enforcing',
+    help: '1 if this host is in enforce mode.',
+    series: ({ self }) => [[self?.mode === 'enforce']],
+  },
+  {
+    name: 'wattmesh_throughput_records_per_second',
+    help: "The records that this host's jobs process.",
+    series: ({ self }) => [[self?.throughput]],
+  },
+  {
+    name: 'wattmesh_back_pressure_ratio',
+    help: "The share of the time that this host's tasks wait for slower ones.",
+    series: ({ self }) => [[self?.backPressure]],
+  },
+  {
+    name: 'wattmesh_job_delay_seconds',
+    help: "A job's backlog, in seconds of input.",
+    ...perJob((job) => job.delaySeconds),
+  },
+  { name: 'wattmesh_job_max_delay_seconds', help: "A job's delay objective.", ...perJob((job) => job.maxDelaySeconds) },
+  { name: 'wattmesh_paused', help: '1 while the cluster is paused.', series: ({ status }) => [[status.paused]] },
+  {
+    name: 'wattmesh_has_leader',
+    help: '1 while this agent knows a leader.',
+    series: ({ status }) => [[status.leader !== null]],
+  },
+  {
+    name: 'wattmesh_is_leader',
+    help: '1 while this agent leads.',
+    series: ({ status }) => [[status.leader === status.self]],
+  },
+  { name: 'wattmesh_term', help: 'The Raft term.', series: ({ status }) => [[status.term]] },
+  { name: 'wattmesh_members', help: 'The hosts in the cluster.', series: ({ status }) => [[status.nodes.length]] },
+  {
+    name: 'wattmesh_members_alive',
+    help: 'The hosts of which this agent has a recent sample.',
+    series: ({ status }) => [[status.nodes.filter(({ alive }) => alive).length]],
+  },
+  { name: 'wattmesh_peers', help: 'The agents connected to this one.', series: ({ peers }) => [[peers]] },
+  {
+    name: 'wattmesh_cache_entries',
+    help: 'The entries in the capping cache.',
+    series: ({ cacheEntries }) => [[cacheEntries]],
+  },
+  {
+    name: 'wattmesh_dropped_messages_total',
+    help: 'The messages that the mesh has dropped.',
+    label: 'cause',
+    series: ({ dropped }) => Object.entries(dropped).map(([cause, count]) => [count, cause]),
+  },
+];
+
+export async function renderMetrics(input: MetricsInput): Promise<Reply> {
+  const registry = new Registry();
+  const self = input.status.nodes.find(({ name }) => name === input.status.self);
+  for (const { name, help, label, series } of METRICS) {
+    const known = series({ ...input, self }).filter(([value]) => value !== null && value !== undefined);
+    if (known.length === 0) continue;
+    const options = { name, help, labelNames: label ? [label] : [], registers: [registry] };
+    const metric = name.endsWith('_total') ? new Counter(options) : new Gauge(options);
+    for (const [value, labelValue] of known) metric.inc(label ? { [label]: labelValue ?? '' } : {}, Number(value));
+  }
+  return { text: await registry.metrics(), contentType: registry.contentType };
+}

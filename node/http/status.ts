@@ -1,0 +1,122 @@
+import type { Config } from '../config/schema.ts';
+import type { Leadership, Member } from '../consensus/replica.ts';
+import { healthOf } from '../control/health.ts';
+import { silenceMs } from '../control/pacing.ts';
+import { worse } from '../control/protocol.ts';
+import { round, sum } from '../model/numbers.ts';
+import type { JobSample, Sample } from '../model/sample.ts';
+import type { View } from '../model/view.ts';
+import type { JobAnswer, NodeAnswer, StatusAnswer } from './answers.ts';
+
+export interface StatusInput {
+  readonly config: Config;
+  readonly replica: {
+    readonly members: readonly Member[];
+    readonly leadership: Leadership;
+    readonly state: { readonly paused: boolean };
+    readonly problem: string | null;
+  };
+  readonly view: View;
+  readonly nowMs: number;
+}
+
+interface Host {
+  readonly name: string;
+  readonly role: Member['role'] | null;
+  readonly ageMs: number | null;
+  /** Null unless the host is alive. */
+  readonly sample: Sample | null;
+}
+
+type Figure = number | null | undefined;
+
+/** Of those that are known; null if none is. */
+function fold(figures: readonly Figure[], how: (known: number[]) => number): number | null {
+  const known = figures.filter((figure) => typeof figure === 'number');
+  return known.length === 0 ? null : round(how(known), 3);
+}
+const total = (...figures: Figure[]): number | null => fold(figures, sum);
+const highest = (...figures: Figure[]): number | null => fold(figures, (known) => Math.max(...known));
+
+function hostsOf({ config, replica, view, nowMs }: StatusInput): Host[] {
+  const roles = new Map<string, Host['role']>([[config.name, null]]);
+  for (const { name, role } of replica.members) roles.set(name, role);
+  const longestMs = silenceMs(roles.size, config.control.interval);
+  const hosts = [...roles].map(([name, role]) => {
+    const sighting = view.get(name);
+    const alive = sighting && !sighting.lost && nowMs - sighting.atMs <= longestMs;
+    return { name, role, ageMs: sighting ? nowMs - sighting.atMs : null, sample: alive ? sighting.sample : null };
+  });
+  return hosts.sort((a, b) => a.name.length - b.name.length || (a.name < b.name ? -1 : 1));
+}
+
+function nodeOf({ name, role, ageMs, sample }: Host): NodeAnswer {
+  const jobs = sample?.jobs ?? [];
+  return {
+    name,
+    alive: sample !== null,
+    role,
+    mode: sample?.mode ?? null,
+    watts: total(sample?.watts),
+    wattsOrigin: sample?.wattsOrigin ?? null,
+    capWatts: sample?.capWatts ?? null,
+    proposedWatts: sample?.proposedWatts ?? null,
+    reason: sample?.reason ?? null,
+    throughput: total(...jobs.map((job) => job.throughput)),
+    backPressure: highest(...jobs.map((job) => job.backPressure)),
+    busy: highest(...jobs.map((job) => job.busy)),
+    backlog: total(...jobs.map((job) => job.backlog)),
+    sampleAgeSeconds: ageMs === null ? null : round(ageMs / 1000, 1),
+  };
+}
+
+interface Share extends JobSample {
+  readonly host: string;
+  readonly stalled: boolean;
+}
+
+function jobOf(name: string, maxDelaySeconds: number, shares: readonly Share[]): JobAnswer {
+  const healths = shares.map((share) => healthOf(share, share.stalled));
+  const whole = shares.find((share) => share.jobThroughput !== null);
+  // Where the source sees the whole job, hosts count in units of their own, and each carries the whole backlog.
+  const wholeBacklog = whole && whole.delaySeconds !== null ? whole.delaySeconds * (whole.jobThroughput ?? 0) : null;
+  return {
+    name,
+    hosts: shares.map(({ host }) => host),
+    health: healths.length === 0 ? 'unknown' : healths.reduce(worse),
+    throughput: whole ? total(whole.jobThroughput) : total(...shares.map((share) => share.throughput)),
+    backlog: whole ? total(wholeBacklog) : total(...shares.map((share) => share.backlog)),
+    delaySeconds: highest(...shares.map((share) => share.delaySeconds)),
+    maxDelaySeconds,
+  };
+}
+
+function jobsOf(config: Config, hosts: readonly Host[]): JobAnswer[] {
+  const jobs = new Map<string, { maxDelaySeconds: number; shares: Share[] }>();
+  for (const { name, slo } of config.jobs) {
+    if (name !== '*') jobs.set(name, { maxDelaySeconds: slo.maxDelay / 1000, shares: [] });
+  }
+  for (const { name: host, sample } of hosts) {
+    for (const job of sample?.jobs ?? []) {
+      const shares = jobs.get(job.name)?.shares ?? [];
+      shares.push({ ...job, host, stalled: sample?.stalled ?? false });
+      jobs.set(job.name, { maxDelaySeconds: job.maxDelaySeconds, shares });
+    }
+  }
+  return [...jobs].map(([name, { maxDelaySeconds, shares }]) => jobOf(name, maxDelaySeconds, shares));
+}
+
+/** The cluster as this agent sees it. */
+export function statusOf(input: StatusInput): StatusAnswer {
+  const { config, replica } = input;
+  const hosts = hostsOf(input);
+  return {
+    self: config.name,
+    leader: replica.leadership.leader?.name ?? null,
+    term: replica.leadership.term,
+    paused: replica.state.paused,
+    problem: replica.problem,
+    nodes: hosts.map(nodeOf),
+    jobs: jobsOf(config, hosts),
+  };
+}
