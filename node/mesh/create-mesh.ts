@@ -1,7 +1,6 @@
 import type * as z from 'zod';
 import { formatHostPort, type HostPort } from '../config/fields.ts';
 import type { MeshConfig } from '../config/mesh.ts';
-import { readSecretFile } from '../config/secret-file.ts';
 import { messageOf, SettingError } from '../model/errors.ts';
 import type { Peer } from '../model/peer.ts';
 import type { Clock } from '../runtime/clock.ts';
@@ -13,6 +12,7 @@ import { Gossip } from './gossip.ts';
 import { loadIdentity } from './identity.ts';
 import { Links, type LinksEvents } from './links.ts';
 import type { Channel, Mesh, PeerListener } from './mesh.ts';
+import { readMeshSecret } from './secret.ts';
 import { createTransport, HANDSHAKE_LIMIT_MS } from './transport.ts';
 import { check, LINK_PROTOCOL } from './wire.ts';
 
@@ -147,13 +147,6 @@ export async function createMesh(config: MeshConfig, parts: MeshParts): Promise<
       await node.stop();
     },
   };
-}
-
-function readMeshSecret(file: string, log: Log): Uint8Array {
-  const secret = readSecretFile(file, 'mesh.secretFile', log);
-  if (/^[0-9a-f]{64}$/i.test(secret)) return Uint8Array.from(Buffer.from(secret, 'hex'));
-  const remedy = 'Make one with `wattmesh keygen`, or copy it from a host of the cluster';
-  throw new SettingError('mesh.secretFile', `${file} does not hold 64 hex digits`, remedy);
 }
 
 async function bindAddress(listen: HostPort, resolve: Resolver): Promise<HostPort> {
