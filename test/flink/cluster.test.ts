@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { until } from '../support/helpers.ts';
 import { FakeFlink, vertex } from './fake-flink.ts';
 
 const unknown = (text) => ({ kind: 'unknown', reason: expect.stringContaining(text) });
@@ -53,7 +54,7 @@ describe('finding the job', () => {
     const { source, read } = await flink.open('clicks', 'a');
 
     expect(await source.read(AbortSignal.abort())).toEqual(unknown('waiting for the JobManager'));
-    await read();
+    await until(async () => (await read()).reason.includes('waiting for Flink'));
     expect(flink.requests.filter((url) => url === '/jobs/overview')).toHaveLength(1);
   });
 

@@ -1,10 +1,13 @@
 // A JobManager's REST API on a virtual clock, with the habits of the real one. test/real/flink checks the real one.
 import { once } from 'node:events';
 import http from 'node:http';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import { sourceSchema } from '../../node/config/source.ts';
 import { openSource } from '../../node/metrics/open-source.ts';
 import { recordingLog } from '../support/helpers.ts';
+
+// The source pauses for the fetch that it has started. Here that is over by the next request.
+vi.mock('node:timers/promises', () => ({ setTimeout: async () => undefined }));
 
 const SOURCE = 'Source__my_feed';
 
@@ -28,7 +31,7 @@ export class FakeFlink {
     const flink = Object.assign(new FakeFlink(), { hosts });
     const server = http.createServer((request, response) => {
       flink.requests.push(request.url);
-      const answer = request.url.length > 4096 ? undefined : flink.#answer(new URL(request.url, 'http://localhost'));
+      const answer = request.url.length > 4096 ? undefined : flink.answer(new URL(request.url, 'http://localhost'));
       response.writeHead(answer ? 200 : 404).end(JSON.stringify(answer ?? { errors: ['Not found'] }));
     });
     await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -129,7 +132,7 @@ export class FakeFlink {
     return { jid: id, name, state, tasks: counts, ...times };
   }
 
-  #answer({ pathname, searchParams }) {
+  answer({ pathname, searchParams }) {
     if (pathname === '/jobs/overview') return { jobs: this.jobs.map((job) => this.#overviewOf(job)) };
     if (pathname === '/jobmanager/config') return this.settings;
     if (pathname === '/taskmanagers') {

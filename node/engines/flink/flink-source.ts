@@ -12,6 +12,8 @@ import { Surveyor, type Survey } from './survey.ts';
 
 const EVERY_JOB = '*';
 const NAMES_SHOWN = 5;
+/** A poll that has had no answer for this long is given up, in case only its connection is dead. */
+const SILENT_INTERVALS = 5;
 
 function listed(names: readonly string[]): string {
   const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : '';
@@ -30,10 +32,10 @@ class FlinkSource implements Source {
   readonly #client: FlinkClient;
   readonly #surveyor: Surveyor;
   readonly #watches = new Map<string, JobWatch>();
-  readonly #closing = new AbortController();
   #survey: Survey | undefined;
   #problem: string | undefined = 'waiting for the JobManager to answer';
-  #polling: Promise<void> | undefined;
+  #polling: { readonly ended: Promise<void>; readonly stop: AbortController } | undefined;
+  #progress = { requests: 0, atMs: -Infinity };
   #polledMs = -Infinity;
   #nextPollMs = -Infinity;
 
@@ -42,23 +44,36 @@ class FlinkSource implements Source {
     this.#context = context;
     this.#client = client;
     this.#surveyor = new Surveyor(client, selectLocal, context.clock);
-    // Every request under way listens, and a job has as many as it has vertices.
-    setMaxListeners(0, this.#closing.signal);
   }
 
   /** A poll outlives a read that runs out of time: finding the tasks of a large job can take several intervals. */
   async read(signal: AbortSignal): Promise<SourceResult> {
-    if (this.#context.clock() >= this.#nextPollMs) {
-      this.#polling ??= this.#pacedPoll().finally(() => (this.#polling = undefined));
+    const { clock, intervalMs } = this.#context;
+    const { requests } = this.#client;
+    if (!this.#polling || requests !== this.#progress.requests) this.#progress = { requests, atMs: clock() };
+    if (clock() - this.#progress.atMs >= SILENT_INTERVALS * intervalMs) await this.#stopPolling();
+
+    if (!this.#polling && clock() >= this.#nextPollMs) {
+      const stop = new AbortController();
+      // Every request under way listens, and a job has as many as it has vertices.
+      setMaxListeners(0, stop.signal);
+      const ended = this.#pacedPoll(stop.signal).finally(() => (this.#polling = undefined));
+      this.#polling = { ended, stop };
+      this.#progress.requests = this.#client.requests;
+      if (!signal.aborted) await settledOrAborted(ended, signal);
     }
-    if (this.#polling && !signal.aborted) await settledOrAborted(this.#polling, signal);
     return this.#result();
   }
 
+  async #stopPolling(): Promise<void> {
+    this.#polling?.stop.abort();
+    await this.#polling?.ended;
+  }
+
   /** Each agent keeps to its share of the fleet's requests, by resting after a poll for as long as it cost. */
-  async #pacedPoll(): Promise<void> {
+  async #pacedPoll(signal: AbortSignal): Promise<void> {
     const [startMs, before] = [this.#context.clock(), this.#client.requests];
-    this.#problem = await this.#poll(this.#closing.signal).catch(messageOf);
+    this.#problem = await this.#poll(signal).catch(messageOf);
     this.#polledMs = this.#context.clock();
     const { taskManagers = [], localIds = [] } = this.#survey ?? {};
     const hosts = Math.max(1, taskManagers.length / Math.max(1, localIds.length));
@@ -107,8 +122,7 @@ class FlinkSource implements Source {
   }
 
   async close(): Promise<void> {
-    this.#closing.abort();
-    await this.#polling;
+    await this.#stopPolling();
     this.#client.close();
   }
 }
