@@ -11,12 +11,14 @@ import type { Seeds } from './core/founding.ts';
 import { peerIdOf } from './core/members.ts';
 import { MAX_PAYLOAD_BYTES } from './core/messages.ts';
 import { Participant } from './core/participant.ts';
+import type { Outcome } from './core/proposals.ts';
 import { randomTag, type Stored, type Write } from './core/stored.ts';
 import { TRANSFER_TIMEOUT_MS } from './core/timing.ts';
 import type { Leadership, Member, Replica, StateMachine } from './replica.ts';
 import type { Store } from './store.ts';
 
 const WRITE_RETRY_MS = 1000;
+const STOPPED = 'the agent stopped';
 
 export interface ReplicaParts<State, Command> {
   /** How many of the first entries in `mesh.join` found the cluster. */
@@ -142,7 +144,8 @@ export class MeshReplica<State, Command> implements Replica<State, Command> {
     clearTimeout(this.#timer);
     await this.#pumping;
     this.#show(this.#leaderless());
-    for (const name of this.#events.eventNames()) if (name !== 'change') this.#events.emit(name, 'the agent stopped');
+    this.participant.proposals.abandon(STOPPED);
+    this.#settle(this.participant.proposals.takeOutcomes());
     await this.#store.close();
   }
 
@@ -161,11 +164,14 @@ export class MeshReplica<State, Command> implements Replica<State, Command> {
       this.#dirty = false;
       const { write, messages, outcomes, notes } = this.participant.drain(clock());
       const view = this.#look();
-      if (write !== null && !(await this.#save(write))) break;
+      if (write !== null && !(await this.#save(write))) {
+        this.#settle(outcomes.map(({ proposal }) => ({ proposal, failure: STOPPED })));
+        break;
+      }
       for (const { peerId, envelope } of messages) this.#channel.send(peerId, envelope);
       for (const { level, text } of notes) log[level](text);
       this.#show(view);
-      for (const { proposal, failure } of outcomes) this.#events.emit(proposal, failure);
+      this.#settle(outcomes);
       this.#events.emit('batch');
     }
     this.#pumping = null;
@@ -196,6 +202,10 @@ export class MeshReplica<State, Command> implements Replica<State, Command> {
       }
     }
     return false;
+  }
+
+  #settle(outcomes: readonly Outcome[]): void {
+    for (const { proposal, failure } of outcomes) this.#events.emit(proposal, failure);
   }
 
   #look(): View<State> {

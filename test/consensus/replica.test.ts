@@ -31,11 +31,30 @@ test('three agents commit through a follower, outlive their leader, and all come
 });
 
 test('a leader that is stopped hands over first', async () => {
-  const { leader, followers } = await startCluster(3);
-  await leader.replica.stop();
-  const next = await leaderOf(followers);
-  expect(leader.said(/New leader/)).toBe(true);
-  expect(roles(next)).toBe('a voter, b voter, c voter');
+  // One of two could not be elected without the other's vote.
+  const { leader, followers } = await startCluster(2);
+  const named = [];
+  followers[0].replica.watch(() => named.push(followers[0].replica.leadership.leader?.name));
+  await leader.stop();
+  await until(() => named.includes(followers[0].name));
+});
+
+test('a second host with a name that is taken is told why it stays out', async () => {
+  const first = await startAgent({ name: 'twin' });
+  const second = await startAgent({ name: 'twin', join: [first.settings.listen] });
+  await until(() => second.said(/the name twin belongs to the member at 127/));
+  expect([roles(first), second.replica.members]).toEqual(['twin voter', []]);
+  expect(second.replica.problem).toMatch(/give each host its own name/);
+});
+
+test('a copy of a data folder, under another name, joins as a new member', async () => {
+  const original = await startAgent({ name: 'a' });
+  await original.replica.propose('kept', patience());
+  const dataDir = scratchDir();
+  fs.cpSync(original.settings.dataDir, dataDir, { recursive: true });
+  const copy = await startAgent({ name: 'b', dataDir, join: [original.settings.listen] });
+  await until(() => roles(copy) === 'a voter, b voter');
+  expect(copy.replica.state).toEqual(['kept']);
 });
 
 test('a newcomer that knows one follower gets a snapshot of several messages, then a vote', async () => {

@@ -56,6 +56,11 @@ export class Proposals {
     }
   }
 
+  abandon(failure: string): void {
+    for (const proposal of this.#pending.keys()) this.#outcomes.push({ proposal, failure });
+    this.#pending.clear();
+  }
+
   takeOutcomes(): Outcome[] {
     return this.#outcomes.splice(0);
   }
