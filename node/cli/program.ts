@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { agentCommand } from './agent.ts';
 import { keygenCommand } from './keygen.ts';
+import { membersCommand, recoverCommand, removeCommand, stepDownCommand } from './members.ts';
 import { pauseCommand, resumeCommand } from './pause.ts';
 import { statusCommand } from './status.ts';
 
@@ -15,5 +16,9 @@ export function createProgram(): Command {
     .addCommand(keygenCommand())
     .addCommand(statusCommand())
     .addCommand(pauseCommand())
-    .addCommand(resumeCommand());
+    .addCommand(resumeCommand())
+    .addCommand(membersCommand())
+    .addCommand(removeCommand())
+    .addCommand(stepDownCommand())
+    .addCommand(recoverCommand());
 }
