@@ -1,0 +1,107 @@
+import { MAX_VOTERS } from '../../consensus/core/members.ts';
+import { Fleet, type Layout } from './fleet.ts';
+import { Nemesis } from './nemesis.ts';
+import { demand, World } from './world.ts';
+
+const SUFFERING_MS = 45_000;
+/** Long enough for a host that lost both its disk and its address to get its name back. */
+const HEALING_MS = 90_000;
+/** How long an operator watches a leaderless cluster before `wattmesh recover`. */
+const OPERATOR_MS = 10_000;
+
+function drawLayout(world: World): Layout {
+  const hosts = world.pick([1, 2, 3, 3, 3, 4, 4, 5, 5, 5, 6, 7]);
+  const expect = Math.min(hosts, world.pick([1, 2, 3, 3, 3, 5, 7]));
+  return {
+    hosts,
+    expect,
+    seeds: world.pick([expect, hosts]),
+    compactEntries: world.pick([4, 16, 512]),
+    longestSyncMs: world.pick([2, 20, 300]),
+    ballastBytes: world.chance(0.03) ? 600_000 : 0,
+  };
+}
+
+/** What still keeps the fleet from being one healthy cluster, or null. */
+export function disorder(fleet: Fleet): string | null {
+  const { leader, running } = fleet;
+  if (leader === undefined || leader.participant.quorumAgeMs(leader.nowMs) === null) return 'no leader has a quorum';
+  const { log } = leader.participant.raft;
+  if (log.members.length !== running.length) return `there are ${log.members.length} members`;
+  if (log.voters.length !== Math.min(MAX_VOTERS, running.length)) return `there are ${log.voters.length} voters`;
+  for (const { self, participant } of running) {
+    if (participant.leader?.id !== leader.self.id) return `${self.name} does not follow ${leader.self.name}`;
+    if (participant.applier.index !== log.lastIndex) return `${self.name} is behind`;
+    if (!log.members.some(({ id, address }) => id === participant.raft.id && address === self.address)) {
+      return `${self.name} is not a member at its address`;
+    }
+  }
+  return null;
+}
+
+function converge(fleet: Fleet, unmet: () => string | null): void {
+  const { world } = fleet.site;
+  for (let waitedMs = 0; unmet() !== null; waitedMs += 250) {
+    demand(waitedMs < HEALING_MS, () => `convergence: ${String(unmet())}, ${HEALING_MS / 1000} s after healing`);
+    world.runFor(250);
+    if (waitedMs % OPERATOR_MS === OPERATOR_MS / 2) operate(fleet);
+  }
+}
+
+/** All that the manual asks of an operator: restart what was removed by mistake, and recover a quorum that is gone. */
+function operate(fleet: Fleet): void {
+  for (const { host, participant } of fleet.running) {
+    if (!participant.standing.removed) continue;
+    fleet.kill(host);
+    fleet.start(host);
+  }
+  if (fleet.leader !== undefined || !fleet.quorumLost) return;
+  const survivor = fleet.running.find(({ participant }) => participant.objectionToRecovery() === null);
+  survivor?.act(() => survivor.participant.recover(survivor.nowMs));
+  fleet.site.world.count('recoveries');
+}
+
+/** Safety while a fleet suffers, then liveness once it is healed. Throws a Violation, or returns what happened. */
+export function runSeed(seed: number, trace?: (line: string) => void): ReadonlyMap<string, number> {
+  const world = new World(seed, trace);
+  const layout = drawLayout(world);
+  world.tell(() => JSON.stringify(layout));
+  const fleet = new Fleet(world, layout);
+  const nemesis = new Nemesis(fleet);
+  for (const host of fleet.hosts)
+    world.after(world.anyScale(1, world.chance(0.15) ? 30_000 : 500), () => fleet.start(host));
+
+  let suffering = true;
+  world.every(world.anyScale(150, 2000), () => {
+    const command = world.chance(0.03) ? ({ type: 'pause', paused: world.chance(0.3) } as const) : null;
+    if (suffering) fleet.processOn(world.pick(fleet.hosts))?.propose(command);
+  });
+  nemesis.start();
+  world.runFor(SUFFERING_MS);
+
+  suffering = false;
+  nemesis.heal();
+  world.tell(() => 'HEALED');
+  converge(fleet, () => disorder(fleet));
+  let [marks, proposedMs]: [number[], number] = [[], -Infinity];
+  converge(fleet, () => {
+    const applied = fleet.running.map(({ participant }) => participant.applier.state);
+    if (
+      marks.length === 0 ||
+      applied.some((state) => state.shared.paused || marks.some((mark) => !state.marks.includes(mark)))
+    ) {
+      if (world.nowMs - proposedMs < OPERATOR_MS) return 'not every host can resume the cluster';
+      [marks, proposedMs] = [
+        fleet.running.map((process) => process.propose({ type: 'pause', paused: false })),
+        world.nowMs,
+      ];
+      return 'no host has tried to resume the cluster';
+    }
+    const uncapped = fleet.running.find(({ capper }) => capper.capWatts === null);
+    return uncapped ? `${uncapped.self.name} is not capped` : disorder(fleet);
+  });
+  for (const { participant } of fleet.running) {
+    if (participant.cluster) fleet.site.judge.checkNothingLost(participant.cluster, participant.applier.state);
+  }
+  return world.tally;
+}
