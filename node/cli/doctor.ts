@@ -1,0 +1,37 @@
+import { Command } from 'commander';
+import { UserError } from '../model/errors.ts';
+import { configOption, jsonOption } from './options.ts';
+
+interface Options {
+  readonly config: string;
+  readonly probe?: true;
+  readonly wait: string;
+  readonly json?: true;
+}
+
+const LONGEST_WAIT_MS = 600_000;
+
+export function doctorCommand(): Command {
+  return new Command('doctor')
+    .summary('check that this host can measure, cap and reach its sources and peers')
+    .description(
+      'Check the driver, permissions, governor, competing daemons, each source, the peers and the clock, and give ' +
+        'a remedy for each problem. Nothing is written. The status is 1 if there is an error, and 0 for warnings.',
+    )
+    .addOption(configOption())
+    .option('--probe', 'write the present limits back, to learn whether the firmware has locked them')
+    .option('--wait <duration>', "how long to wait for a source's first reading", '8s')
+    .addOption(jsonOption())
+    .action(async ({ config, probe, wait, json }: Options) => {
+      const { parseDurationMs } = await import('../config/fields.ts');
+      const { loadConfig } = await import('../config/load.ts');
+      const { examine, formatReport } = await import('../doctor/examine.ts');
+      const waitMs = parseDurationMs(wait);
+      if (waitMs === null || waitMs > LONGEST_WAIT_MS) {
+        throw new UserError(`--wait: ${JSON.stringify(wait)} is not a duration of at most 10m`, 'Try 30s');
+      }
+      const report = await examine(loadConfig(config), { probe: probe ?? false, waitMs });
+      console.log(json ? JSON.stringify(report, null, 2) : formatReport(report));
+      if (report.problems.some(({ severity }) => severity === 'error')) process.exitCode = 1;
+    });
+}
