@@ -2,9 +2,11 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { agentCommand } from './agent.ts';
+import { doctorCommand } from './doctor.ts';
 import { keygenCommand } from './keygen.ts';
 import { membersCommand, recoverCommand, removeCommand, stepDownCommand } from './members.ts';
 import { pauseCommand, resumeCommand } from './pause.ts';
+import { restoreCommand } from './restore.ts';
 import { statusCommand } from './status.ts';
 
 export function createProgram(): Command {
@@ -14,9 +16,11 @@ export function createProgram(): Command {
     .showHelpAfterError('(add --help for usage)')
     .addCommand(agentCommand())
     .addCommand(keygenCommand())
+    .addCommand(doctorCommand())
     .addCommand(statusCommand())
     .addCommand(pauseCommand())
     .addCommand(resumeCommand())
+    .addCommand(restoreCommand())
     .addCommand(membersCommand())
     .addCommand(removeCommand())
     .addCommand(stepDownCommand())

@@ -1,6 +1,7 @@
 import type { Problem } from '../power/driver.ts';
 
-export type Topic = 'meter' | 'driver' | 'governor' | 'daemons' | 'guardian' | 'journal' | 'files' | 'source' | 'peers' | 'clock';
+export type Topic =
+  'meter' | 'driver' | 'governor' | 'daemons' | 'guardian' | 'journal' | 'files' | 'source' | 'peers' | 'clock';
 
 /** One line of the report. An `error` keeps the agent from doing what it is set to do; a `warning` may. */
 export type Check =

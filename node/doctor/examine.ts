@@ -38,7 +38,10 @@ async function probeDrivers(config: Config, hardware: Hardware): Promise<DriverV
     return checkDrivers(config, hardware, true);
   } catch (error) {
     const { driver, checks } = checkDrivers(config, hardware, false);
-    const problem = { cause: `Not probed: ${problemOf(messageOf(error)).cause}`, remedy: 'Probe as root, with the agent stopped' };
+    const problem = {
+      cause: `Not probed: ${problemOf(messageOf(error)).cause}`,
+      remedy: 'Probe as root, with the agent stopped',
+    };
     return { driver, checks: [...checks, flaw('driver', 'warning', problem)] };
   } finally {
     await unlock?.();
@@ -60,21 +63,25 @@ async function findDespiteCurve({ power }: Config, files: Sysfs): Promise<[Hardw
 export async function examine(config: Config, { probe, waitMs, files = sysfs }: ExamineOptions): Promise<Report> {
   const log = createLog('silent');
   const [hardware, curveChecks] = await findDespiteCurve(config, files);
-  const { driver, checks: driverChecks } = probe ? await probeDrivers(config, hardware) : checkDrivers(config, hardware, false);
+  const { driver, checks: driverChecks } = probe
+    ? await probeDrivers(config, hardware)
+    : checkDrivers(config, hardware, false);
   const running = processNames(files, config.power.procRoot);
-  const groups = await Promise.all([
-    curveChecks,
-    checkMeter(config, hardware),
-    driverChecks,
-    checkGovernor(files, config.power.sysRoot),
-    checkDaemons(running),
-    driver ? checkGuardian(config.control.mode === 'enforce' ? 'error' : 'warning', log) : [],
-    checkJournal(config, files),
-    checkFiles(config, files, log),
-    checkSources(config, waitMs, log),
-    checkPeers(config),
-    checkClock(config, running, log),
-  ].map(async (group) => group));
+  const groups = await Promise.all(
+    [
+      curveChecks,
+      checkMeter(config, hardware),
+      driverChecks,
+      checkGovernor(files, config.power.sysRoot),
+      checkDaemons(running),
+      driver ? checkGuardian(config.control.mode === 'enforce' ? 'error' : 'warning', log) : [],
+      checkJournal(config, files),
+      checkFiles(config, files, log),
+      checkSources(config, waitMs, log),
+      checkPeers(config),
+      checkClock(config, running, log),
+    ].map(async (group) => group),
+  );
   const checks = groups.flat();
   const canMeasure = hardware.measuredBy !== null;
   return {

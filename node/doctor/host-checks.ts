@@ -2,7 +2,6 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { readSecretFile } from '../config/secret-file.ts';
 import type { Config } from '../config/schema.ts';
-import { readMeshSecret } from '../mesh/secret.ts';
 import { messageOf } from '../model/errors.ts';
 import { readProc } from '../power/cpu-load.ts';
 import { policyDirs } from '../power/cpufreq.ts';
@@ -33,7 +32,8 @@ export function processNames(files: Sysfs, procRoot: string): Set<string> {
 }
 
 export function checkDaemons(running: ReadonlySet<string>): Check[] {
-  const remedy = 'Stop it if the host can do without. Otherwise its lower limits stand, and a cap it raises is put back';
+  const remedy =
+    'Stop it if the host can do without. Otherwise its lower limits stand, and a cap it raises is put back';
   const checks = Object.entries(RIVALS)
     .filter(([name]) => running.has(name))
     .map(([name, habit]) => flaw('daemons', 'warning', { cause: `${name} is running and ${habit}`, remedy }));
@@ -97,7 +97,7 @@ export function checkFiles({ dataDir, mesh, http }: Config, files: Sysfs, log: L
   const { tokenFile } = http;
   return [
     checkDataDir(dataDir, files),
-    secret(mesh.secretFile, () => readMeshSecret(mesh.secretFile, log)),
+    secret(mesh.secretFile, () => readSecretFile(mesh.secretFile, 'mesh.secretFile', log)),
     ...(tokenFile === undefined ? [] : [secret(tokenFile, () => readSecretFile(tokenFile, 'http.tokenFile'))]),
   ];
 }

@@ -78,7 +78,9 @@ async function checkSource(job: JobConfig, context: SourceContext, waitMs: numbe
     if (job.source.type === 'push') return [fine('source', `${job.name}: its counters go to the running agent`)];
     const result = await firstReading(source, waitMs);
     if (result.kind === 'unknown') {
-      const patience = HOPELESS.test(result.reason) ? '' : `, or give a slow engine more than --wait ${formatDuration(waitMs)}`;
+      const patience = HOPELESS.test(result.reason)
+        ? ''
+        : `, or give a slow engine more than --wait ${formatDuration(waitMs)}`;
       const remedy = `Check ${context.key} and that the job runs${patience}`;
       return [flaw('source', 'error', { cause: `${job.name}: ${result.reason}`, remedy })];
     }

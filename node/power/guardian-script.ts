@@ -34,23 +34,25 @@ restore() {
   done
 }
 
-# A shell whose read has no time-out fails here, and never says that it is ready.
-read -r -t 5.5 line || exit 1
+# Older shells time out in whole seconds only. One that cannot at all never says that it is ready.
+whole=
+read -r -t 5.5 line || { whole=1; read -r -t 5 line; } || exit 1
 echo ready
 while :; do
-  if [ -z "$list" ]; then
-    read -r line || exit 0
-  elif ! read -r -t "$lease" line; then
+  line=unread
+  if [ -z "$list" ]; then read -r line; else read -r -t "$lease" line; fi
+  status=$?
+  if [ $status -ne 0 ]; then
     restore
+    # A time-out has a high status in some shells, and leaves the variable alone in the others.
+    [ $status -gt 128 ] || [ "$line" = unread ] || exit 0
     lease=1
-    # Not every shell tells a time-out from the end of the input, but only at the end is there no waiting.
-    read -r -t 0 || continue
-    read -r line || { restore; exit 0; }
+    continue
   fi
   case $line in
     +*) next=$next\${line#+}$newline ;;
     =) list=$next next= ;;
-    [0-9]*.[0-9][0-9][0-9]) lease=$line ;;
+    [0-9]*.[0-9][0-9][0-9]) if [ "$whole" ]; then lease=$((\${line%.*} + 1)); else lease=$line; fi ;;
   esac
 done
 `;

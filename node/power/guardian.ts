@@ -68,7 +68,7 @@ export class Guardian {
       const ended = new Promise((resolve) => child?.once('exit', resolve).on('error', resolve));
       child.stdin.on('error', () => undefined);
       this.#child = child;
-      this.#send(`\n${this.#lease()}${this.#list}`);
+      this.#send(`\n${this.#briefing()}`);
       const greeted = once(child.stdout, 'data', { signal: AbortSignal.timeout(START_MS) });
       ready = await Promise.race([greeted.then(() => true), ended.then(() => false)]);
       if (ready) void ended.then(() => this.#replace());
@@ -85,9 +85,9 @@ export class Guardian {
   watch(entries: readonly JournalEntry[]): void {
     const lines = entries.map(({ least, most, original, file }) => `+${least}|${most}|${original}|${file}\n`);
     const list = `${lines.join('')}=\n`;
-    // Each line starts the wait afresh, so the time that is left goes first.
-    if (list !== this.#list) this.#send(this.#lease() + list);
+    if (list === this.#list) return;
     this.#list = list;
+    this.#send(this.#briefing());
   }
 
   renew(untilMs: number): void {
@@ -114,6 +114,11 @@ export class Guardian {
     if (this.#closed) return;
     this.#log.warn('The guardian ended; starting another');
     void this.start();
+  }
+
+  /** The first line gives it time to read the list, which a lease that is about to end might cut in two. */
+  #briefing(): string {
+    return `5.000\n${this.#list}${this.#lease()}`;
   }
 
   #lease(): string {
