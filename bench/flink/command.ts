@@ -58,13 +58,3 @@ export async function runUnwinding(
     process.exitCode = interrupt.signal.aborted ? 130 : 1;
   }
 }
-
-/** Markdown, padded so that it reads well in a terminal too. */
-export function formatTable(rows: readonly (readonly (string | number)[])[]): string {
-  const cells = rows.map((row) => row.map(String));
-  const widths = cells[0]?.map((_, column) => Math.max(...cells.map((row) => row[column]?.length ?? 0))) ?? [];
-  const rule = widths.map((width) => '-'.repeat(width));
-  const line = (row: readonly string[]): string =>
-    `| ${row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join(' | ')} |`;
-  return cells.toSpliced(1, 0, rule).map(line).join('\n');
-}

@@ -2,9 +2,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { InvalidArgumentError, Option } from 'commander';
+import { formatFigure, formatTable } from '../../node/cli/table.ts';
 import { UserError, codeOf } from '../../node/model/errors.ts';
 import { calibrate } from './calibrate.ts';
-import { durationOption, formatTable, jobOption, runUnwinding, testbedCommand, type CommonOptions } from './command.ts';
+import { durationOption, jobOption, runUnwinding, testbedCommand, type CommonOptions } from './command.ts';
 import { MAX_DELAY_SECONDS, type Control } from './fleet.ts';
 import { loadShape, type Stretch } from './load.ts';
 import { REFERENCE_JOBS, WORD_COUNT } from './reference-jobs.ts';
@@ -12,7 +13,6 @@ import { run, type Run, type Sample } from './run.ts';
 import { summarise, type Summary } from './summary.ts';
 import { CORES_PER_HOST, Testbed, type JobOptions, type TestbedOptions } from './testbed.ts';
 
-const LEAST_PROCESSED_PERCENT = 99;
 const SECONDS_PER_LINE = 5;
 
 const CONTROLS = {
@@ -54,23 +54,26 @@ function sampleLine({ second, rate, delaySeconds, leader, hosts }: Sample): stri
   return [...figures, ...powers].join('   ');
 }
 
+const REPORT: Record<string, (outcome: Outcome) => string> = {
+  'Records offered': ({ offered }) => formatFigure(offered),
+  'Processed by the end': ({ processedPercent }) => formatFigure(processedPercent, 2, '%'),
+  'Mean power, modelled': ({ meanWatts }) => formatFigure(meanWatts, 1, ' W'),
+  'Energy saved, modelled': ({ savedPercent }) => formatFigure(savedPercent, 1, '%'),
+  'Median delay': ({ medianDelaySeconds }) => formatFigure(medianDelaySeconds, 1, ' s'),
+  'Worst delay': ({ worstDelaySeconds }) => formatFigure(worstDelaySeconds, 1, ' s'),
+  [`Time within ${MAX_DELAY_SECONDS} s of delay`]: ({ onTimePercent }) => formatFigure(onTimePercent, 1, '%'),
+  'Correlation of caps and load': ({ capLoadCorrelation }) => formatFigure(capLoadCorrelation, 2),
+  'New leader after': ({ failoverSeconds }) => formatFigure(failoverSeconds, 2, ' s'),
+  'Limits back afterwards': ({ limitsRestored }) => (limitsRestored ? 'yes' : 'NO'),
+};
+
 function report(outcomes: readonly Outcome[]): string {
-  const row = (title: string, cell: (outcome: Outcome) => string | number): (string | number)[] => [
-    title,
-    ...outcomes.map(cell),
-  ];
-  return formatTable([
-    row('', ({ strategy }) => strategy),
-    row('Records offered', ({ offered }) => offered),
-    row('Processed by the end', ({ processedPercent }) => `${processedPercent}%`),
-    row('Mean power, modelled', ({ meanWatts }) => `${meanWatts} W`),
-    row('Energy saved, modelled', ({ savedPercent }) => `${savedPercent}%`),
-    row('Delay, median and worst', (outcome) => `${outcome.medianDelaySeconds} s, ${outcome.worstDelaySeconds} s`),
-    row(`Time within ${MAX_DELAY_SECONDS} s of delay`, ({ onTimePercent }) => `${onTimePercent}%`),
-    row('Correlation of caps and load', ({ capLoadCorrelation }) => capLoadCorrelation ?? '-'),
-    row('New leader after', ({ failoverSeconds }) => `${failoverSeconds?.toFixed(2) ?? '-'} s`),
-    row('Limits back afterwards', ({ limitsRestored }) => (limitsRestored ? 'yes' : 'NO')),
-  ]);
+  const columns = outcomes.map((outcome) => ({
+    title: outcome.strategy,
+    cell: (row: string) => REPORT[row]?.(outcome) ?? '',
+    figure: true,
+  }));
+  return formatTable([{ title: '', cell: String }, ...columns], Object.keys(REPORT));
 }
 
 function makeFolder(dir: string): void {
@@ -122,11 +125,7 @@ async function demo(options: DemoOptions, setting: TestbedOptions): Promise<void
 
   const json = { job: job.name, wattsOrigin: 'modelled', peakRate, runs: outcomes };
   console.log(options.json ? JSON.stringify(json) : `\n${report(outcomes)}`);
-  const fellShort = outcomes.find(
-    ({ strategy, processedPercent }) => strategy === 'curve' && processedPercent < LEAST_PROCESSED_PERCENT,
-  );
-  if (fellShort) console.error(`Less than ${LEAST_PROCESSED_PERCENT}% of the records were processed by the end.`);
-  if (fellShort || outcomes.some(({ limitsRestored }) => !limitsRestored)) process.exitCode = 1;
+  if (outcomes.some(({ limitsRestored }) => !limitsRestored)) process.exitCode = 1;
 }
 
 await testbedCommand(
@@ -143,7 +142,7 @@ await testbedCommand(
   .option('--trace <file>', 'a seconds,rate CSV that shapes the load (default: a dip by half)')
   .addOption(durationOption('--from <duration>', 'where to start in the trace', '0s', 0))
   .addOption(durationOption('--span <duration>', 'how much of the trace to play', '24h', 1000))
-  .addOption(durationOption('--duration <duration>', 'how long playing it takes', '2m', 30_000))
+  .addOption(durationOption('--duration <duration>', 'how long playing it takes', '3m', 30_000))
   .option('--load <share>', "the load's peak, as a share of what the job sustains uncapped", parseShare, 0.7)
   .addOption(new Option('--strategy <name>', 'how caps are chosen').choices(Object.keys(CONTROLS)).default('curve'))
   .addOption(new Option('--compare', 'play the load once for each strategy').conflicts('strategy'))

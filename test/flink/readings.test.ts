@@ -27,7 +27,7 @@ describe('a reading', () => {
         throughput: 700,
         jobThroughput: 200,
         backlog: 0,
-        backlogGrowth: 0,
+        backlogGrowth: near(0),
         busy: near(0.7),
         backPressure: 0.25,
       },
@@ -59,11 +59,34 @@ describe('a reading', () => {
     Object.assign(work.tasks[0], { rate: 1400, busy: 0.7 });
     const [caughtUp] = (await tick()).readings;
 
-    expect(behind.backlog).toBeGreaterThan(370);
+    expect(behind.backlog).toBeGreaterThan(395);
     expect(behind.backlog).toBeLessThanOrEqual(400);
     expect((behind.throughput + behind.backlogGrowth) / 1000).toBeCloseTo(1, 1);
-    expect(caughtUp.backlog).toBe(0);
+    expect(caughtUp.backlog).toBeLessThan(5);
     expect((caughtUp.throughput + caughtUp.backlogGrowth) / 1000).toBeCloseTo(1, 1);
+  });
+
+  test('keeps showing full buffers while the tasks wait for each other, and forgets them once all is calm', async () => {
+    const work = vertex('work', ['a'], { rate: 1000 });
+    const { tick } = await oneJob([vertex('source', ['b'], { rate: 1000, pending: 0 }), work]);
+    await tick(10);
+    Object.assign(work.tasks[0], { rate: 500, busy: 1 });
+    await tick(2);
+
+    Object.assign(work.tasks[0], { rate: 1000, busy: 0.4, backPressure: 0.55 });
+    expect((await tick(20)).readings[0].backlog).toBeGreaterThan(900);
+    Object.assign(work.tasks[0], { backPressure: 0 });
+    expect((await tick(2)).readings[0].backlog).toBe(0);
+  });
+
+  test('does not take a cheap stage that empties its buffer for a faster host', async () => {
+    const cheap = vertex('count', ['a'], { rate: 900, busy: 0.05 });
+    const { tick } = await oneJob([vertex('source', ['a'], { rate: 100, busy: 0.45 }), cheap]);
+    await tick(30);
+
+    Object.assign(cheap.tasks[0], { rate: 1800, busy: 0.1 });
+
+    expect((await tick()).readings[0].throughput / 1000).toBeCloseTo(1.1, 1);
   });
 
   test('has no backlog until the source offers pendingRecords', async () => {

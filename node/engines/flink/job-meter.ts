@@ -2,9 +2,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobReading } from '../../model/readings.ts';
 import type { Clock } from '../../runtime/clock.ts';
-import { HostBacklog } from './backlog.ts';
 import type { FlinkClient } from './client.ts';
 import { Dating } from './dating.ts';
+import { HostLoad } from './host-load.ts';
 import type { JobLayout } from './layout.ts';
 import { compare } from './rates.ts';
 import { readTallies, readTasks, type JobTallies, type TaskTally } from './tallies.ts';
@@ -25,12 +25,17 @@ interface Stamp {
   readonly known: ReadonlyMap<string, readonly TaskTally[]>;
 }
 
+function highestKnown(shares: readonly number[]): number | null {
+  const known = shares.filter(Number.isFinite);
+  return known.length > 0 ? Math.max(...known) : null;
+}
+
 export class JobMeter {
   readonly #context: MeterContext;
   readonly #job: { readonly id: string; readonly name: string };
   readonly #layout: JobLayout;
   readonly #dating = new Dating();
-  readonly #backlog = new HostBacklog();
+  readonly #load = new HostLoad();
   #last: { readonly remoteMs: number; readonly tallies: JobTallies } | undefined;
   #reading: JobReading | undefined;
 
@@ -60,11 +65,17 @@ export class JobMeter {
     // The first answer is from whenever anybody last asked, which may be hours ago.
     if (comparison?.kind !== 'rates' || !(windowMs > 0 && windowMs <= maxAgeMs)) return comparison?.kind !== 'reset';
 
-    const { throughput, jobThroughput, busy, backPressure } = comparison.rates;
+    const { tasks, jobThroughput } = comparison.rates;
     const toMs = Math.min(clock(), this.#dating.localMs(remoteMs));
-    const backlog = this.#backlog.next(comparison.rates, windowMs / 1000);
-    const window = { fromMs: toMs - windowMs, toMs };
-    this.#reading = { job: this.#job.name, ...window, throughput, jobThroughput, busy, backPressure, ...backlog };
+    this.#reading = {
+      job: this.#job.name,
+      fromMs: toMs - windowMs,
+      toMs,
+      ...this.#load.next(comparison.rates, windowMs / 1000),
+      jobThroughput,
+      busy: highestKnown(tasks.map(({ busy }) => busy)),
+      backPressure: highestKnown(tasks.map(({ backPressure }) => backPressure)),
+    };
     return true;
   }
 

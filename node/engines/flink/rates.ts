@@ -2,14 +2,19 @@
 import { clamp, sum } from '../../model/numbers.ts';
 import type { JobTallies, Tally, TaskTally } from './tallies.ts';
 
+export interface TaskRates {
+  /** Records a second entering the task. */
+  readonly rate: number;
+  /** Shares of the time; NaN if the task does not tell. */
+  readonly busy: number;
+  readonly backPressure: number;
+}
+
 export interface Rates {
-  /** Records a second entering this host's tasks, all stages added. */
-  readonly throughput: number;
+  readonly tasks: readonly TaskRates[];
   readonly jobThroughput: number;
   /** Records waiting outside the whole job, and their growth a second. */
   readonly pending: { readonly records: number; readonly growth: number } | null;
-  readonly busy: number | null;
-  readonly backPressure: number | null;
 }
 
 export type Comparison =
@@ -39,16 +44,16 @@ function spans<T extends Tally>(earlier: readonly T[], later: readonly T[], wind
   });
 }
 
-const perSecond = (all: readonly Span<Tally>[]): number => sum(all.map(({ records, ms }) => (1000 * records) / ms));
+const perSecond = ({ records, ms }: Span<Tally>): number => (1000 * records) / ms;
 
-function busyOf({ before, after, ms, records }: Span<TaskTally>): number {
-  const share = (after.busyMs - before.busyMs) / ms;
-  return records < FEWEST_RECORDS_FOR_BUSY ? Math.min(share, after.minuteBusy) : share;
-}
-
-function highestKnown(shares: readonly number[]): number | null {
-  const known = shares.filter(Number.isFinite);
-  return known.length > 0 ? clamp(Math.max(...known), 0, 1) : null;
+function ratesOf(span: Span<TaskTally>): TaskRates {
+  const { before, after, ms, records } = span;
+  const busy = (after.busyMs - before.busyMs) / ms;
+  return {
+    rate: perSecond(span),
+    busy: clamp(records < FEWEST_RECORDS_FOR_BUSY ? Math.min(busy, after.minuteBusy) : busy, 0, 1),
+    backPressure: clamp((after.backPressuredMs - before.backPressuredMs) / ms, 0, 1),
+  };
 }
 
 /** `windowMs` stands in for the tasks that do not tell their age. */
@@ -71,13 +76,9 @@ export function compare(earlier: JobTallies, later: JobTallies, windowMs: number
     growth: sum(queues.map(({ growth }) => growth)),
   };
   const rates: Rates = {
-    throughput: perSecond(tasks),
-    jobThroughput: perSecond(sources),
+    tasks: tasks.map(ratesOf),
+    jobThroughput: sum(sources.map(perSecond)),
     pending: queues.length > 0 ? pending : null,
-    busy: highestKnown(tasks.map(busyOf)),
-    backPressure: highestKnown(
-      tasks.map(({ before, after, ms }) => (after.backPressuredMs - before.backPressuredMs) / ms),
-    ),
   };
   return { kind: 'rates', rates };
 }
