@@ -14,6 +14,8 @@ export interface KafkaOptions {
   readonly partitions?: number;
   /** Further listeners, by security protocol, such as `{ SASL_SSL: 9094 }`. */
   readonly listeners?: Readonly<Record<string, number>>;
+  /** Passwords for SCRAM-SHA-512, by user. */
+  readonly scramUsers?: Readonly<Record<string, string>>;
   readonly settings?: Readonly<Record<string, string | number>>;
 }
 
@@ -65,6 +67,9 @@ export async function startKafka(options: KafkaOptions, signal: AbortSignal): Pr
   );
 
   const format = ['format', '--config', file, `--cluster-id=${randomBytes(16).toString('base64url')}`];
+  for (const [name, password] of Object.entries(options.scramUsers ?? {})) {
+    format.push(`--add-scram=SCRAM-SHA-512=[name=${name},password=${password}]`);
+  }
   await promisify(execFile)('java', [...java, 'kafka.tools.StorageTool', ...format], { signal });
   const broker = new ServerProcess('java', [...java, 'kafka.Kafka', file], path.join(options.dir, 'kafka.log'));
   await broker.ready(() => broker.log.includes('Kafka Server started'), signal);

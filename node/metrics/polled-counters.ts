@@ -36,7 +36,8 @@ export class PolledCounters {
   /** The last look at which another series had moved while `processed` had not. */
   #witnessedMs = -Infinity;
   #cpuBusyAtWork = 0;
-  #stopped = false;
+  /** Set while the throughput is 0: `presumed` if no other series has moved either. */
+  #stop: 'witnessed' | 'presumed' | null = null;
 
   constructor(context: Pick<SourceContext, 'job' | 'intervalMs' | 'cpuBusy'>, maxAgeMs: number) {
     this.#context = context;
@@ -64,35 +65,35 @@ export class PolledCounters {
     this.#start = look;
     this.#firstMs = look.atMs;
     this.#movedMs = null;
-    this.#stopped = false;
+    this.#stop = null;
     this.#cadence.interrupt();
     this.#latest.set(reason);
   }
 
   #moved(start: Look, previous: Look, look: Look): void {
     const { intervalMs } = this.#context;
-    const usualGapMs = this.#cadence.usualGapMs ?? 0;
-    const stepped = usualGapMs > 1.5 * intervalMs;
-    const missedLooks = look.atMs - previous.atMs > Math.max(1.5 * intervalMs, usualGapMs - intervalMs);
-    if (this.#stopped || missedLooks) this.#cadence.interrupt();
+    const { usualGapMs } = this.#cadence;
+    const stepMs = usualGapMs !== null && usualGapMs > 1.5 * intervalMs ? usualGapMs : null;
+    const missedLooks = look.atMs - previous.atMs > Math.max(1.5 * intervalMs, (stepMs ?? 0) - intervalMs);
+    if (this.#stop !== null || missedLooks) this.#cadence.interrupt();
     const gapMs = this.#movedMs === null || missedLooks ? null : look.atMs - this.#movedMs;
     const refresh = this.#cadence.note({ afterMs: previous.atMs, byMs: look.atMs }, gapMs);
 
     if (refresh.kind === 'periodic') {
       const window = { fromMs: refresh.atMs - refresh.periodMs, toMs: refresh.atMs };
       this.#publish(start, look, window, refresh.settled ? undefined : LEARNING);
-    } else if (this.#stopped && stepped) {
-      // The records came in over a whole period, not since the last look.
-      this.#publish(start, look, { fromMs: look.atMs - usualGapMs, toMs: look.atMs }, LEARNING);
-    } else if (this.#stopped ? gapMs !== null || usualGapMs > 0 : this.#movedMs !== null && !(missedLooks && stepped)) {
-      this.#publish(start, look, { fromMs: start.atMs, toMs: look.atMs });
-    } else if (this.#movedMs === null) {
-      // Until a change has been seen, the values at the start may be of any age, and a rate from them a burst.
+    } else if (this.#movedMs === null || this.#stop === 'presumed' || (missedLooks && stepMs !== null)) {
+      // The values at the start may have been of any age, and a rate from them a burst.
       this.#latest.set('waiting for the counters to move again');
+    } else if (this.#stop === 'witnessed' && stepMs !== null) {
+      // The records came in over a whole period, not since the last look.
+      this.#publish(start, look, { fromMs: look.atMs - stepMs, toMs: look.atMs }, LEARNING);
+    } else {
+      this.#publish(start, look, { fromMs: start.atMs, toMs: look.atMs });
     }
     this.#start = look;
     this.#movedMs = look.atMs;
-    this.#stopped = false;
+    this.#stop = null;
     this.#cpuBusyAtWork = this.#context.cpuBusy?.() ?? 0;
   }
 
@@ -102,7 +103,7 @@ export class PolledCounters {
 
     const { usualGapMs } = this.#cadence;
     const stillSinceMs = this.#movedMs ?? this.#firstMs;
-    const patienceMs = usualGapMs === null ? this.#maxAgeMs / 2 : 1.25 * usualGapMs + this.#context.intervalMs / 2;
+    const patienceMs = usualGapMs === null ? this.#maxAgeMs : 1.25 * usualGapMs + this.#context.intervalMs / 2;
     if (look.atMs - stillSinceMs <= patienceMs) return;
 
     const witnessed = this.#witnessedMs > start.atMs;
@@ -113,7 +114,7 @@ export class PolledCounters {
     const unconfirmed = look.atMs - this.#witnessedMs > this.#maxAgeMs || this.#witnessedMs < stillSinceMs;
     this.#publish(start, look, { fromMs: start.atMs, toMs: look.atMs }, unconfirmed ? FROZEN : undefined);
     this.#start = look;
-    this.#stopped = true;
+    this.#stop = unconfirmed ? 'presumed' : 'witnessed';
   }
 
   /** Where the CPU's load is not known, the benefit of the doubt lasts for `maxAge`. */

@@ -29,6 +29,8 @@ interface Partition {
   readonly committed: number;
   /** Since when it has had records to commit. */
   readonly waitingSinceMs: number;
+  /** The look that saw its last commit; null if one may have come unseen. */
+  readonly committedMs: number | null;
   /** As last taken, at `takenMs`. */
   readonly lag: number;
   readonly takenMs: number;
@@ -37,7 +39,7 @@ interface Partition {
 
 /** A transaction's closing marker takes an offset that some consumers never commit. */
 const MARKER = 1;
-const REMEMBERED_WAITS = 16;
+const REMEMBERED_GAPS = 16;
 
 interface Look {
   readonly atMs: number;
@@ -49,14 +51,16 @@ interface Look {
 function advance(before: Partition, offsets: Offsets, { atMs, continuous, patienceMs }: Look): Partition {
   const [end, committed] = [offsets.end, offsets.committed ?? before.committed];
   const leftUpTo = (offset: number): number => (offset - committed > MARKER ? offset - committed : 0);
-  const taken = { end, committed, waitingSinceMs: atMs, takenMs: atMs, overdue: false };
+  const moved = committed > before.committed;
+  const seen = { end, committed, committedMs: !continuous ? null : moved ? atMs : before.committedMs };
+  const taken = { ...seen, waitingSinceMs: atMs, takenMs: atMs, overdue: false };
   if (leftUpTo(end) === 0) return { ...taken, lag: 0 };
-  if (committed > before.committed) {
+  if (moved) {
     // The commit came after the previous look, so records since then may not have been there to read.
-    return continuous ? { ...taken, lag: leftUpTo(before.end) } : { ...before, end, committed, waitingSinceMs: atMs };
+    return continuous ? { ...taken, lag: leftUpTo(before.end) } : { ...before, ...seen, waitingSinceMs: atMs };
   }
-  if (atMs - before.waitingSinceMs <= patienceMs) return { ...before, end };
-  return { ...before, end, lag: leftUpTo(end), takenMs: atMs, overdue: true };
+  if (atMs - before.waitingSinceMs <= patienceMs) return { ...before, ...seen };
+  return { ...before, ...seen, lag: leftUpTo(end), takenMs: atMs, overdue: true };
 }
 
 export class GroupLag {
@@ -64,8 +68,8 @@ export class GroupLag {
   readonly #maxAgeMs: number;
   #partitions = new Map<string, Partition>();
   #lookedMs = -Infinity;
-  /** For each recent look that saw commits, the longest that one of them had been awaited. */
-  #waitsMs: number[] = [];
+  /** For each recent look that saw commits, the shortest time since the same partition's last. */
+  #gapsMs: number[] = [];
   #start: { atMs: number; end: number; lag: number; stalled: boolean } | undefined;
 
   constructor(intervalMs: number, maxAgeMs: number) {
@@ -83,13 +87,13 @@ export class GroupLag {
       return isFirst ? undefined : 'reset';
     }
     const look = { atMs, continuous: sinceLookMs <= 3 * this.#intervalMs, patienceMs: this.#patienceMs() };
-    const waitsMs: number[] = [];
+    const gapsMs: number[] = [];
     for (const [name, before] of this.#partitions) {
       const after = advance(before, offsets.get(name) ?? before, look);
-      if (after.committed > before.committed && look.continuous) waitsMs.push(atMs - before.waitingSinceMs);
+      if (after.committedMs === atMs && before.committedMs !== null) gapsMs.push(atMs - before.committedMs);
       this.#partitions.set(name, after);
     }
-    if (waitsMs.length > 0) this.#waitsMs = [...this.#waitsMs.slice(1 - REMEMBERED_WAITS), Math.max(...waitsMs)];
+    if (gapsMs.length > 0) this.#gapsMs = [...this.#gapsMs.slice(1 - REMEMBERED_GAPS), Math.min(...gapsMs)];
     return this.#closeWindow(atMs);
   }
 
@@ -102,17 +106,16 @@ export class GroupLag {
   }
 
   #restart(offsets: ReadonlyMap<string, Offsets>, atMs: number): void {
-    const unseen = { waitingSinceMs: atMs, lag: 0, takenMs: -Infinity, overdue: false };
+    const unseen = { waitingSinceMs: atMs, committedMs: null, lag: 0, takenMs: -Infinity, overdue: false };
     this.#partitions = new Map(
       [...offsets].map(([name, { end, committed }]) => [name, { ...unseen, end, committed: committed ?? end }]),
     );
     this.#start = undefined;
   }
 
-  /** The first wait was only seen in part, so it takes two to know the rhythm. */
+  /** Sparse records make commits look rare, so there is a limit to what can be learned from them. */
   #patienceMs(): number {
-    const usualMs = this.#waitsMs.length < 2 ? null : quantile(this.#waitsMs, 0.75);
-    return usualMs === null ? this.#maxAgeMs / 2 : 1.5 * usualMs + this.#intervalMs;
+    return Math.min(1.5 * (quantile(this.#gapsMs, 0.5) ?? Infinity) + this.#intervalMs, this.#maxAgeMs / 2);
   }
 
   #closeWindow(atMs: number): GroupWindow | undefined {

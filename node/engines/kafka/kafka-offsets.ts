@@ -1,4 +1,5 @@
 // Reads a group's offsets as an administrator would. It never joins the group, fetches a record or makes a topic.
+import { isIP } from 'node:net';
 import { Admin, type AdminOptions, FetchIsolationLevels, ListOffsetTimestamps } from '@platformatic/kafka';
 import { formatDuration } from '../../config/fields.ts';
 import type { KafkaGroupConfig } from '../../config/source-kafka.ts';
@@ -77,6 +78,8 @@ function unlessAborted<T>(work: Promise<T>, signal: AbortSignal, cause: string):
 
 export async function openOffsetReader(config: KafkaGroupConfig, key: string): Promise<OffsetReader> {
   const tls = await readTlsFiles(config, key);
+  // Hosted brokers route by the TLS server name, which may not be an address.
+  const tlsServerName = config.brokers.every(({ host }) => isIP(host) === 0);
   const options: AdminOptions = {
     clientId: 'wattmesh',
     bootstrapBrokers: config.brokers.map(({ host, port }) => ({ host, port })),
@@ -87,7 +90,7 @@ export async function openOffsetReader(config: KafkaGroupConfig, key: string): P
     connectTimeout: config.timeout,
     requestTimeout: config.timeout,
     metadataMaxAge: 30_000,
-    ...((config.tls || Object.keys(tls).length > 0) && { tls, tlsServerName: true }),
+    ...((config.tls || Object.keys(tls).length > 0) && { tls, tlsServerName }),
   };
   // A bad secret file must end the start, not each read.
   saslOf(config, key);

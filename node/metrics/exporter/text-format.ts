@@ -19,8 +19,7 @@ const MOST_SERIES = 20_000;
 const LINE =
   /^[ \t]*(?:\{((?:[^"}]|"(?:[^"\\]|\\.)*")*)\}[ \t]*)?(\S+)(?:[ \t]+(-?[\d.]+(?:e\+?\d+)?))?(?:[ \t]+#.*|\s*)$/s;
 const LABEL = /[ \t]*(?:(\w+)|"((?:[^"\\]|\\.)*)")[ \t]*=[ \t]*"((?:[^"\\]|\\.)*)"[ \t]*(?:,[ \t]*|$)/sy;
-const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
-const NOT_FINITE = /^(?:nan|[+-]?inf(?:inity)?)$/i;
+const VALUE = /^[+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|nan|inf(?:inity)?)$/i;
 
 function parseLabels(text: string): Labels | null {
   const labels = new Map<string, string>();
@@ -65,13 +64,17 @@ export class SeriesPicker {
     for (const line of this.#lines(page)) {
       const [, labelText = '', value = '', stamp] = LINE.exec(line) ?? [];
       const series = labelText.trim();
-      const isDecimal = DECIMAL.test(value);
-      if (!isDecimal && !NOT_FINITE.test(value)) throw this.#error('has a line that is not Prometheus text');
+      if (!VALUE.test(value)) throw this.#error('has a line that is not Prometheus text');
       if (verdicts.has(series)) throw this.#error('has the same series twice');
       if (verdicts.size === MOST_SERIES) throw this.#error(`has more than ${MOST_SERIES} series`);
       const matches = this.#verdicts.get(series) ?? this.#matches(series);
       verdicts.set(series, matches);
-      if (matches) samples.push({ series, value: isDecimal ? Number(value) : NaN, stampMs: stampMsOf(stamp) });
+      if (matches)
+        samples.push({
+          series,
+          value: Number.isFinite(Number(value)) ? Number(value) : NaN,
+          stampMs: stampMsOf(stamp),
+        });
     }
     this.#verdicts = verdicts;
     return samples;

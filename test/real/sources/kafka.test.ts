@@ -1,0 +1,160 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Admin, Consumer, Producer } from '@platformatic/kafka';
+import { expect, onTestFinished, test } from 'vitest';
+import { startKafka } from '../../../bench/servers/kafka.ts';
+import { freePorts } from '../../../bench/servers/server-process.ts';
+import { selfSigned } from '../../sources/certificate.ts';
+import { expectWithin, fileWith, never, open, readingOf, serve, unknownFor } from '../../sources/support.ts';
+import { INTERVAL_MS, isNear, readingWhere, serverForFile, unknownWith } from './support.ts';
+
+const identity = selfSigned();
+
+const broker = serverForFile(async (dir, signal) => {
+  const [securePort] = await freePorts(1);
+  fs.writeFileSync(path.join(dir, 'broker.pem'), identity.key + identity.cert);
+  const settings = {
+    'ssl.keystore.type': 'PEM',
+    'ssl.keystore.location': path.join(dir, 'broker.pem'),
+    'sasl.enabled.mechanisms': 'PLAIN,SCRAM-SHA-512',
+    'listener.name.sasl_ssl.plain.sasl.jaas.config':
+      'org.apache.kafka.common.security.plain.PlainLoginModule required user_agent="s3cr3t";',
+    'listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config':
+      'org.apache.kafka.common.security.scram.ScramLoginModule required;',
+  };
+  const options = { dir, listeners: { SASL_SSL: securePort }, scramUsers: { agent: 's3cr3t' }, settings };
+  return { ...(await startKafka(options, signal)), secureAddress: `127.0.0.1:${securePort}` };
+});
+
+function client(Kind, options = {}) {
+  const made = new Kind({
+    clientId: 'test',
+    bootstrapBrokers: [broker.address],
+    retries: 30,
+    retryDelay: 500,
+    ...options,
+  });
+  onTestFinished(() => (Kind === Consumer ? made.close(true) : made.close()));
+  return made;
+}
+
+/** A topic of two partitions and a group, both called `name`. `write` and `commit` count records in each partition. */
+async function topicAndGroup(name) {
+  const [admin, producer] = [client(Admin), client(Producer)];
+  await admin.createTopics({ topics: [name], partitions: 2, replicas: 1 });
+  const write = (count) =>
+    producer.send({
+      messages: Array.from({ length: 2 * count }, (_, i) => ({ topic: name, partition: i % 2, value: Buffer.of(1) })),
+    });
+  const commit = (offset) =>
+    admin.alterConsumerGroupOffsets({
+      groupId: name,
+      topics: [{ name, partitionOffsets: [0, 1].map((partition) => ({ partition, offset: BigInt(offset) })) }],
+    });
+  return { admin, write, commit, settings: { brokers: [broker.address], group: name, timeout: '30s' } };
+}
+
+/** Each step is a virtual second with 100 records. The group commits every fifth, all but what `behind` says. */
+async function scripted(name, sourceOf) {
+  const { write, commit, settings } = await topicAndGroup(name);
+  await commit(0);
+  const job = { seconds: 0, behind: () => 0, stalled: false, results: [] };
+  const source = await open(await sourceOf(settings, job), { clock: () => job.seconds * 1000 });
+  job.run = async (steps) => {
+    for (let i = 0; i < steps; i++) {
+      await write(50);
+      if (++job.seconds % 5 === 0 && !job.stalled) await commit(50 * job.seconds - job.behind() / 2);
+      job.results.push(await source.read(never));
+    }
+    return job.results.at(-1);
+  };
+  return job;
+}
+
+test('the saw-tooth between commits is no backlog, falling behind is, and so is a stall', async () => {
+  const job = await scripted('alone', (settings) => ({ type: 'kafka', ...settings }));
+  readingOf(await job.run(30));
+  for (const reading of job.results.flatMap(({ readings }) => readings ?? [])) {
+    expect(reading).toMatchObject({ throughput: 100, jobThroughput: 100, backlog: 0 });
+  }
+
+  job.behind = () => 40 * (job.seconds - 30);
+  // Of the 600 records left, the 100 of the last interval get the benefit of the doubt.
+  expect(readingOf(await job.run(15))).toMatchObject({ throughput: 60, backlog: 500, backlogGrowth: 40 });
+
+  job.stalled = true;
+  const stalled = readingOf(await job.run(12));
+  expect(stalled).toMatchObject({ throughput: 0, backlog: 1800, hold: expect.stringMatching(/overdue/) });
+});
+
+test("as another source's backlog, the lag is scaled to that source's share", async () => {
+  const job = await scripted('combined', async (kafka, clock) => ({
+    type: 'exporter',
+    url: await serve((_, response) => response.end(`words_total ${700 * clock.seconds}\n`)),
+    processed: 'words_total',
+    kafka,
+  }));
+  job.behind = () => 400;
+  const { throughput, backlog } = readingOf(await job.run(20));
+  expectWithin(throughput, 700, 1e-9);
+  expectWithin(backlog / throughput, 3, 1e-9);
+});
+
+test('a live consumer that commits by itself keeps up at the rate of arrival', async () => {
+  const { write, settings } = await topicAndGroup('live');
+  const consumer = client(Consumer, { groupId: 'live' });
+  const stream = await consumer.consume({ topics: ['live'], mode: 'earliest', autocommit: 2000, maxWaitTime: 100 });
+  stream.resume();
+  let writing = true;
+  const writer = (async () => {
+    for (let written = 0, startMs = performance.now(); writing; await sleep(20)) {
+      const due = Math.floor((performance.now() - startMs) / 4) - written;
+      if (due > 0) await write(due);
+      written += due;
+    }
+  })();
+  try {
+    const source = await open({ type: 'kafka', ...settings }, { intervalMs: INTERVAL_MS });
+    const isTrue = ({ throughput, fromMs, toMs }) => isNear(throughput, 500, 0.05) && toMs - fromMs > 1500;
+    expect((await readingWhere(source, (reading) => isTrue(reading) && reading.backlog < 100)).hold).toBeUndefined();
+  } finally {
+    writing = false;
+    await writer;
+  }
+});
+
+test.for(['PLAIN', 'SCRAM-SHA-512'])(
+  'it logs in by %s over TLS, and takes up a corrected password',
+  async (mechanism) => {
+    const { commit, settings } = await topicAndGroup(`secure-${mechanism}`);
+    await commit(0);
+    const passwordFile = fileWith('wr0ng');
+    const login = { brokers: [broker.secureAddress], mechanism, username: 'agent', passwordFile };
+    const source = await open({ type: 'kafka', ...settings, ...login, caFile: fileWith(identity.cert) });
+    expect((await unknownWith(source, /login was refused/)).reason).not.toContain('wr0ng');
+    fs.writeFileSync(passwordFile, 's3cr3t\n');
+    expect(await readingWhere(source)).toMatchObject({ throughput: 0, backlog: 0 });
+
+    const untrusting = await open({ type: 'kafka', ...settings, ...login, tls: true });
+    expect(await untrusting.read(never)).toEqual(unknownFor(/certificate/));
+  },
+);
+
+test('a wrong group or topic is unknown, and no topic is made', async () => {
+  const { admin, commit, settings } = await topicAndGroup('names');
+  await commit(0);
+  await unknownWith(await open({ type: 'kafka', ...settings, group: 'nobody' }), /nobody has committed no offsets/);
+  await unknownWith(await open({ type: 'kafka', ...settings, topics: ['names', 'typo'] }), /Unknown topic typo/);
+  expect(await admin.listTopics()).not.toContain('typo');
+});
+
+test('a broker that dies is unknown', async () => {
+  const { commit, settings } = await topicAndGroup('last');
+  await commit(0);
+  const source = await open({ type: 'kafka', ...settings });
+  await readingWhere(source);
+  await broker.stop();
+  expect(await source.read(never)).toEqual(unknownFor(/^Kafka: /));
+  expect(await source.read(never)).toEqual(unknownFor(/ECONNREFUSED/));
+});

@@ -1,0 +1,10 @@
+import fs from 'node:fs';
+import { parse } from 'yaml';
+
+export const manual = fs.readFileSync(new URL('../../docs/engines.md', import.meta.url), 'utf8');
+
+/** Each `source:` that the manual shows in a block of YAML. */
+export function documentedSources() {
+  const blocks = [...manual.matchAll(/^```yaml\n(.*?)^```/gms)].map(([, text]) => parse(text));
+  return blocks.flatMap((block) => block.jobs ?? [block]).map(({ source }) => source);
+}
