@@ -9,6 +9,10 @@ import { Latest } from './latest.ts';
 import { type SourceContext, type SourceResult, unknown } from './source.ts';
 
 const IDLE_CPU = 0.05;
+/** A look dates a change to within an interval, so a window of this many is exact to 5%. */
+const LONG_WINDOW_INTERVALS = 20;
+/** A counter that gains less than this at a time is moved by single records, not by refreshes. */
+const TRICKLE_RECORDS = 10;
 const FROZEN = 'the counters have stopped moving; if the job may be idle, set `heartbeat`';
 const LEARNING = 'still learning how often the counters refresh';
 
@@ -29,6 +33,8 @@ export class PolledCounters {
   #previous: Look | undefined;
   /** Where the next window starts. */
   #start: Look | undefined;
+  /** The recent looks that saw a change, oldest first, with no stop in between. */
+  #changes: Look[] = [];
   /** The first look, or the first after a reset: values of unknown age. */
   #firstMs = 0;
   /** The last look at which `processed` had moved. */
@@ -56,7 +62,7 @@ export class PolledCounters {
 
     if (!previous || !start || atMs - previous.atMs > this.#maxAgeMs) this.#restart(look, 'waiting for a second look');
     else if (records === null) this.#restart(look, RESET);
-    else if (records > 0) this.#moved(start, previous, look);
+    else if (records > 0) this.#moved(start, previous, look, records);
     else this.#stood(start, previous, look);
     return this.#latest.at(atMs, FROZEN);
   }
@@ -65,32 +71,43 @@ export class PolledCounters {
     this.#start = look;
     this.#firstMs = look.atMs;
     this.#movedMs = null;
+    this.#changes = [];
     this.#stop = null;
     this.#cadence.interrupt();
     this.#latest.set(reason);
   }
 
-  #moved(start: Look, previous: Look, look: Look): void {
+  #moved(start: Look, previous: Look, look: Look, records: number): void {
     const { intervalMs } = this.#context;
     const { usualGapMs } = this.#cadence;
     const stepMs = usualGapMs !== null && usualGapMs > 1.5 * intervalMs ? usualGapMs : null;
     const missedLooks = look.atMs - previous.atMs > Math.max(1.5 * intervalMs, (stepMs ?? 0) - intervalMs);
-    if (this.#stop !== null || missedLooks) this.#cadence.interrupt();
+    if (this.#stop !== null || missedLooks) {
+      this.#cadence.interrupt();
+      this.#changes = [];
+    }
+    const learning = records < TRICKLE_RECORDS ? undefined : LEARNING;
     const gapMs = this.#movedMs === null || missedLooks ? null : look.atMs - this.#movedMs;
     const refresh = this.#cadence.note({ afterMs: previous.atMs, byMs: look.atMs }, gapMs);
 
     if (refresh.kind === 'periodic') {
       const window = { fromMs: refresh.atMs - refresh.periodMs, toMs: refresh.atMs };
-      this.#publish(start, look, window, refresh.settled ? undefined : LEARNING);
+      this.#publish(start, look, window, refresh.settled ? undefined : learning);
     } else if (this.#movedMs === null || this.#stop === 'presumed' || (missedLooks && stepMs !== null)) {
       // The values at the start may have been of any age, and a rate from them a burst.
       this.#latest.set('waiting for the counters to move again');
     } else if (this.#stop === 'witnessed' && stepMs !== null) {
       // The records came in over a whole period, not since the last look.
-      this.#publish(start, look, { fromMs: look.atMs - stepMs, toMs: look.atMs }, LEARNING);
+      this.#publish(start, look, { fromMs: look.atMs - stepMs, toMs: look.atMs }, learning);
+    } else if (stepMs !== null) {
+      // With no steady period to go by, only a long window is exact.
+      const early = this.#changes.findLast(({ atMs }) => look.atMs - atMs >= LONG_WINDOW_INTERVALS * intervalMs);
+      const from = early ?? this.#changes[0] ?? start;
+      this.#publish(from, look, { fromMs: from.atMs, toMs: look.atMs }, early ? undefined : learning);
     } else {
       this.#publish(start, look, { fromMs: start.atMs, toMs: look.atMs });
     }
+    this.#changes = [...this.#changes.slice(-LONG_WINDOW_INTERVALS), look];
     this.#start = look;
     this.#movedMs = look.atMs;
     this.#stop = null;

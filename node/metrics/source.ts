@@ -14,16 +14,13 @@ export type SourceResult =
   /** Failed, stale, empty, NaN or just reset. */
   | { readonly kind: 'unknown'; readonly reason: string };
 
-/** Besides the operator's token, this route alone accepts `token`. */
-export type SourceRoute = Route & { readonly token: string };
-
 /** Where one entry of `jobs` gets its figures. */
 export interface Source {
   /** Called once an interval and never twice at once. It does not reject, and settles as soon as `signal` aborts. */
   read(signal: AbortSignal): Promise<SourceResult>;
   close(): Promise<void>;
   /** For the agent's HTTP server, if the source is told its figures and does not ask. */
-  readonly routes?: readonly SourceRoute[];
+  readonly routes?: readonly Route[];
 }
 
 export interface SourceContext {

@@ -99,6 +99,18 @@ describe('values that refresh every several seconds', () => {
     for (const { throughput } of watcher.readings()) expectWithin(throughput, 1000, 0.02);
   });
 
+  test('at no steady pace are taken over a longer window', () => {
+    const random = seededRandom(4);
+    const refreshesMs = [0];
+    while (refreshesMs.length < 100) refreshesMs.push(refreshesMs.at(-1) + 2000 + 2000 * random());
+    const watcher = watch((ms) => ({ processed: refreshesMs.findLast((atMs) => atMs <= ms) }), { cpuBusyAt: () => 0.5 });
+    watcher.until(200);
+    for (const { throughput, hold } of watcher.readings().slice(40)) {
+      expectWithin(throughput, 1000, 0.05);
+      expect(hold).toBeUndefined();
+    }
+  });
+
   test('repeat the last reading, with its old time, in between', () => {
     const watcher = watch((ms) => ({ processed: stepped(ms, 5000, 500) }));
     expect(watcher.until(40)).toEqual(watcher.until(44));
@@ -166,12 +178,13 @@ describe('a counter that stands still', () => {
   });
 });
 
-test('a trickle of records averages to its true rate and holds nothing for good', () => {
+test('a trickle of records gives no burst and holds no cap', () => {
   const random = seededRandom(3);
   let records = 0;
   const watcher = watch((ms) => ({ processed: (records += random() < 0.3 ? 1 : 0), heartbeat: ms }));
   watcher.until(600);
   const readings = watcher.readings();
   for (const { throughput } of readings) expect(throughput).toBeLessThanOrEqual(1);
-  expect(readings.filter(({ hold }) => hold).length).toBeLessThan(readings.length / 2);
+  expect(readings.length).toBeGreaterThan(550);
+  expect(readings.filter(({ hold }) => hold)).toEqual([]);
 });

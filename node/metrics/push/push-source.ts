@@ -3,9 +3,9 @@ import * as z from 'zod';
 import { formatDuration } from '../../config/fields.ts';
 import { readSecretFile } from '../../config/secret-file.ts';
 import type { ConfigOf } from '../../config/source.ts';
-import { HttpError } from '../../http/route.ts';
+import { HttpError, type Route } from '../../http/route.ts';
 import { SettingError } from '../../model/errors.ts';
-import { type Source, type SourceContext, type SourceResult, type SourceRoute, unknown } from '../source.ts';
+import { type Source, type SourceContext, type SourceResult, unknown } from '../source.ts';
 import { type Point, type Points, StampedCounters } from '../stamped-counters.ts';
 
 const MOST_INSTANCES = 256;
@@ -61,7 +61,7 @@ export function openPush(config: ConfigOf<'push'>, { job, key, clock, log }: Sou
     for (const [instance, { atMs }] of posts) if (nowMs - atMs > config.maxAge) posts.delete(instance);
   }
 
-  const route: SourceRoute = {
+  const route: Route = {
     method: 'POST',
     path: `/v1/jobs/${encodeURIComponent(job)}/counters`,
     summary: "Takes an application's running totals, for a job with the push source.",
