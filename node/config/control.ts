@@ -1,8 +1,38 @@
 import * as z from 'zod';
+import { STRATEGIES } from '../model/strategy-names.ts';
 import { duration, formatDuration } from './fields.ts';
 
 /** A lease must outlast a few missed readings. */
 const LEAST_LEASE_INTERVALS = 3;
+
+/** The defaults of the first three are the thesis's. It gives no figures for the last two. */
+const searchSchema = z
+  .strictObject({
+    stepWatts: z
+      .number()
+      .min(0.125)
+      .default(1)
+      .describe('How far each step lowers a cap; for `binary`, the gap at which it stops.'),
+    wait: duration(500, 3_600_000).prefault('2m').describe('The time after each step. Its second half is measured.'),
+    tolerance: z.number().positive().lt(1).default(0.05).describe('The share of the throughput that a step may lose.'),
+    changeThreshold: z
+      .number()
+      .positive()
+      .lt(1)
+      .default(0.1)
+      .describe('The share by which the throughput must move to lift all caps and start a new search.'),
+    marginWatts: z
+      .number()
+      .nonnegative()
+      .default(3)
+      .describe('Added to the cap that is found, so that a rise in load can show.'),
+  })
+  .refine(({ tolerance, changeThreshold }) => changeThreshold > tolerance, {
+    path: ['changeThreshold'],
+    error: 'must be above control.search.tolerance',
+  });
+
+export type SearchConfig = z.output<typeof searchSchema>;
 
 export const controlSchema = z
   .strictObject({
@@ -10,7 +40,13 @@ export const controlSchema = z
       .enum(['observe', 'enforce'])
       .default('observe')
       .describe('`observe` measures and advises; only `enforce` sets caps. Each host has its own mode.'),
-    strategy: z.enum(['curve']).default('curve').describe('How caps are chosen. Use the same one on every host.'),
+    strategy: z
+      .enum(STRATEGIES)
+      .default('curve')
+      .describe(
+        'How caps are chosen. Use the same one on every host. All but `curve` are published searches, which find a cap by slowing the job.',
+      ),
+    search: searchSchema.prefault({}).describe('The parameters of `linear`, `parallel` and `binary`.'),
     interval: duration(500, 60_000).prefault('1s').describe('The time between decisions, from 500ms to 1m.'),
     lease: duration(2000, 600_000)
       .prefault('10s')

@@ -1,0 +1,90 @@
+import type { Sample } from '../../model/sample.ts';
+import type { Point } from '../cache.ts';
+import { CAP_STEP_WATTS } from '../planner.ts';
+import type { Directive } from '../protocol.ts';
+
+/** Two measurements of one load differ by about this much, and the cache should serve both. */
+const SAME_LOAD_SHARE = 0.01;
+
+/** One host as the regulator sees it: its newest sample, and where its search stands. */
+export class Subject {
+  sample: Sample;
+  directive: Directive;
+  /** The lowest cap at which the throughput has held. */
+  heldWatts = 0;
+  finished = false;
+  /** It has gone, has no input or takes no cap, so no search waits for it. */
+  excused = false;
+
+  readonly #marginWatts: number;
+  #baselineThroughput = 0;
+  #atFloor = false;
+
+  /** A host that is capped already keeps its cap, so that a new leader moves none. */
+  constructor(sample: Sample, cached: readonly Point[], marginWatts: number) {
+    this.sample = sample;
+    this.#marginWatts = marginWatts;
+    const { capWatts } = sample;
+    const proven = cached.find(({ watts }) => Math.abs(watts - (capWatts ?? 0)) < CAP_STEP_WATTS);
+    this.finished = proven !== undefined;
+    this.directive = { capWatts, reason: 'measuring the baseline', provenThroughput: proven?.throughput ?? null };
+  }
+
+  /** The cap under trial: the one asked for, or the host's floor if that is higher. */
+  get triedWatts(): number {
+    return Math.max(this.directive.capWatts ?? 0, this.sample.proposedWatts ?? 0);
+  }
+
+  /** A cap above the original limits reads back as none. */
+  get inForce(): boolean {
+    const { capWatts, proposedWatts, watts } = this.sample;
+    return this.excused || capWatts === proposedWatts || (capWatts === null && (proposedWatts ?? 0) > (watts ?? 0));
+  }
+
+  lift(reason: string): void {
+    this.finished = this.excused = false;
+    this.#direct(null, reason);
+  }
+
+  /** Starts from the present power, or from the nearest cached cap at or above the present throughput. */
+  begin(throughput: number, watts: number | null, cached: readonly Point[]): void {
+    const nearest = cached.find((point) => point.throughput >= throughput * (1 - SAME_LOAD_SHARE));
+    this.#baselineThroughput = throughput;
+    this.#atFloor = false;
+    this.excused = watts === null || throughput === 0 || this.sample.mode === 'observe';
+    this.heldWatts = Math.min(watts ?? 0, nearest?.watts ?? Infinity);
+    if (nearest && !this.excused) this.#direct(nearest.watts, 'starting from the cache');
+  }
+
+  canGoLower(byWatts: number): boolean {
+    return !this.excused && !this.#atFloor && this.heldWatts > byWatts;
+  }
+
+  try(capWatts: number): void {
+    this.#direct(capWatts, 'trying a lower cap');
+  }
+
+  confirm(): void {
+    this.#atFloor = this.triedWatts > (this.directive.capWatts ?? 0) + CAP_STEP_WATTS;
+    this.heldWatts = this.triedWatts;
+  }
+
+  putBack(): void {
+    this.#direct(this.heldWatts + this.#marginWatts, 'put back after a loss of throughput');
+  }
+
+  finish(): void {
+    this.finished = true;
+    if (this.excused) this.#direct(null, 'left out of the search');
+    else
+      this.#direct(
+        this.heldWatts + this.#marginWatts,
+        'the lowest cap that held, plus the margin',
+        this.#baselineThroughput,
+      );
+  }
+
+  #direct(capWatts: number | null, reason: string, provenThroughput: number | null = null): void {
+    this.directive = { capWatts, reason, provenThroughput };
+  }
+}
