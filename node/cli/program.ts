@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { agentCommand } from './agent.ts';
+import { demoCommand } from './demo.ts';
 import { doctorCommand } from './doctor.ts';
 import { keygenCommand } from './keygen.ts';
 import { membersCommand, recoverCommand, removeCommand, stepDownCommand } from './members.ts';
@@ -24,5 +25,6 @@ export function createProgram(): Command {
     .addCommand(membersCommand())
     .addCommand(removeCommand())
     .addCommand(stepDownCommand())
-    .addCommand(recoverCommand());
+    .addCommand(recoverCommand())
+    .addCommand(demoCommand());
 }

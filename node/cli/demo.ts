@@ -1,0 +1,29 @@
+import { Command, Option } from 'commander';
+import { STRATEGIES } from '../model/strategy-names.ts';
+import type { DemoOptions } from '../sim/demo/demo.ts';
+import { interruptible } from './interruptible.ts';
+import { jsonOption } from './options.ts';
+import { durationMs, wholeNumber } from './values.ts';
+
+export function demoCommand(): Command {
+  return new Command('demo')
+    .summary('watch real agents cap modelled hosts and survive their leader')
+    .description(
+      'Start real agents on loopback, each on a modelled host, and kill their leader halfway. Prints the energy ' +
+        "saved, the worst delay and the failover time. It needs no root and never touches this machine's limits.",
+    )
+    .option('--stay', "print each agent's address and pid, and keep running until Ctrl-C")
+    .option('--chaos', 'kill leader after leader, and report failover times and cache entries lost')
+    .addOption(
+      new Option('--duration <time>', 'how long to run').argParser(durationMs(4000, 86_400_000)).default(60_000, '60s'),
+    )
+    .option('--hosts <count>', 'how many agents to start', wholeNumber(3, 20), 5)
+    .addOption(new Option('--strategy <name>', 'how caps are chosen').choices(STRATEGIES).default('curve'))
+    .addOption(jsonOption())
+    .action(async (options: DemoOptions) => {
+      const { runDemo } = await import('../sim/demo/demo.ts');
+      const finished = await interruptible((signal) => runDemo(options, signal));
+      // Ctrl-C is the usual end of --stay.
+      if (finished) process.exitCode = 0;
+    });
+}

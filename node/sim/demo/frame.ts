@@ -1,0 +1,86 @@
+// The cluster at one moment, as text. Each host's figures are those that its own agent reports.
+import { type Column, formatFigure, formatTable } from '../../cli/table.ts';
+import { clamp, sum } from '../../model/numbers.ts';
+import { averageWatts } from '../plant/package-power.ts';
+import type { AgentStatus } from '../rig/agent-process.ts';
+import type { Cluster, RigHost } from '../rig/cluster.ts';
+import type { Tally } from './tally.ts';
+import type { Watch } from './watch.ts';
+
+const BAR_CELLS = 24;
+export const [USED_CELL, SAVED_CELL] = ['█', '░'];
+
+interface Row {
+  readonly host: RigHost;
+  readonly role: 'leader' | 'follower' | 'no leader' | 'silent' | 'dead';
+  readonly own: AgentStatus['nodes'][number] | undefined;
+}
+
+export interface Frame {
+  /** For a terminal, where it is drawn over the previous one. */
+  readonly table: string;
+  /** For a log. */
+  readonly line: string;
+}
+
+function rowOf(host: RigHost, watch: Watch): Row {
+  const status = watch.statuses.get(host.agent);
+  if (!host.agent.running) return { host, role: 'dead', own: undefined };
+  if (!status) return { host, role: 'silent', own: undefined };
+  const role = watch.leader === host.agent ? 'leader' : status.leader === null ? 'no leader' : 'follower';
+  return { host, role, own: status.nodes.find(({ name }) => name === host.name) };
+}
+
+function bar({ host, own }: Row, rate: number): string {
+  if (!own?.watts) return '';
+  const { cpu, peakRate } = host.model.spec;
+  const cells = (watts: number): number => Math.round(clamp(watts / averageWatts(cpu, 1, 1), 0, 1) * BAR_CELLS);
+  const uncappedCells = own.capWatts === null ? 0 : cells(averageWatts(cpu, rate / peakRate, 1));
+  return USED_CELL.repeat(cells(own.watts)).padEnd(uncappedCells, SAVED_CELL);
+}
+
+export function frameOf(cluster: Cluster, watch: Watch, tally: Tally): Frame {
+  const rows = cluster.hosts.map((host) => rowOf(host, watch));
+  const rate = cluster.rate(cluster.seconds);
+  const columns: Column<Row>[] = [
+    { title: 'HOST', cell: ({ host }) => host.name },
+    { title: 'ROLE'.padEnd(9), cell: ({ role }) => role },
+    { title: 'RECORDS/S', figure: true, cell: ({ own }) => formatFigure(own?.throughput ?? null) },
+    { title: '  CAP', figure: true, cell: ({ own }) => (own ? (own.capWatts?.toFixed(1) ?? 'none') : '-') },
+    { title: 'WATTS', figure: true, cell: ({ own }) => formatFigure(own?.watts ?? null, 1) },
+    { title: `modelled: ${USED_CELL} used ${SAVED_CELL} saved`, cell: (row) => bar(row, rate) },
+  ];
+  const progress = [
+    `${tally.seconds.toFixed(0).padStart(3)} s`,
+    `input ${rate.toFixed(0)}/s`,
+    `delay ${cluster.job.delaySeconds.toFixed(2)} s`,
+    `saved ${tally.summary([]).savedPercent.toFixed(1)}%`,
+    `leader ${watch.leader?.name ?? 'none'}`,
+  ].join('  ');
+
+  const known = rows.flatMap(({ own }) => own?.watts ?? []);
+  const watts = known.length === rows.length ? `${sum(known).toFixed(0)} W modelled` : 'watts unknown';
+  const caps = rows.map(({ own }) => (own ? (own.capWatts?.toFixed(0) ?? 'none') : '-')).join(' ');
+  return {
+    table: `${formatTable(columns, rows)}\n\n${progress}  cache entries ${watch.cachedHosts.length}`,
+    line: `${progress}  ${watts}  caps ${caps}`,
+  };
+}
+
+export function describeAgents({ agents, tokenFile }: Cluster): string {
+  const columns: Column<(typeof agents)[number]>[] = [
+    { title: 'HOST', cell: ({ name }) => name },
+    { title: 'ADDRESS', cell: ({ url }) => url },
+    { title: 'PID', figure: true, cell: ({ pid, running }) => (running ? String(pid) : '-') },
+    { title: 'LOG', cell: ({ logFile }) => logFile },
+  ];
+  const url = agents[0]?.url ?? '';
+  return [
+    formatTable(columns, agents),
+    '',
+    `Ask any peer    curl ${url}/v1/status`,
+    `Lift all caps   curl -X POST ${url}/v1/pause \\`,
+    `                  -H "Authorization: Bearer $(cat ${tokenFile})"`,
+    'Kill any agent  kill -9 PID; the demo starts it again',
+  ].join('\n');
+}
