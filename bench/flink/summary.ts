@@ -8,6 +8,7 @@ export interface Summary {
   readonly processedPercent: number;
   /** Modelled, as is the saving. */
   readonly meanWatts: number;
+  readonly hostWatts: readonly number[];
   /** Against the same CPU time with no cap. */
   readonly savedPercent: number;
   readonly medianDelaySeconds: number;
@@ -34,10 +35,14 @@ export function summarise(all: readonly Sample[], skipped = 0): Summary {
     (all.at(-1)?.[key] ?? 0) - (all[skipped - 1]?.[key] ?? 0);
   const delays = samples.map(({ delaySeconds }) => delaySeconds);
   const capped = samples.filter(({ hosts }) => hosts.every(({ capWatts }) => capWatts !== null));
+  const hostWatts = (samples[0]?.hosts ?? []).map((_, index) =>
+    mean(samples.map(({ hosts }) => hosts[index]?.watts ?? 0)),
+  );
   return {
     offered: gain('offered'),
     processedPercent: round(Math.min(100, (100 * gain('processed')) / gain('offered')), 2),
-    meanWatts: round(mean(samples.map(({ hosts }) => sum(hosts.map(({ watts }) => watts)))), 1),
+    meanWatts: round(sum(hostWatts), 1),
+    hostWatts: hostWatts.map((watts) => round(watts, 1)),
     savedPercent: round(100 * (1 - gain('joules') / gain('uncappedJoules')), 1),
     medianDelaySeconds: round(quantile(delays, 0.5) ?? 0, 2),
     worstDelaySeconds: round(quantile(delays, 1) ?? 0, 2),
