@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { readSecretFile } from '../config/secret-file.ts';
 import type { Config } from '../config/schema.ts';
+import { readMeshSecret } from '../mesh/secret.ts';
 import { messageOf } from '../model/errors.ts';
 import { readProc } from '../power/cpu-load.ts';
 import { policyDirs } from '../power/cpufreq.ts';
@@ -97,7 +98,7 @@ export function checkFiles({ dataDir, mesh, http }: Config, files: Sysfs, log: L
   const { tokenFile } = http;
   return [
     checkDataDir(dataDir, files),
-    secret(mesh.secretFile, () => readSecretFile(mesh.secretFile, 'mesh.secretFile', log)),
+    secret(mesh.secretFile, () => readMeshSecret(mesh.secretFile, log)),
     ...(tokenFile === undefined ? [] : [secret(tokenFile, () => readSecretFile(tokenFile, 'http.tokenFile'))]),
   ];
 }

@@ -2,6 +2,7 @@
 import path from 'node:path';
 import { sum } from '../model/numbers.ts';
 import type { Driver, Knob, Limits } from './driver.ts';
+import type { Heat } from './heat.ts';
 import { Pace, type WattsKnowledge } from './pace.ts';
 import { readNumber, readText, type Sysfs } from './sysfs.ts';
 
@@ -31,14 +32,31 @@ function readPolicy(files: Sysfs, dir: string): Policy[] {
   const table = readText(files, `${dir}/scaling_available_frequencies`)?.match(/\d+/g)?.map(Number);
   const grid = Array.from({ length: Math.min(100, topKhz / STEP_KHZ) }, (_, i) => (i + 1) * STEP_KHZ);
   const stepsKhz = [...(table ?? [leastKhz, ...grid]), topKhz].filter((step) => step >= leastKhz).sort((a, b) => a - b);
-  return [{ knob: { file: `${dir}/scaling_max_freq`, role: 'limit', step: STEP_KHZ, lags: true }, topKhz, stepsKhz }];
+  return [
+    { knob: { file: `${dir}/scaling_max_freq`, role: 'limit', step: STEP_KHZ - 1, lags: true }, topKhz, stepsKhz },
+  ];
+}
+
+/** Tells whether the BIOS or intel_pstate's global setting has come down from the highest that it was seen at. */
+function watchPlatformLimits(files: Sysfs, sysRoot: string): () => boolean {
+  const limits = ['cpufreq/policy0/bios_limit', 'intel_pstate/max_perf_pct']
+    .map((name) => path.join(sysRoot, 'devices/system/cpu', name))
+    .map((file) => ({ file, highest: readNumber(files, file) ?? 0 }))
+    .filter(({ highest }) => highest > 0);
+  return () =>
+    limits.some((limit) => {
+      const now = readNumber(files, limit.file) ?? limit.highest;
+      limit.highest = Math.max(limit.highest, now);
+      return now < limit.highest;
+    });
 }
 
 /** Every policy runs at the same share of its own top frequency, so big and little cores keep their proportion. */
-export function findCpufreq(files: Sysfs, sysRoot: string, knowledge: WattsKnowledge): Driver | null {
+export function findCpufreq(files: Sysfs, sysRoot: string, knowledge: WattsKnowledge, heat: Heat): Driver | null {
   const policies = policyDirs(files, sysRoot).flatMap((dir) => readPolicy(files, dir));
   if (policies.length === 0) return null;
   const slowest = Math.min(...policies.map(({ stepsKhz, topKhz }) => (stepsKhz[0] ?? topKhz) / topKhz));
+  const platformLimited = watchPlatformLimits(files, sysRoot);
   const pace = new Pace(knowledge, Math.max(slowest, 0.01));
   const speed = (limits: Limits): number =>
     sum(policies.map(({ knob, topKhz }) => Math.min(1, limits.present(knob) / topKhz))) / policies.length;
@@ -48,6 +66,7 @@ export function findCpufreq(files: Sysfs, sysRoot: string, knowledge: WattsKnowl
     knobs: policies.map(({ knob }) => knob),
     holdsWatts: false,
     speed,
+    masked: () => heat.cooling() || platformLimited(),
 
     observe(sample, capWatts, limits) {
       pace.observe(sample, capWatts);

@@ -57,6 +57,8 @@ export interface Driver {
   observe(sample: Sample, capWatts: number | null, limits: Limits): boolean;
   /** Null if the original limits already keep to the cap. */
   plan(capWatts: number, floorWatts: number | null, limits: Limits): Plan | null;
+  /** Whether a limit of the kernel's hides what the files were set to. They are then not read. */
+  masked?(): boolean;
   /** The share of its full speed at which a busy CPU runs, where the driver sets that. */
   speed?(limits: Limits): number;
 }

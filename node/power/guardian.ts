@@ -11,6 +11,7 @@ import type { JournalEntry } from './journal-format.ts';
 const SHELLS = ['/bin/bash', '/usr/bin/bash', '/run/current-system/sw/bin/bash', '/bin/ash', '/bin/sh'];
 const START_MS = 10_000;
 const RETRY_MS = 1000;
+const STALL_MS = 5000;
 const STOP_MS = 2000;
 
 type Shell = ChildProcessByStdio<Writable, Readable, null>;
@@ -33,7 +34,7 @@ export class Guardian {
   #retry: NodeJS.Timeout | undefined;
   #closed = false;
   #failing = false;
-  #full = false;
+  #fullSinceMs: number | null = null;
   #list = '=\n';
   #untilMs = 0;
 
@@ -92,10 +93,9 @@ export class Guardian {
 
   renew(untilMs: number): void {
     this.#untilMs = untilMs;
-    // A pipe that is still full a renewal later is no longer being read. The successor is told everything.
-    const wasFull = this.#full;
-    this.#full = (this.#child?.stdin.writableLength ?? 0) > 0;
-    if (wasFull && this.#full) this.#child?.kill('SIGKILL');
+    // A pipe that stays full is no longer being read. The successor is told everything.
+    this.#fullSinceMs = this.#child?.stdin.writableLength ? (this.#fullSinceMs ?? this.#clock()) : null;
+    if (this.#clock() - (this.#fullSinceMs ?? Infinity) > STALL_MS) this.#child?.kill('SIGKILL');
     else this.#send(this.#lease());
   }
 
@@ -110,7 +110,7 @@ export class Guardian {
   }
 
   #replace(): void {
-    this.#child = null;
+    this.#child = this.#fullSinceMs = null;
     if (this.#closed) return;
     this.#log.warn('The guardian ended; starting another');
     void this.start();

@@ -91,6 +91,7 @@ export async function findHardware(config: PowerConfig, files: Sysfs): Promise<H
   const { driver: named, sysRoot, procRoot, cgroupDir } = config;
   const names: readonly DriverName[] = named === 'auto' ? DRIVER_NAMES : [named];
   const topology = readTopology(files, sysRoot);
+  const heat = new Heat(files, sysRoot, topology);
   const curve = config.curveFile === undefined ? null : await loadCurve(config.curveFile);
 
   // A limit in watts is judged by the package's own meter; a speed may be steered by any.
@@ -111,7 +112,7 @@ export async function findHardware(config: PowerConfig, files: Sysfs): Promise<H
   const finders: Record<DriverName, () => readonly (Driver | null)[]> = {
     rapl: () => (rapl.meter ? rapl.drivers : []),
     hsmp: () => hsmp.drivers,
-    cpufreq: () => [findCpufreq(files, sysRoot, knowledge)],
+    cpufreq: () => [findCpufreq(files, sysRoot, knowledge, heat)],
     cgroup: () => (cgroupDir === undefined ? [] : [findCgroup(files, cgroupDir, cpus, knowledge)]),
   };
   const found = names.flatMap((name) => finders[name]()).filter((driver) => driver !== null);
@@ -119,14 +120,14 @@ export async function findHardware(config: PowerConfig, files: Sysfs): Promise<H
 
   const problems = findings.flatMap(([, finding]) => finding.problems);
   const whyNoMeter = problems[0] ?? (anyMeter ? NO_METER : absence(config));
-  const whyAbsent = (named === 'rapl' ? rapl : named === 'hsmp' ? hsmp : NOTHING).problems[0] ?? absence(config);
+  const unusable = [...(names.includes('rapl') ? rapl.problems : []), ...(names.includes('hsmp') ? hsmp.problems : [])];
   const packages = rapl.packages ?? hsmp.packages ?? new Set(topology.values()).size;
   const model = /^(?:model name|Model|Hardware)\s*: (.+)$/m.exec(readProc(procRoot, 'cpuinfo'))?.[1];
   return {
     files,
     procRoot,
     topology,
-    heat: new Heat(files, sysRoot, topology),
+    heat,
     packages,
     cpu: model === undefined ? null : `${packages || 1} x ${model}`,
     meter,
@@ -137,7 +138,10 @@ export async function findHardware(config: PowerConfig, files: Sysfs): Promise<H
     present: found.length > 0 || (named === 'rapl' && rapl.meter !== null),
     problems,
     whyNoMeter,
-    whyNoDriver: found.length === 0 ? whyAbsent : (denials.find((problem) => problem !== null) ?? whyNoMeter),
+    whyNoDriver:
+      found.length === 0
+        ? (unusable[0] ?? absence(config))
+        : (denials.find((problem) => problem !== null) ?? whyNoMeter),
   };
 }
 

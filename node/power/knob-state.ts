@@ -32,6 +32,8 @@ export class KnobState {
   #asked: number | null = null;
   /** For a knob that lags: the value that we replaced, which may still show. */
   #replaced: number | null = null;
+  /** For a knob that lags: ours, if what took its place is a limit of the kernel's, and it shows again after that. */
+  #buried: { readonly asked: number; readonly original: Value } | null = null;
 
   constructor(files: Sysfs, knob: Knob) {
     this.knob = knob;
@@ -51,10 +53,18 @@ export class KnobState {
   /** Reads the file, and returns whether something else has changed it. */
   inspect(): boolean {
     const found = this.#read();
-    if (found.value === this.present) return false;
-    if (this.knob.lags && [this.#asked, this.#replaced].some((ours) => this.#roundsTo(ours, found.value))) return false;
-    this.present = found.value;
+    const { lags } = this.knob;
+    if (lags && found.value !== this.present && this.#roundsTo(this.#replaced, found.value)) return false;
     this.#replaced = null;
+    if (found.value === this.present || (lags && this.#roundsTo(this.#asked, found.value))) return false;
+    this.present = found.value;
+    if (this.#buried && this.#roundsTo(this.#buried.asked, found.value)) {
+      [this.#asked, this.original] = [this.#buried.asked, this.#buried.original];
+      this.#buried = null;
+      return true;
+    }
+    if (lags && this.#asked !== null) this.#buried = { asked: this.#asked, original: this.original };
+    if (found.value > (this.#buried?.asked ?? 0)) this.#buried = null;
     if (this.ours && found.value > Math.max(this.#highest.value, this.knob.rated ?? Infinity)) {
       // It is put right by the next write or restore, like a value of ours.
       this.#asked = found.value;
@@ -98,6 +108,7 @@ export class KnobState {
     }
     if (lags) this.#replaced = this.#asked;
     this.#asked = this.present = value;
+    this.#buried = null;
     if (lags) return;
     const found = this.#read().value;
     if (clips || this.#roundsTo(value, found)) this.present = found;

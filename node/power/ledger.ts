@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { codeOf } from '../model/errors.ts';
-import type { Knob, Limits } from './driver.ts';
+import type { Driver, Knob, Limits } from './driver.ts';
 import type { JournalEntry } from './journal-format.ts';
 import { KnobState } from './knob-state.ts';
 import type { Sysfs } from './sysfs.ts';
@@ -19,21 +19,25 @@ export interface ForeignWrite {
 
 /** All of a driver's knobs. It never writes one before the way back is in safekeeping. */
 export class Ledger implements Limits {
+  readonly driver: Driver;
   readonly #states: ReadonlyMap<Knob, KnobState>;
   /** Those that we may write, in the order of restoring. */
   readonly #undoOrder: readonly KnobState[];
   readonly #safekeeping: Safekeeping;
   #kept = '[]';
 
-  constructor(files: Sysfs, knobs: readonly Knob[], safekeeping: Safekeeping) {
-    this.#states = new Map(knobs.map((knob) => [knob, new KnobState(files, knob)]));
+  constructor(files: Sysfs, driver: Driver, safekeeping: Safekeeping) {
+    // Written back later, the kernel's passing limit would become a lasting one.
+    if (driver.masked?.()) throw new Error("the kernel's cooling or the platform's limit hides the original limits");
+    this.driver = driver;
+    this.#states = new Map(driver.knobs.map((knob) => [knob, new KnobState(files, knob)]));
     this.#undoOrder = [...this.#states.values()].filter(({ knob }) => knob.role !== 'watched').reverse();
     this.#safekeeping = safekeeping;
   }
 
   /** Whether anything of ours is in force, or still recorded as such. */
   get holding(): boolean {
-    return this.#kept !== '[]';
+    return this.#kept !== '[]' || this.#undoOrder.some(({ ours }) => ours);
   }
 
   allowed(knob: Knob): number {
@@ -48,9 +52,9 @@ export class Ledger implements Limits {
     return this.#states.get(knob)?.lowered ?? false;
   }
 
-  /** Reads every file. While the kernel is `cooling`, one that lags shows the kernel's limit, and is passed over. */
-  inspect(cooling: boolean): ForeignWrite[] {
-    return [...this.#states.values()].flatMap((state) => (cooling && state.knob.lags ? [] : this.#inspect(state)));
+  /** Reads every file. */
+  inspect(): ForeignWrite[] {
+    return this.driver.masked?.() ? [] : [...this.#states.values()].flatMap((state) => this.#inspect(state));
   }
 
   apply(values: ReadonlyMap<Knob, number>): void {
@@ -73,9 +77,9 @@ export class Ledger implements Limits {
   }
 
   /** Tries every file, and then throws the first failure, if any. What failed stays in safekeeping. */
-  restore(cooling: boolean): void {
+  restore(): void {
     const failures: unknown[] = [];
-    for (const state of this.#undoOrder.filter(({ ours, knob }) => ours && !(cooling && knob.lags))) {
+    for (const state of this.driver.masked?.() ? [] : this.#undoOrder.filter(({ ours }) => ours)) {
       try {
         this.#inspect(state);
       } catch {

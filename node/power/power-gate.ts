@@ -6,7 +6,7 @@ import type { Log } from '../runtime/log.ts';
 import { BiteWatch } from './bite.ts';
 import { CpuLoadReader } from './cpu-load.ts';
 import { DriverChoice } from './driver-choice.ts';
-import type { Driver, Sample } from './driver.ts';
+import type { Sample } from './driver.ts';
 import type { Guardian } from './guardian.ts';
 import { estimateWatts, type Hardware } from './hardware.ts';
 import type { Journal } from './journal.ts';
@@ -33,7 +33,7 @@ export class PowerGate implements Gate {
   readonly #choice: DriverChoice;
   readonly #load: CpuLoadReader;
   readonly #bite = new BiteWatch();
-  #active: { readonly driver: Driver; readonly ledger: Ledger } | null = null;
+  #ledger: Ledger | null = null;
   #lease: CapLease | null = null;
   #capWatts: number | null = null;
   /** Why the last restore is unfinished. It is tried again every interval. */
@@ -72,7 +72,7 @@ export class PowerGate implements Gate {
     const heldBack = this.#follow({ watts: metered, load });
     const throttled = hardware.heat.throttled() || heldBack;
     const reading = { watts, cpuBusy: load?.busy ?? null, throttled, capWatts: this.#capWatts };
-    if (!this.#active?.driver.holdsWatts || !metered || !this.#bite.ignored(reading, nowMs)) return reading;
+    if (!this.#ledger?.driver.holdsWatts || !metered || !this.#bite.ignored(reading, nowMs)) return reading;
 
     const figures = `${sum(metered).toFixed(0)} W under a cap of ${(reading.capWatts ?? 0).toFixed(0)} W`;
     this.release();
@@ -93,7 +93,7 @@ export class PowerGate implements Gate {
     this.#lease = lease;
     this.#parts.guardian.renew(lease.untilMs);
     try {
-      if (!unchanged) this.#enforce(lease, ...this.#inspect());
+      if (!unchanged) this.#enforce(lease, this.#inspect());
       return { kind: 'held', capWatts: this.#capWatts };
     } catch (error) {
       return { kind: 'refused', reason: this.#fail(error) };
@@ -102,9 +102,9 @@ export class PowerGate implements Gate {
 
   release(): void {
     this.#lease = this.#capWatts = null;
-    if (!this.#active?.ledger.holding) return;
+    if (!this.#ledger?.holding) return;
     try {
-      this.#active.ledger.restore(this.#parts.hardware.heat.cooling());
+      this.#ledger.restore();
       this.#unrestored = null;
     } catch (error) {
       const reason = `restoring the original limits is unfinished (${messageOf(error)})`;
@@ -129,16 +129,17 @@ export class PowerGate implements Gate {
 
   #estimate(busy: number): number | null {
     const { curve } = this.#parts.hardware;
-    return curve && estimateWatts(curve, busy, this.#active?.driver.speed?.(this.#active.ledger) ?? 1);
+    return curve && estimateWatts(curve, busy, this.#ledger?.driver.speed?.(this.#ledger) ?? 1);
   }
 
   /** Keeps up with other writers and with the load. Returns whether another's limit held the CPU back. */
   #follow(sample: Sample): boolean {
     if (this.#unrestored !== null || this.#choice.obstacle(this.#parts.clock()) !== null) return false;
     try {
-      const [driver, ledger] = this.#inspect();
-      const heldBack = driver.observe(sample, this.#capWatts, ledger);
-      if (this.#lease) this.#enforce(this.#lease, driver, ledger);
+      const ledger = this.#inspect();
+      const heldBack = ledger.driver.observe(sample, this.#capWatts, ledger);
+      if (this.#lease) this.#enforce(this.#lease, ledger);
+      else this.release();
       return heldBack;
     } catch (error) {
       if (this.#lease) this.#fail(error);
@@ -146,36 +147,31 @@ export class PowerGate implements Gate {
     }
   }
 
-  #inspect(): [Driver, Ledger] {
+  #inspect(): Ledger {
     const { hardware, journal, guardian, clock, log } = this.#parts;
     const driver = this.#choice.current;
     if (!driver) throw new Error('no driver is left');
-    const cooling = driver.knobs.some(({ lags }) => lags) && hardware.heat.cooling();
-    if (this.#active?.driver !== driver) {
-      // Written back later, the kernel's passing limit would become a lasting one.
-      if (cooling) throw new Error('the kernel is cooling the CPU, which hides the original limits');
-      const ledger = new Ledger(hardware.files, driver.knobs, {
+    if (this.#ledger?.driver !== driver) {
+      this.#ledger = new Ledger(hardware.files, driver, {
         originals: (originals) => journal.saveOriginals(originals),
         live(entries) {
           guardian.watch(entries);
           journal.saveLive(entries);
         },
       });
-      this.#active = { driver, ledger };
     }
-    const { ledger } = this.#active;
-    const changes = ledger.inspect(cooling);
+    const changes = this.#ledger.inspect();
     if (changes.length > 0 && clock() - this.#reportedAtMs >= REPORT_GAP_MS) {
       this.#reportedAtMs = clock();
       log.warn({ changes: changes.slice(0, 4) }, 'Something else has changed a power limit');
     }
-    return [driver, ledger];
+    return this.#ledger;
   }
 
-  #enforce({ capWatts, floorWatts }: CapLease, driver: Driver, ledger: Ledger): void {
-    const plan = driver.plan(capWatts, floorWatts, ledger);
+  #enforce({ capWatts, floorWatts }: CapLease, ledger: Ledger): void {
+    const plan = ledger.driver.plan(capWatts, floorWatts, ledger);
     if (plan) ledger.apply(plan.values);
-    else if (ledger.holding) ledger.restore(this.#parts.hardware.heat.cooling());
+    else if (ledger.holding) ledger.restore();
     this.#capWatts = plan?.capWatts() ?? null;
     if (plan) this.#choice.succeeded();
   }
