@@ -38,6 +38,12 @@ test.each([
   expect(decide(greetings).reason).toMatch(reason);
 });
 
+test('a sole founder that once gave way to a cluster founds no other', () => {
+  const view = { selfId: a.id, founders: [a], seeds: [[a]], greetings: [], waitedMs: 60_000 };
+  expect(decideFounding({ ...view, yielded: false }).kind).toBe('found');
+  expect(decideFounding({ ...view, yielded: true }).kind).toBe('wait');
+});
+
 test('two founders with one name are told so', () => {
   const twin = { ...b, name: 'a' };
   expect(decide([said(twin, [a, twin])], [a, twin]).reason).toMatch(/two founders are named a/);

@@ -87,6 +87,26 @@ test('a voter that asks for ever and hears nothing keeps nobody from being elect
   expect(script.pass(1000).leaders).toMatch(/^[bc]$/);
 });
 
+test('a newcomer hears nothing until its admission is committed', () => {
+  const script = Script.led('abc', { learners: 'd' });
+  script.a.leader.change({ put: [], drop: ['d'] }, script.nowMs);
+  script.deliver().isolate('bc');
+  script.a.leader.change({ put: [member('d', 'learner')], drop: [] }, script.nowMs);
+  const toNewcomer = () => script.trace().filter((line) => line.startsWith('a>d'));
+  script.pass(500);
+  expect(toNewcomer()).toEqual([]);
+  script.heal().pass(500);
+  expect(toNewcomer()).not.toEqual([]);
+});
+
+test('a follower whose disk was rolled back is filled again', () => {
+  const script = Script.led('abc').propose('a', 'x');
+  script.c = new Script('abc').c;
+  script.c.send = (to, message) => script.queue.push({ from: 'c', to, message });
+  script.c.deadlineMs = Infinity;
+  expect(script.pass(500).c.log.commit).toBe(3);
+});
+
 test('a handover brings the heir up to date, then skips the poll', () => {
   const script = Script.led('ab');
   script.isolate('b').propose('a', 'x').heal().trace();

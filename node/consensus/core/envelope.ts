@@ -23,8 +23,8 @@ const helloSchema = z.object({
   voters: z.array(peerSchema).max(MAX_SIGHTINGS),
   /** Whether it has been a member since it started. Such an agent, once removed, is not let in again. */
   served: z.boolean(),
-  /** Whether its cluster has other members and it has belonged for a while. */
-  settled: z.boolean(),
+  /** Where two clusters meet, the member with less of it gives way. */
+  seniority: count,
   lastIndex: count,
   lastTerm: count,
 });

@@ -41,17 +41,19 @@ export interface FoundingView {
   /** One for each connected peer; undefined until it has said hello. */
   readonly greetings: readonly (Greeting | undefined)[];
   readonly waitedMs: number;
+  readonly yielded: boolean;
 }
 
 /**
  * Founding is unanimous: every founder must name the same founders, and nobody in reach may know of another cluster.
  * A wiped founder is a new member, so the others, who hold a log, never agree to found with it.
  */
-export function decideFounding({ selfId, founders, seeds, greetings, waitedMs }: FoundingView): Founding {
+export function decideFounding({ selfId, founders, seeds, greetings, waitedMs, yielded }: FoundingView): Founding {
   const wait = (reason: string): Founding => ({ kind: 'wait', reason });
   const id = founders === null ? null : clusterIdOf(founders);
   const foreign = greetings.find((each) => each?.cluster && (each.cluster.id !== id || each.cluster.epoch > 0));
   if (foreign) return wait(`${foreign.sender.name} is in a cluster, whose leader has yet to admit this agent`);
+  if (yielded) return wait('the cluster that this agent gave way to is out of reach; if it is gone, empty dataDir');
   if (founders === null || id === null) return wait('not all the founders in mesh.join have answered');
   if (!founders.some((founder) => founder.id === selfId)) return wait('the founders have yet to elect a leader');
   if (greetings.includes(undefined)) return wait('a connected peer has yet to say hello');

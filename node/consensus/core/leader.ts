@@ -10,6 +10,8 @@ const NO_PIECE = { index: 0, offset: 0 };
 
 /** What a leader knows of one other member. */
 export interface Progress {
+  /** It is a member for certain once this index is committed. */
+  readonly sinceIndex: number;
   /** Its log is known to match up to here. */
   match: number;
   /** The next append follows this index. */
@@ -132,7 +134,9 @@ export class Leader {
       progress.prev = Math.max(progress.prev, progress.match);
       this.#commit(nowMs);
     } else if (current) {
-      progress.prev = Math.max(progress.match, Math.min(progress.prev, reply.index));
+      // Below `match` only if the refusal is late, or the member's disk was rolled back. Sending again suits both.
+      progress.prev = Math.min(progress.prev, reply.index);
+      progress.match = Math.min(progress.match, progress.prev);
       progress.toldCommit = 0;
     }
 
@@ -165,7 +169,8 @@ export class Leader {
     for (const id of others) {
       if (this.progress.has(id)) continue;
       const times = { awaitingMs: null, sentMs: -Infinity, confirmedMs: -Infinity, heardMs: nowMs };
-      this.progress.set(id, { match: 0, prev: this.#log.lastIndex, toldCommit: 0, piece: NO_PIECE, ...times });
+      const indices = { sinceIndex: this.#log.membersIndex, match: 0, prev: this.#log.lastIndex, toldCommit: 0 };
+      this.progress.set(id, { ...indices, ...times, piece: NO_PIECE });
     }
   }
 
@@ -193,7 +198,9 @@ export class Leader {
   }
 
   #deliver(id: string, progress: Progress, nowMs: number): void {
-    if (!this.#raft.reaches(id)) return;
+    // An applicant that was greeted, and whose admission was then lost, would take itself for removed.
+    const admitted = progress.sinceIndex <= this.#log.commit || this.#log.voters.includes(id);
+    if (!admitted || !this.#raft.reaches(id)) return;
     const empty = progress.awaitingMs !== null;
     const stamp = { term: this.#term, sentMs: nowMs };
     const { commit, snapshot } = this.#log;

@@ -1,8 +1,8 @@
 import type { Peer } from '../../model/peer.ts';
 import type { Random } from '../../model/random.ts';
 import { MAX_SIGHTINGS } from './envelope.ts';
-import { foundingPeers, type Greeting, type Seeds } from './founding.ts';
-import { memberId, peerIdOf } from './members.ts';
+import type { Greeting } from './founding.ts';
+import { peerIdOf } from './members.ts';
 import type { Raft } from './raft.ts';
 
 /** How many peers a leaderless agent asks in one round. */
@@ -48,14 +48,6 @@ export class Lobby {
     peers.delete(peerIdOf(ownId));
     this.#wanted = { inputs, peers: [...peers.values()] };
     return this.#wanted.peers;
-  }
-
-  /** The founders with their ids as members, once each has answered and said hello. */
-  founders(self: Peer, incarnation: string, seeds: Seeds, expect: number): Peer[] | null {
-    const own = { ...self, id: memberId(self.id, incarnation) };
-    const peers = foundingPeers(self, seeds, expect);
-    const known = peers?.flatMap(({ id }) => (id === self.id ? own : (this.greetings.get(id)?.sender ?? [])));
-    return known?.length === expect ? known : null;
   }
 
   /** Whom to ask for the leader: those that others have named, and a few more. */

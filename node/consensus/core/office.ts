@@ -2,6 +2,7 @@ import type { Peer } from '../../model/peer.ts';
 import type { Body, Order } from './envelope.ts';
 import type { Greeting } from './founding.ts';
 import type { Leader } from './leader.ts';
+import type { Lobby } from './lobby.ts';
 import { peerIdOf } from './members.ts';
 import type { Raft } from './raft.ts';
 import { canSpare, judgeApplicant, nextStep, type Roster } from './steward.ts';
@@ -15,7 +16,7 @@ const REMOVED: Body = {
 export interface OfficeContext {
   readonly raft: Raft;
   readonly self: Peer;
-  readonly links: ReadonlyMap<string, Peer>;
+  readonly lobby: Lobby;
   send(peerId: string, body: Body): void;
   note(level: 'info' | 'warn', text: string): void;
 }
@@ -32,6 +33,10 @@ export class Office {
   constructor(context: OfficeContext, leader: Leader) {
     this.#context = context;
     this.leader = leader;
+    // Those that asked before the election need not ask again.
+    for (const [peerId, { sender, cluster }] of context.lobby.greetings) {
+      if (cluster === null) this.#applicants.set(peerId, sender);
+    }
   }
 
   greeted({ sender, hello }: Greeting, nowMs: number): void {
@@ -72,7 +77,8 @@ export class Office {
     if (!this.leader.mayChange) return;
     for (const peerId of this.#leaving.splice(0)) this.#context.send(peerId, REMOVED);
     for (const [peerId, { id }] of this.#applicants) {
-      if (this.leader.progress.has(id) || !this.#context.links.has(peerId)) this.#applicants.delete(peerId);
+      const stillAsks = this.#context.lobby.greetings.get(peerId)?.sender.id === id;
+      if (this.leader.progress.has(id) || !stillAsks) this.#applicants.delete(peerId);
     }
     const step = nextStep(this.#roster(nowMs), [...this.#applicants.values()]);
     if (step !== null && this.leader.change(step.change, nowMs)) {
@@ -81,8 +87,8 @@ export class Office {
   }
 
   #roster(nowMs: number): Roster {
-    const { raft, links, self } = this.#context;
+    const { raft, lobby, self } = this.#context;
     const { members, commit } = raft.log;
-    return { members, commit, progress: this.leader.progress, links: new Map(links).set(self.id, self), nowMs };
+    return { members, commit, progress: this.leader.progress, links: new Map(lobby.links).set(self.id, self), nowMs };
   }
 }

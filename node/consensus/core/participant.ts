@@ -1,8 +1,7 @@
 import type { Peer } from '../../model/peer.ts';
-import type { Random } from '../../model/random.ts';
 import { Applier, COMPACT_ENTRIES, type StateMachine } from './applier.ts';
 import type { Body, Cluster, Envelope, Order } from './envelope.ts';
-import { decideFounding, type Greeting, type Seeds } from './founding.ts';
+import type { Greeting } from './founding.ts';
 import { Lobby } from './lobby.ts';
 import { incarnationOf, memberId, peerIdOf, type Member } from './members.ts';
 import type { Message } from './messages.ts';
@@ -11,20 +10,14 @@ import { Outbox, type Batch, type Note } from './outbox.ts';
 import { Proposals } from './proposals.ts';
 import { NO_SNAPSHOT, RaftLog } from './raft-log.ts';
 import { Raft } from './raft.ts';
-import { objection, recovered, supersedes } from './recovery.ts';
+import { objection, recovered, supersedes, yielded } from './recovery.ts';
+import { Search, type SearchOptions } from './search.ts';
 import { Standing } from './standing.ts';
-import { blankStored, type Stored } from './stored.ts';
+import type { Stored } from './stored.ts';
 
-const FOUNDING_CHECK_MS = 250;
-const ASK_MS = 1000;
-
-export interface ParticipantOptions<State, Command> {
-  readonly self: Peer;
-  readonly expect: number;
+export interface ParticipantOptions<State, Command> extends SearchOptions {
   readonly machine: StateMachine<State, Command>;
-  readonly random: Random;
   readonly compactEntries?: number;
-  seeds(): Seeds;
 }
 
 /**
@@ -40,10 +33,9 @@ export class Participant<State, Command> {
   standing: Standing;
   readonly #options: ParticipantOptions<State, Command>;
   readonly #outbox: Outbox;
+  #yielded = false;
   #office: Office | null = null;
-  #askMs: number;
-  #searchMs: number;
-  #founders: string[] | null = null;
+  #search: Search;
 
   constructor(options: ParticipantOptions<State, Command>, stored: Stored, nowMs: number) {
     this.#options = options;
@@ -54,13 +46,13 @@ export class Participant<State, Command> {
     this.cluster = stored.head.cluster;
     this.raft = this.#load(stored, nowMs);
     this.standing = new Standing(nowMs);
-    this.#askMs = this.#searchMs = nowMs;
+    this.#search = new Search(this.#options, this.lobby, this.standing);
     this.#apply();
   }
 
   /** When `tick` is next due. */
   get deadlineMs(): number {
-    return Math.min(this.raft.deadlineMs, this.raft.leaderId === null ? this.#searchMs : Infinity);
+    return Math.min(this.raft.deadlineMs, this.raft.leaderId === null ? this.#search.dueMs : Infinity);
   }
 
   get members(): readonly Member[] {
@@ -81,12 +73,9 @@ export class Participant<State, Command> {
   tick(nowMs: number): void {
     this.raft.tick(nowMs);
     this.#currentOffice()?.review(nowMs);
-    if (this.raft.leaderId !== null || nowMs < this.#searchMs) return;
-    this.#searchMs = nowMs + (this.cluster === null ? FOUNDING_CHECK_MS : ASK_MS);
+    if (this.raft.leaderId !== null || nowMs < this.#search.dueMs) return;
     this.#tryFounding(nowMs);
-    if (nowMs < this.#askMs) return;
-    this.#askMs = nowMs + (this.standing.removed ? 30 * ASK_MS : ASK_MS);
-    for (const peerId of this.lobby.toAsk(this.#options.random)) this.#sayHello(peerId, true, nowMs);
+    for (const peerId of this.#search.round(this.cluster !== null, nowMs)) this.#sayHello(peerId, true, nowMs);
   }
 
   linked(peer: Peer, nowMs: number): void {
@@ -97,8 +86,7 @@ export class Participant<State, Command> {
 
   unlinked(peerId: string, nowMs: number): void {
     this.lobby.forget(peerId);
-    // An election normally ends sooner than this, and is the quicker for a quiet network.
-    if (this.leader === null) this.#askMs = Math.max(this.#askMs, nowMs + ASK_MS / 2);
+    if (this.leader === null) this.#search.hush(nowMs);
     this.raft.unlinked(peerId, nowMs);
   }
 
@@ -152,12 +140,14 @@ export class Participant<State, Command> {
     if (this.applier.outgrew(log.snapshot, this.#options.compactEntries ?? COMPACT_ENTRIES)) {
       log.adopt(this.applier.snapshot());
     }
-    const head = { incarnation: incarnationOf(id), cluster: this.cluster, term, vote, commit: log.commit };
+    const belonging = { incarnation: incarnationOf(id), cluster: this.cluster, yielded: this.#yielded };
+    const head = { ...belonging, term, vote, commit: log.commit };
     return this.#outbox.take(head, log.takeChanges(), this.proposals.takeOutcomes());
   }
 
   #load({ head, snapshot, entries }: Stored, nowMs: number): Raft {
     this.applier.restore(snapshot);
+    this.#yielded = head.yielded;
     const { self, random } = this.#options;
     const log = new RaftLog(snapshot, entries, head.commit);
     const send = (to: string, message: Message): void =>
@@ -172,13 +162,12 @@ export class Participant<State, Command> {
     this.raft.log.adopt(stored.snapshot);
     this.proposals.lostTrack();
     this.standing = new Standing(nowMs);
-    this.#askMs = this.#searchMs = nowMs;
+    this.#search = new Search(this.#options, this.lobby, this.standing);
   }
 
-  /** The term is kept, since grants are fenced by it and it must never fall. */
   #startOver(why: string, nowMs: number): void {
     this.#outbox.note('warn', `${why}; dropping this agent's log and joining anew`);
-    this.#replace(blankStored(this.#options.random, this.raft.term), nowMs);
+    this.#replace(yielded(this.#options.random, this.raft.term), nowMs);
   }
 
   #apply(): void {
@@ -213,7 +202,7 @@ export class Participant<State, Command> {
     this.lobby.greetings.set(peerId, greeting);
     if (cluster && this.cluster && cluster.id !== this.cluster.id) {
       const met = `${sender.name} at ${sender.address} is in another cluster with the same secret`;
-      if (hello.settled && !this.#settled(nowMs)) this.#startOver(`${met}, which is the older`, nowMs);
+      if (hello.seniority > this.#seniority(nowMs)) this.#startOver(`${met}, which is the older`, nowMs);
       else this.#outbox.note('error', `${met}; empty the data folders of the cluster that should not exist`);
     }
     if (hello.asks) this.#sayHello(peerId, false, nowMs);
@@ -232,25 +221,17 @@ export class Participant<State, Command> {
 
   #tryFounding(nowMs: number): void {
     if (this.cluster !== null) return;
-    const { lobby, raft } = this;
-    const seeds = this.#options.seeds();
-    const founders = lobby.founders(this.#options.self, incarnationOf(raft.id), seeds, this.#options.expect);
-    const ids = founders?.map(({ id }) => id) ?? null;
-    const changed = ids?.join() !== this.#founders?.join();
-    this.#founders = ids;
-    const greetings = [...lobby.links.keys()].map((id) => lobby.greetings.get(id));
-    const waitedMs = nowMs - this.standing.sinceMs;
-    const founding = decideFounding({ selfId: raft.id, founders, seeds, greetings, waitedMs });
+    const { raft } = this;
+    const { founding, tell } = this.#search.tryFounding(raft.id, this.#yielded, nowMs);
     if (founding.kind === 'found') {
       this.#join(founding.cluster, nowMs);
       raft.log.adopt({ ...NO_SNAPSHOT, index: 1, members: founding.members });
       if (raft.leaderId === null) raft.seekLeader(nowMs);
       this.#outbox.note('info', `Founding the cluster with ${founding.members.map(({ name }) => name).join(', ')}`);
-    } else if (waitedMs > 5 * ASK_MS) {
-      this.standing.waits(founding.reason);
+    } else if (this.standing.waits(founding.reason, nowMs)) {
       this.#outbox.note('warn', `Waiting for a cluster: ${founding.reason}`);
     }
-    if (changed) for (const id of ids ?? []) this.#sayHello(peerIdOf(id), false, nowMs);
+    for (const id of tell) this.#sayHello(peerIdOf(id), false, nowMs);
   }
 
   #join(cluster: Cluster | null, nowMs: number): void {
@@ -258,8 +239,8 @@ export class Participant<State, Command> {
     this.standing.joined(nowMs);
   }
 
-  #settled(nowMs: number): boolean {
-    return this.standing.isSettled(this.raft.log.members.length, nowMs);
+  #seniority(nowMs: number): number {
+    return this.standing.seniority(this.raft.log.members.length, nowMs);
   }
 
   #currentOffice(): Office | null {
@@ -268,14 +249,14 @@ export class Participant<State, Command> {
     if (this.#office?.leader === raft.leader) return this.#office;
     const send = (peerId: string, body: Body): void => this.#send(peerId, body);
     const note = (level: Note['level'], text: string): void => this.#outbox.note(level, text);
-    const context = { raft, self: this.#options.self, links: this.lobby.links, send, note };
+    const context = { raft, self: this.#options.self, lobby: this.lobby, send, note };
     return (this.#office = new Office(context, raft.leader));
   }
 
   #sayHello(peerId: string, asks: boolean, nowMs: number): void {
     const { lastIndex, lastTerm } = this.raft.log;
-    const standing = { served: this.standing.served, settled: this.#settled(nowMs) };
-    const founders = this.cluster === null ? this.#founders : null;
+    const standing = { served: this.standing.served, seniority: this.#seniority(nowMs) };
+    const founders = this.cluster === null ? this.#search.founders : null;
     const sightings = { leader: this.leader, voters: this.leader === null ? this.lobby.linkedVoters(this.raft) : [] };
     this.#send(peerId, { type: 'hello', asks, founders, lastIndex, lastTerm, ...sightings, ...standing });
   }

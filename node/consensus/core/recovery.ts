@@ -1,10 +1,11 @@
 import type { Peer } from '../../model/peer.ts';
+import type { Random } from '../../model/random.ts';
 import type { Cluster } from './envelope.ts';
 import type { Greeting } from './founding.ts';
 import { applyChange, incarnationOf, isQuorum, type Member } from './members.ts';
 import type { Snapshot } from './messages.ts';
 import type { Raft } from './raft.ts';
-import type { Stored } from './stored.ts';
+import { blankStored, type Stored } from './stored.ts';
 
 /** Puts the new epoch's terms beyond any that the lost voters are likely to have reached unseen. */
 const TERM_LEAP = 1000;
@@ -27,12 +28,25 @@ export function objection({ id, log }: Raft, ownLeader: Peer | null, peers: read
   return ahead ? `${ahead.sender.name} holds more of the log. Run it there` : null;
 }
 
+/** A blank start for a member whose log has lost to another. Grants are fenced by the term, so that never falls. */
+export function yielded(random: Random, term: number): Stored {
+  const blank = blankStored(random);
+  return { ...blank, head: { ...blank.head, yielded: true, term } };
+}
+
 /** The start of a new epoch. The other members stay, as learners: only an operator removes one. */
 export function recovered(self: Peer, cluster: Cluster, term: number, snapshot: Snapshot): Stored {
   const incarnation = incarnationOf(self.id);
   const learners = snapshot.members.map((member): Member => ({ ...member, role: 'learner' }));
   const members = applyChange(learners, { put: [{ ...self, role: 'voter' }], drop: [] });
   const next = { id: cluster.id, epoch: cluster.epoch + 1, by: incarnation };
-  const head = { incarnation, cluster: next, term: term + TERM_LEAP, vote: null, commit: snapshot.index };
+  const head = {
+    incarnation,
+    cluster: next,
+    yielded: false,
+    term: term + TERM_LEAP,
+    vote: null,
+    commit: snapshot.index,
+  };
   return { head, snapshot: { ...snapshot, members }, entries: [] };
 }

@@ -1,5 +1,6 @@
 /** A member this new gives way to an older cluster, since its own may have been founded in ignorance of that one. */
 const SETTLE_MS = 60_000;
+const ORDINARY_WAIT_MS = 5000;
 
 /** What this run of the agent has had to do with its cluster. None of it is stored, so a restart asks afresh. */
 export class Standing {
@@ -27,12 +28,15 @@ export class Standing {
     return this.#refusal ?? this.#wait;
   }
 
-  isSettled(memberCount: number, nowMs: number): boolean {
-    return memberCount > 1 && nowMs - this.#joinedMs >= SETTLE_MS;
+  /** 0 for a lone agent, 1 for a recent member of a larger cluster, 2 for a settled one. */
+  seniority(memberCount: number, nowMs: number): number {
+    return memberCount <= 1 ? 0 : nowMs - this.#joinedMs < SETTLE_MS ? 1 : 2;
   }
 
-  waits(reason: string): void {
-    this.#wait = reason;
+  /** True once the wait is long enough to report. */
+  waits(reason: string, nowMs: number): boolean {
+    if (nowMs - this.sinceMs > ORDINARY_WAIT_MS) this.#wait = reason;
+    return this.#wait !== null;
   }
 
   joined(nowMs: number): void {

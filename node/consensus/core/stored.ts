@@ -8,6 +8,8 @@ import { NO_SNAPSHOT, type LogChanges } from './raft-log.ts';
 export const headSchema = z.object({
   incarnation: tagSchema,
   cluster: clusterSchema.nullable(),
+  /** It dropped a log in favour of another, so it knows that a cluster exists and founds none. */
+  yielded: z.boolean(),
   term: count,
   vote: idSchema.nullable(),
   commit: count,
@@ -34,7 +36,7 @@ export function randomTag(random: Random): string {
   return Array.from({ length: 12 }, () => Math.floor(random() * 16).toString(16)).join('');
 }
 
-export function blankStored(random: Random, term = 0): Stored {
-  const head = { incarnation: randomTag(random), cluster: null, term, vote: null, commit: 0 };
+export function blankStored(random: Random): Stored {
+  const head = { incarnation: randomTag(random), cluster: null, yielded: false, term: 0, vote: null, commit: 0 };
   return { head, snapshot: NO_SNAPSHOT, entries: [] };
 }

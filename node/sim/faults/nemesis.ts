@@ -9,11 +9,14 @@ type Fault = (victim: Host) => (() => void) | undefined;
 
 /** Strikes at random. Each run draws its own few kinds of fault, since a mix of all would crowd out the rare cases. */
 export class Nemesis {
+  /** The hosts that an operator has asked to remove. */
+  readonly expelled = new Set<Host>();
   readonly #fleet: Fleet;
   readonly #world: World;
   readonly #cures = new Set<() => void>();
   #stopped = false;
-  #lostStores = new Set<Host>();
+  #sparesStores = false;
+  readonly #lostStores = new Set<Host>();
 
   readonly #faults: Record<string, Fault> = {
     kills: (victim) => this.#restart(victim),
@@ -75,12 +78,13 @@ export class Nemesis {
       return () => (victim.blind = false);
     },
     'lost stores': (victim) => {
-      if (!this.#mayLoseStore(victim)) return;
+      if (this.#sparesStores || !this.#mayLoseStore(victim)) return;
       this.#lostStores.add(victim);
       return this.#restart(victim, () => victim.loseStore(this.#world.chance(0.5)));
     },
     'changed addresses': (victim) => this.#restart(victim, () => victim.move()),
     removals: (victim) => {
+      this.expelled.add(victim);
       this.#order({ kind: 'remove', id: victim.self.id });
       return () => {
         if (this.#fleet.processOn(victim)?.participant.standing.removed) this.#restart(victim)();
@@ -110,6 +114,8 @@ export class Nemesis {
     const kinds = Object.entries(this.#faults).filter(([kind]) =>
       world.chance(kind.startsWith('needless') ? 0.1 : 0.45),
     );
+    // A recovery leaves one copy of the log for a moment, and nothing survives the loss of every copy.
+    this.#sparesStores = kinds.some(([kind]) => kind === 'needless recoveries');
     const [longestGapMs, longestHarmMs] = [world.anyScale(800, 8000), world.anyScale(2000, 20_000)];
     const strike = (): void => {
       if (this.#stopped || kinds.length === 0) return;

@@ -39,19 +39,19 @@ export function disorder(fleet: Fleet): string | null {
   return null;
 }
 
-function converge(fleet: Fleet, unmet: () => string | null): void {
+function converge(fleet: Fleet, nemesis: Nemesis, unmet: () => string | null): void {
   const { world } = fleet.site;
   for (let waitedMs = 0; unmet() !== null; waitedMs += 250) {
     demand(waitedMs < HEALING_MS, () => `convergence: ${String(unmet())}, ${HEALING_MS / 1000} s after healing`);
     world.runFor(250);
-    if (waitedMs % OPERATOR_MS === OPERATOR_MS / 2) operate(fleet);
+    if (waitedMs % OPERATOR_MS === OPERATOR_MS / 2) operate(fleet, nemesis);
   }
 }
 
 /** All that the manual asks of an operator: restart what was removed by mistake, and recover a quorum that is gone. */
-function operate(fleet: Fleet): void {
+function operate(fleet: Fleet, { expelled }: Nemesis): void {
   for (const { host, participant } of fleet.running) {
-    if (!participant.standing.removed) continue;
+    if (!participant.standing.removed || !expelled.has(host)) continue;
     fleet.kill(host);
     fleet.start(host);
   }
@@ -82,9 +82,9 @@ export function runSeed(seed: number, trace?: (line: string) => void): ReadonlyM
   suffering = false;
   nemesis.heal();
   world.tell(() => 'HEALED');
-  converge(fleet, () => disorder(fleet));
+  converge(fleet, nemesis, () => disorder(fleet));
   let [marks, proposedMs]: [number[], number] = [[], -Infinity];
-  converge(fleet, () => {
+  converge(fleet, nemesis, () => {
     const applied = fleet.running.map(({ participant }) => participant.applier.state);
     if (
       marks.length === 0 ||
