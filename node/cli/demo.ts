@@ -1,9 +1,8 @@
-import { Command, Option } from 'commander';
-import { STRATEGIES } from '../model/strategy-names.ts';
+import { Command } from 'commander';
 import type { DemoOptions } from '../sim/demo/demo.ts';
 import { interruptible } from './interruptible.ts';
 import { jsonOption } from './options.ts';
-import { durationMs, wholeNumber } from './values.ts';
+import { durationMs, strategyOption, valueOption, wholeNumber } from './values.ts';
 
 export function demoCommand(): Command {
   return new Command('demo')
@@ -14,11 +13,9 @@ export function demoCommand(): Command {
     )
     .option('--stay', "print each agent's address and pid, and keep running until Ctrl-C")
     .option('--chaos', 'kill leader after leader, and report failover times and cache entries lost')
-    .addOption(
-      new Option('--duration <time>', 'how long to run').argParser(durationMs(4000, 86_400_000)).default(60_000, '60s'),
-    )
+    .addOption(valueOption('--duration <time>', 'how long to run', durationMs(4000, 86_400_000), '60s'))
     .option('--hosts <count>', 'how many agents to start', wholeNumber(3, 20), 5)
-    .addOption(new Option('--strategy <name>', 'how caps are chosen').choices(STRATEGIES).default('curve'))
+    .addOption(strategyOption())
     .addOption(jsonOption())
     .action(async (options: DemoOptions) => {
       const { runDemo } = await import('../sim/demo/demo.ts');

@@ -8,6 +8,7 @@ import { keygenCommand } from './keygen.ts';
 import { membersCommand, recoverCommand, removeCommand, stepDownCommand } from './members.ts';
 import { pauseCommand, resumeCommand } from './pause.ts';
 import { restoreCommand } from './restore.ts';
+import { simulateCommand } from './simulate.ts';
 import { statusCommand } from './status.ts';
 
 export function createProgram(): Command {
@@ -26,5 +27,6 @@ export function createProgram(): Command {
     .addCommand(removeCommand())
     .addCommand(stepDownCommand())
     .addCommand(recoverCommand())
-    .addCommand(demoCommand());
+    .addCommand(demoCommand())
+    .addCommand(simulateCommand());
 }

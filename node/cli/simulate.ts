@@ -1,0 +1,100 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { GOVERNORS } from '../sim/plant/package-power.ts';
+import { STUDY_DEFAULTS } from '../sim/study/defaults.ts';
+import type { SimulateFlags } from '../sim/study/from-flags.ts';
+import { jsonOption } from './options.ts';
+import { durationMs, listOf, numberFrom, share, strategyOption, valueOption, wholeNumber } from './values.ts';
+
+const [MINUTE_MS, HOUR_MS, YEAR_MS] = [60_000, 3_600_000, 365 * 86_400_000];
+const METRICS = ['backlog', 'busy', 'backPressure'];
+
+function durationOrAll(text: string): number {
+  return text === 'all' ? Infinity : durationMs(1000, YEAR_MS)(text);
+}
+
+function metric(text: string): string {
+  if (METRICS.includes(text)) return text;
+  throw new InvalidArgumentError(`Expected some of ${METRICS.join(',')}.`);
+}
+
+function optionGroups(): Record<string, Option[]> {
+  const { speeds, peakShare, maxDelaySeconds, seed } = STUDY_DEFAULTS;
+  return {
+    'The load:': [
+      new Option('--trace <file>', 'a CSV of times and rates').makeOptionMandatory(),
+      new Option('--column <name>', 'the rates, if the trace has several series'),
+      valueOption('--from <time>', 'where in the trace to start', durationMs(0, YEAR_MS), '0s'),
+      valueOption('--duration <time>', 'how much of it to simulate, or "all"', durationOrAll, '24h'),
+      valueOption(
+        '--peak <percent>',
+        'its peak, of what the slowest host sustains',
+        share(1, 1000),
+        `${peakShare * 100}%`,
+      ),
+      valueOption(
+        '--capacity <rate>',
+        "or what that host sustains, in the trace's unit",
+        numberFrom(1e-9, 1e15),
+      ).conflicts('peak'),
+      valueOption('--load-noise <percent>', "the deviation of each second's load", share(0, 50), '2%'),
+    ],
+    'The hosts:': [
+      new Option('--cpu <file>', 'a CSV of speed,watts, or xeon-4316 or xeon-e3-1240l').makeOptionMandatory(),
+      valueOption(
+        '--speeds <list>',
+        'what each host sustains, relative to the others',
+        listOf(numberFrom(0.01, 100)),
+        speeds.join(),
+      ),
+      valueOption('--hosts <count>', 'repeat the speeds for this many hosts', wholeNumber(1, 1000)),
+      new Option('--governor <name>', 'the uncapped baseline').choices(GOVERNORS).default('performance'),
+      valueOption('--rapl-window <time>', 'the time over which a cap is averaged', durationMs(0, MINUTE_MS), '0s'),
+      valueOption('--meter-noise <percent>', 'the deviation of each power reading', share(0, 50), '1%'),
+    ],
+    'The job:': [
+      valueOption('--max-delay <time>', 'its objective', durationMs(100, 24 * HOUR_MS), `${maxDelaySeconds}s`),
+      valueOption('--lanes <count>', 'one pipeline, or two that are joined', wholeNumber(1, 2), '1'),
+      valueOption('--core-share <percent>', 'the cores that it can keep busy', share(1, 100), '100%'),
+      valueOption('--buffer <time>', 'peak input that hides in its buffers', durationMs(0, HOUR_MS), '0s'),
+      valueOption('--window <time>', 'the length of its window, if it has one', durationMs(1000, 24 * HOUR_MS)),
+      valueOption('--window-cost <percent>', 'the work that is done as a window closes', share(0, 99), '10%'),
+      valueOption('--stale <time>', 'the age of its metrics when they are read', durationMs(0, HOUR_MS), '0s'),
+      valueOption('--without <list>', `metrics that it lacks: ${METRICS.join(', ')}`, listOf(metric)),
+    ],
+    'Control:': [
+      strategyOption(),
+      valueOption('--interval <time>', 'the time between decisions', durationMs(500, MINUTE_MS), '1s'),
+    ],
+    'The published strategies, with the defaults of control.search:': [
+      valueOption('--step <watts>', 'how far each step lowers a cap', numberFrom(0.125, 1000)),
+      valueOption('--wait <time>', 'the time after each step', durationMs(500, HOUR_MS)),
+      valueOption('--tolerance <percent>', 'the throughput that a step may lose', share(0.01, 99)),
+      valueOption('--change-threshold <percent>', 'the change that starts a new search', share(0.01, 99)),
+      valueOption('--margin <watts>', 'added to the cap that is found', numberFrom(0, 1000)),
+    ],
+    'Options:': [
+      new Option('--compare', 'run all strategies, side by side'),
+      new Option('--html <file>', 'draw load, caps, power and delay over time'),
+      valueOption('--seed <number>', 'of the noise', wholeNumber(0, 2 ** 31 - 1), String(seed)),
+      jsonOption(),
+    ],
+  };
+}
+
+export function simulateCommand(): Command {
+  const command = new Command('simulate')
+    .summary('learn what capping would save on your own load')
+    .description("Run the agents' control code on modelled hosts and a virtual clock, against a recorded load.")
+    .addHelpText(
+      'after',
+      '\nExample:\n  wattmesh simulate --trace load.csv --cpu xeon-4316 --compare --html saving.html',
+    )
+    .action(async (flags: SimulateFlags) => {
+      const { runSimulations } = await import('../sim/study/run.ts');
+      runSimulations(flags);
+    });
+  for (const [heading, options] of Object.entries(optionGroups())) {
+    for (const option of options) command.addOption(option.helpGroup(heading));
+  }
+  return command;
+}

@@ -1,0 +1,134 @@
+// Turns the flags of `wattmesh simulate` into a study, and refuses those that contradict each other or the trace.
+import path from 'node:path';
+import { type ControlConfig, controlSchema } from '../../config/control.ts';
+import { formatDuration } from '../../config/fields.ts';
+import { readCpuCurve } from '../../csv/cpu-curve-file.ts';
+import { readTrace } from '../../csv/trace-file.ts';
+import type { CpuCurve } from '../../model/cpu-curve.ts';
+import { UserError } from '../../model/errors.ts';
+import { round } from '../../model/numbers.ts';
+import type { StrategyName } from '../../model/strategy-names.ts';
+import { XEON_4316, XEON_E3_1240L } from '../cpus.ts';
+import type { Governor } from '../plant/package-power.ts';
+import type { Instruments } from '../simulator/scenario.ts';
+import type { Trace } from '../trace.ts';
+import type { Study } from './study.ts';
+
+/** Times are in milliseconds, and percentages are shares. */
+export interface SimulateFlags {
+  readonly trace: string;
+  readonly column?: string;
+  readonly from: number;
+  readonly duration: number;
+  readonly peak: number;
+  readonly capacity?: number;
+  readonly loadNoise: number;
+  readonly cpu: string;
+  readonly hosts?: number;
+  readonly speeds: readonly number[];
+  readonly governor: Governor;
+  readonly raplWindow: number;
+  readonly coreShare: number;
+  readonly lanes: number;
+  readonly buffer: number;
+  readonly window?: number;
+  readonly windowCost: number;
+  readonly maxDelay: number;
+  readonly stale: number;
+  readonly without?: Instruments['missing'];
+  readonly meterNoise: number;
+  readonly strategy: StrategyName;
+  readonly interval: number;
+  readonly step?: number;
+  readonly wait?: number;
+  readonly tolerance?: number;
+  readonly changeThreshold?: number;
+  readonly margin?: number;
+  readonly seed: number;
+  readonly compare?: boolean;
+  readonly html?: string;
+  readonly json?: boolean;
+}
+
+const BUILT_IN_CPUS = new Map([
+  ['xeon-4316', XEON_4316],
+  ['xeon-e3-1240l', XEON_E3_1240L],
+]);
+/** A month of 30 hosts, which takes some minutes. */
+const MOST_HOST_INTERVALS = 80_000_000;
+const MOST_INTERVALS = 10_000_000;
+const LEASE_INTERVALS = 10;
+const LONGEST_LEASE_MS = 600_000;
+
+function formatSpan(seconds: number): string {
+  const [unit, size] =
+    seconds >= 172_800 ? ['d', 86_400] : seconds >= 7200 ? ['h', 3600] : seconds >= 120 ? ['min', 60] : ['s', 1];
+  return `${round(seconds / size, 1)} ${unit}`;
+}
+
+function stretchOf(whole: Trace, flags: SimulateFlags, hosts: number): Trace {
+  const trace = whole.stretch(flags.from / 1000, flags.duration / 1000);
+  const intervals = (trace.durationSeconds * 1000) / flags.interval;
+  if (intervals < 1) {
+    const cause = `${flags.trace} lasts ${formatSpan(whole.durationSeconds)}, which leaves less than one interval to simulate`;
+    throw new UserError(cause, 'Check --from, --duration and the unit of its times');
+  }
+  if (intervals > MOST_INTERVALS || intervals * hosts > MOST_HOST_INTERVALS) {
+    const cause = `${formatSpan(trace.durationSeconds)} of ${hosts} hosts is too much to simulate`;
+    throw new UserError(cause, 'Lower --duration or --hosts, or raise --interval');
+  }
+  if (trace.peakRate > 0) return trace;
+  throw new UserError(`${flags.trace} has no load in this stretch`, 'Check --column, --from and --duration');
+}
+
+function cpuOf({ cpu }: SimulateFlags): CpuCurve {
+  return BUILT_IN_CPUS.get(cpu) ?? readCpuCurve(cpu);
+}
+
+/** The study, and what it is in a few sentences. */
+export function studyOf(flags: SimulateFlags): { study: Study; setup: string[] } {
+  const { speeds, lanes, governor, coreShare, loadNoise, seed, hosts = speeds.length } = flags;
+  if (lanes > hosts) throw new UserError('Two lanes need two hosts or more', 'Raise --hosts');
+  const whole = readTrace(flags.trace, flags.column);
+  const trace = stretchOf(whole, flags, hosts);
+  const peakShare = flags.capacity === undefined ? flags.peak : trace.peakRate / flags.capacity;
+  const study: Study = {
+    trace,
+    cpu: cpuOf(flags),
+    hosts,
+    speeds,
+    peakShare,
+    lanes,
+    governor,
+    coreShare,
+    loadNoise,
+    seed,
+    raplWindowSeconds: flags.raplWindow / 1000,
+    bufferSeconds: flags.buffer / 1000,
+    window: flags.window === undefined ? undefined : { seconds: flags.window / 1000, costShare: flags.windowCost },
+    maxDelaySeconds: flags.maxDelay / 1000,
+    instruments: { meterNoise: flags.meterNoise, staleSeconds: flags.stale / 1000, missing: flags.without },
+  };
+  const [span, wholeSpan] = [formatSpan(trace.durationSeconds), formatSpan(whole.durationSeconds)];
+  const part =
+    span === wholeSpan ? `All ${span}` : `${span}, from ${formatSpan(flags.from / 1000)} on, of the ${wholeSpan}`;
+  const setup = [
+    `${part} of ${path.basename(flags.trace)}.`,
+    `${hosts} x ${path.basename(flags.cpu)} under the ${governor} governor.`,
+    `The load peaks at ${round(peakShare * 100, 0)}% of the slowest host; the objective is a delay of ${formatDuration(flags.maxDelay)}.`,
+  ];
+  return { study, setup };
+}
+
+export function controlOf(flags: SimulateFlags, strategy: StrategyName): ControlConfig {
+  const { interval, step: stepWatts, wait, tolerance, changeThreshold, margin: marginWatts } = flags;
+  const parsed = controlSchema.safeParse({
+    mode: 'enforce',
+    strategy,
+    interval: `${interval}ms`,
+    lease: `${Math.min(interval * LEASE_INTERVALS, LONGEST_LEASE_MS)}ms`,
+    search: { stepWatts, wait: wait && `${wait}ms`, tolerance, changeThreshold, marginWatts },
+  });
+  if (parsed.success) return parsed.data;
+  throw new UserError('--change-threshold must be above --tolerance', 'Raise the first, or lower the second');
+}

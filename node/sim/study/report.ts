@@ -1,0 +1,76 @@
+// One HTML file with everything in it, so that it can be mailed, and opened without a network.
+import fs from 'node:fs';
+import { createRequire } from 'node:module';
+import type { Timeline } from './recorder.ts';
+import { REPORT_SCRIPT } from './report-script.ts';
+import { REPORT_STYLE } from './report-style.ts';
+import { describeBaseline, type Result, resultColumns } from './result.ts';
+
+export interface Report {
+  readonly title: string;
+  /** What was simulated, a sentence each. */
+  readonly setup: readonly string[];
+  readonly maxDelaySeconds: number;
+  readonly runs: readonly { readonly result: Result; readonly timeline: Timeline }[];
+}
+
+const CHARTS = [
+  ['load', 'Load', "the trace's rate, with noise"],
+  ['caps', 'Caps', 'watts a host; a gap is a time without a cap'],
+  ['power', 'Power', 'modelled watts, all CPU packages together'],
+  ['delay', 'Delay', 'the longest backlog, in seconds of input'],
+] as const;
+
+function escapeHtml(text: string): string {
+  return text.replaceAll(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+function uPlotFile(name: string): string {
+  return fs.readFileSync(createRequire(import.meta.url).resolve(`uplot/dist/${name}`), 'utf8');
+}
+
+function resultsTable({ runs, maxDelaySeconds }: Report): string {
+  const columns = resultColumns(maxDelaySeconds);
+  const rows = runs.map(({ result }, index) => {
+    const choice = `<input type="radio" name="run" value="${index}"${index === 0 ? ' checked' : ''}>`;
+    const [name = '', ...figures] = columns.map(({ cell }) => escapeHtml(cell(result)));
+    const cells = figures.map((text) => `<td${/^(met|missed)$/.test(text) ? ` class="${text}"` : ''}>${text}</td>`);
+    return `<tr><th scope="row"><label>${runs.length > 1 ? choice : ''}${name}</label></th>${cells.join('')}</tr>`;
+  });
+  const head = columns.map(({ title }) => `<th scope="col">${title}</th>`).join('');
+  return `<div class="card scroll"><table><thead><tr>${head}</tr></thead><tbody>${rows.join('')}</tbody></table></div>`;
+}
+
+export function renderReport(report: Report): string {
+  const { title, setup, runs, maxDelaySeconds } = report;
+  const first = runs[0]?.result;
+  const headline = first ? `${first.strategy} saves ${first.savedPercent.toFixed(1)}% of the modelled energy` : '';
+  const charts = CHARTS.map(
+    ([id, name, unit]) => `<section class="card"><h2>${name} <span>${unit}</span></h2><div id="${id}"></div></section>`,
+  );
+  const data = JSON.stringify({ maxDelaySeconds, runs }).replaceAll('<', '\\u003c');
+  return `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>wattmesh: ${escapeHtml(title)}</title>
+<style>${uPlotFile('uPlot.min.css')}${REPORT_STYLE}</style>
+</head>
+<body>
+<main>
+<p class="kicker">wattmesh simulate · ${escapeHtml(title)}</p>
+<h1>${headline}</h1>
+<p>${escapeHtml([...setup, first ? describeBaseline(first) : ''].join(' '))}</p>
+${resultsTable(report)}
+<p class="hint">${runs.length > 1 ? 'Choose a strategy to draw it. ' : ''}Drag to zoom; double-click to go back.</p>
+${charts.join('\n')}
+<p class="hint">Every watt on this page comes from a model of the hosts, not from a meter.</p>
+</main>
+<script type="application/json" id="data">${data}</script>
+<script>${uPlotFile('uPlot.iife.min.js')}</script>
+<script>${REPORT_SCRIPT}</script>
+</body>
+</html>
+`;
+}

@@ -1,0 +1,69 @@
+import { type Column, formatFigure, formatTable } from '../../cli/table.ts';
+import { round } from '../../model/numbers.ts';
+import type { StrategyName } from '../../model/strategy-names.ts';
+import type { Outcome } from '../simulator/scenario.ts';
+
+const JOULES_PER_KILOWATT_HOUR = 3.6e6;
+
+/** What `wattmesh simulate --json` prints for one strategy. */
+export interface Result {
+  readonly strategy: StrategyName;
+  readonly savedPercent: number;
+  /** Null where ideal caps would have saved nothing. */
+  readonly shareOfIdeal: number | null;
+  readonly p99DelaySeconds: number;
+  readonly worstDelaySeconds: number;
+  readonly processedShare: number;
+  readonly idealSavedPercent: number;
+  readonly kilowattHours: number;
+  readonly uncappedKilowattHours: number;
+  readonly wattsOrigin: 'modelled';
+}
+
+export function resultOf(strategy: StrategyName, outcome: Outcome): Result {
+  return {
+    strategy,
+    savedPercent: round(outcome.savedPercent, 2),
+    shareOfIdeal: outcome.shareOfIdeal && round(outcome.shareOfIdeal, 4),
+    p99DelaySeconds: round(outcome.p99DelaySeconds, 3),
+    worstDelaySeconds: round(outcome.worstDelaySeconds, 3),
+    processedShare: round(outcome.processedShare, 6),
+    idealSavedPercent: round((1 - outcome.idealJoules / outcome.uncappedJoules) * 100, 2),
+    kilowattHours: round(outcome.joules / JOULES_PER_KILOWATT_HOUR, 6),
+    uncappedKilowattHours: round(outcome.uncappedJoules / JOULES_PER_KILOWATT_HOUR, 6),
+    wattsOrigin: 'modelled',
+  };
+}
+
+export function formatEnergy(kilowattHours: number): string {
+  return kilowattHours < 1 ? formatFigure(kilowattHours * 1000, 1, ' Wh') : formatFigure(kilowattHours, 2, ' kWh');
+}
+
+export function formatSeconds(seconds: number): string {
+  return formatFigure(seconds, seconds < 10 ? 2 : 0, ' s');
+}
+
+/** Shared by the terminal and the page. */
+export function resultColumns(maxDelaySeconds: number): Column<Result>[] {
+  const figure = (title: string, cell: (result: Result) => string): Column<Result> => ({ title, cell, figure: true });
+  return [
+    { title: 'STRATEGY', cell: ({ strategy }) => strategy },
+    figure('SAVED', ({ savedPercent }) => formatFigure(savedPercent, 1, '%')),
+    figure('OF IDEAL', ({ shareOfIdeal }) => formatFigure(shareOfIdeal, 2)),
+    figure('ENERGY', ({ kilowattHours }) => formatEnergy(kilowattHours)),
+    figure('P99 DELAY', ({ p99DelaySeconds }) => formatSeconds(p99DelaySeconds)),
+    figure('WORST', ({ worstDelaySeconds }) => formatSeconds(worstDelaySeconds)),
+    figure('PROCESSED', ({ processedShare }) => formatFigure(processedShare * 100, 2, '%')),
+    { title: 'OBJECTIVE', cell: ({ p99DelaySeconds }) => (p99DelaySeconds <= maxDelaySeconds ? 'met' : 'missed') },
+  ];
+}
+
+export function describeBaseline({ uncappedKilowattHours, idealSavedPercent }: Result): string {
+  const [energy, ideal] = [formatEnergy(uncappedKilowattHours), formatFigure(idealSavedPercent, 1, '%')];
+  return `Uncapped, the CPU packages use ${energy}; ideal caps would save ${ideal}.`;
+}
+
+export function formatResults(results: readonly Result[], maxDelaySeconds: number): string {
+  const table = formatTable(resultColumns(maxDelaySeconds), results);
+  return [table, '', ...results.slice(0, 1).map(describeBaseline), 'All energy is modelled.'].join('\n');
+}
