@@ -1,6 +1,6 @@
-// How often samples travel. Gossip costs every host in proportion to all that is published, so the cluster as a whole
-// publishes at a fixed rate whatever its size. The leader hears from every host each interval anyway, and its digest
-// keeps a large cluster's view fresh in one message.
+// How often samples travel; docs/mesh.md has the arithmetic. Gossip costs every host in proportion to all that is
+// published, so the cluster as a whole publishes at a fixed rate whatever its size. The leader hears from every host
+// each interval anyway, and passes that on in digests of a fixed size.
 import type { Sample } from '../model/sample.ts';
 import { healthOf } from './health.ts';
 
@@ -9,24 +9,34 @@ const SAMPLE_SPACING_MS = 2500;
 const LEAST_PERIOD_MS = 5000;
 /** Up to this size, hosts gossip news themselves. Beyond it they would all do so at once, so the leader does. */
 const SMALL_CLUSTER_HOSTS = 4;
-const DIGEST_MS_PER_HOST = 30;
+/** Without a leader, a large cluster's gossip is too slow to say who is alive, so older samples count as unknown. */
+const LONGEST_TRUSTED_PERIOD_MS = 60_000;
 const NEWS_SHARE = 0.15;
+
+export const DIGEST_PERIOD_MS = 5000;
+/** A routine digest covers this many hosts, and any digest this many more that have news. */
+export const DIGEST_HOSTS = 64;
 
 export function samplePeriodMs(hosts: number): number {
   return Math.max(LEAST_PERIOD_MS, hosts * SAMPLE_SPACING_MS);
 }
 
-/** Null where no digest is needed. */
-export function digestPeriodMs(hosts: number): number | null {
-  return hosts <= SMALL_CLUSTER_HOSTS ? null : Math.max(LEAST_PERIOD_MS, hosts * DIGEST_MS_PER_HOST);
+export function needsDigests(hosts: number): boolean {
+  return hosts > SMALL_CLUSTER_HOSTS;
 }
 
-/** A host whose newest sample is older than this is not alive. */
+/** A host whose newest sample is older than this is not alive. A leader says so much sooner. */
 export function silenceMs(hosts: number, intervalMs: number): number {
-  return 2 * ((digestPeriodMs(hosts) ?? samplePeriodMs(hosts)) + intervalMs);
+  const roundMs = Math.ceil(hosts / DIGEST_HOSTS) * (DIGEST_PERIOD_MS + intervalMs);
+  return 2 * (Math.max(roundMs, Math.min(samplePeriodMs(hosts), LONGEST_TRUSTED_PERIOD_MS)) + intervalMs);
 }
 
-function inTrouble({ jobs, stalled }: Sample): boolean {
+/** The leader takes a host for lost when no report has come for this long. */
+export function overdueMs(intervalMs: number): number {
+  return 3 * intervalMs + 2000;
+}
+
+export function inTrouble({ jobs, stalled }: Sample): boolean {
   return jobs.some((job) => ['stalled', 'late'].includes(healthOf(job, stalled)));
 }
 
@@ -43,15 +53,4 @@ export function isNews(before: Sample | undefined, after: Sample): boolean {
     differs(before.capWatts, after.capWatts) ||
     differs(before.watts, after.watts)
   );
-}
-
-/** Whether a host should publish, `sinceMs` after it last did. */
-export function sampleDue(hosts: number, sinceMs: number, news: boolean): boolean {
-  return sinceMs >= samplePeriodMs(hosts) || (news && hosts <= SMALL_CLUSTER_HOSTS);
-}
-
-/** Whether the leader should publish a digest, `sinceMs` after it last did. It is asked once an interval. */
-export function digestDue(hosts: number, sinceMs: number, news: boolean): boolean {
-  const periodMs = digestPeriodMs(hosts);
-  return periodMs !== null && sinceMs >= (news ? periodMs / 10 : periodMs);
 }

@@ -115,8 +115,8 @@ export async function createMesh(config: MeshConfig, parts: MeshParts): Promise<
         },
       };
     },
-    topic: (topic, schema, receive) =>
-      gossip.topic(topic, schema, (authorId, message) => contain(topic, () => receive(authorId, message))),
+    topic: (topic, schema, receive, options) =>
+      gossip.topic(topic, schema, (authorId, message) => contain(topic, () => receive(authorId, message)), options),
     watch: (listener) => void listeners.push(listener),
     peers: () => links.all().map((link) => link.peer),
     seeds: () => dialer.seeds(),

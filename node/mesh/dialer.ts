@@ -4,6 +4,7 @@ import type { Peer } from '../model/peer.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Log } from '../runtime/log.ts';
 import type { Resolver } from './addresses.ts';
+import { LOOKUP_EVERY_MS, Lookups } from './lookups.ts';
 import type { Seed } from './mesh.ts';
 
 const FIRST_RETRY_MS = 100;
@@ -11,7 +12,6 @@ const LONGEST_RETRY_MS = 3000;
 /** Seeds are kept connected until this many answer, so that a name for the whole fleet does not link all with all. */
 const ENOUGH_SEEDS = 5;
 const MOST_DIALS = 16;
-const LOOKUP_EVERY_MS = { found: 30_000, missing: 2000 };
 /** Peers that start together miss each other a few times, which is not worth a warning. */
 const WARN_AT_FAILURE = 6;
 
@@ -37,17 +37,25 @@ interface Target {
   dialling: boolean;
 }
 
-interface Lookup {
-  addresses: HostPort[];
-  dueAtMs: number;
+/** The first seeds, up to where `enough` of them answer or have yet to fail. */
+function seedsToKeep(seeds: readonly Target[], enough: number): Set<Target> {
+  const kept = new Set<Target>();
+  const hopeful = new Set<string | Target>();
+  for (const seed of seeds) {
+    if (hopeful.size >= enough) break;
+    kept.add(seed);
+    if (seed.failures === 0) hopeful.add(seed.peerId ?? seed);
+  }
+  return kept;
 }
 
 /** Dials the seeds and the wanted peers, for ever, with back-off and jitter. */
 export class Dialer {
   readonly #parts: DialerParts;
+  readonly #lookups: Lookups;
   readonly #stopped = new AbortController();
   #targets = new Map<string, Target>();
-  #lookups = new Map<string, Lookup>();
+  #keptSeeds = new Set<Target>();
   #wanted: readonly Peer[] = [];
   #started = false;
   #dials = 0;
@@ -55,6 +63,7 @@ export class Dialer {
 
   constructor(parts: DialerParts) {
     this.#parts = parts;
+    this.#lookups = new Lookups(parts, () => this.review());
   }
 
   start(): void {
@@ -72,10 +81,11 @@ export class Dialer {
     this.review();
   }
 
+  /** Only those that are kept connected count, so that agents with one `join` come to see the same seeds. */
   seeds(): Seed[] {
     return this.#parts.config.join.map((entry) => {
-      const addresses = this.#lookups.get(formatHostPort(entry))?.addresses ?? [];
-      const peers = addresses.map((address) => this.#answerer(this.#targets.get(formatHostPort(address))));
+      const targets = this.#lookups.addressesOf(entry).map((address) => this.#targets.get(formatHostPort(address)));
+      const peers = targets.map((target) => (target && this.#keptSeeds.has(target) ? this.#answerer(target) : null));
       return { entry, peers: peers.length > 0 ? peers : [null] };
     });
   }
@@ -84,33 +94,29 @@ export class Dialer {
   review(): void {
     if (!this.#started || this.#stopped.signal.aborted) return;
     const { config, present, clock } = this.#parts;
-    const [targets, lookups] = [new Map<string, Target>(), new Map<string, Lookup>()];
-    const missing = new Set<Target>();
-    const targetsOf = (entry: HostPort): Target[] =>
-      this.#lookUp(entry, lookups).map((address) => {
+    const targets = new Map<string, Target>();
+    let nextMs = Infinity;
+    const targetsOf = (entry: HostPort): Target[] => {
+      const found = this.#lookups.addressesOf(entry).map((address) => {
         const key = formatHostPort(address);
         const fresh = { address, peerId: null, failures: 0, dueAtMs: 0, dialling: false };
         const target = targets.get(key) ?? this.#targets.get(key) ?? fresh;
         targets.set(key, target);
         return target;
       });
+      const silent = found.every((target) => target.failures > 0);
+      nextMs = Math.min(nextMs, this.#lookups.refresh(entry, LOOKUP_EVERY_MS[silent ? 'silent' : 'answering']));
+      return found;
+    };
 
-    for (const peer of this.#wanted) {
-      const entry = present(peer.id) === undefined ? parseHostPort(peer.address) : null;
-      for (const target of entry === null ? [] : targetsOf(entry)) missing.add(target);
-    }
-    let hopeful = 0;
-    config.join.forEach((entry, index) => {
-      for (const target of targetsOf(entry)) {
-        const founder = index < config.expect && hopeful < config.expect;
-        if (founder || hopeful < ENOUGH_SEEDS) missing.add(target);
-        if (missing.has(target) && (target.failures === 0 || this.#answerer(target) !== null)) hopeful += 1;
-      }
-    });
-    [this.#targets, this.#lookups] = [targets, lookups];
+    this.#keptSeeds = seedsToKeep(config.join.flatMap(targetsOf), Math.max(ENOUGH_SEEDS, config.expect));
+    const absent = this.#wanted.filter(({ id }) => present(id) === undefined);
+    const sought = absent.flatMap(({ address }) => parseHostPort(address) ?? []).flatMap(targetsOf);
+    this.#targets = targets;
+    this.#lookups.sweep();
 
-    let nextMs = Math.min(...[...lookups.values()].map(({ dueAtMs }) => dueAtMs));
-    for (const target of missing) {
+    // The longest overdue first, so that hosts that never answer cannot hold all the dials.
+    for (const target of [...this.#keptSeeds, ...sought].sort((a, b) => a.dueAtMs - b.dueAtMs)) {
       if (target.dialling || this.#answerer(target) !== null) continue;
       if (target.dueAtMs > clock()) nextMs = Math.min(nextMs, target.dueAtMs);
       else if (this.#dials < MOST_DIALS) void this.#dial(target);
@@ -127,31 +133,8 @@ export class Dialer {
     this.review();
   }
 
-  #answerer(target: Target | undefined): Peer | null {
-    const peerId = target?.peerId ?? null;
+  #answerer({ peerId }: Target): Peer | null {
     return peerId === null ? null : (this.#parts.present(peerId) ?? null);
-  }
-
-  /** The addresses known now. A name that stops resolving keeps its last ones. */
-  #lookUp(entry: HostPort, lookups: Map<string, Lookup>): HostPort[] {
-    const { resolve, clock, log } = this.#parts;
-    const key = formatHostPort(entry);
-    const lookup = lookups.get(key) ?? this.#lookups.get(key) ?? { addresses: [], dueAtMs: 0 };
-    lookups.set(key, lookup);
-    if (lookup.dueAtMs <= clock()) {
-      const first = lookup.dueAtMs === 0;
-      lookup.dueAtMs = Infinity;
-      void resolve(entry.host).then((hosts) => {
-        if (hosts.length > 0) lookup.addresses = hosts.map((host) => ({ host, port: entry.port }));
-        else if (first) log.warn({ address: key }, "a peer's name does not resolve; will keep trying");
-        const answering = (address: HostPort): boolean =>
-          this.#answerer(this.#targets.get(formatHostPort(address))) !== null;
-        const settled = hosts.length > 0 && (hosts[0] === entry.host || lookup.addresses.some(answering));
-        lookup.dueAtMs = clock() + (settled ? LOOKUP_EVERY_MS.found : LOOKUP_EVERY_MS.missing);
-        this.review();
-      });
-    }
-    return lookup.addresses;
   }
 
   async #dial(target: Target): Promise<void> {

@@ -12,12 +12,13 @@ import type * as z from 'zod';
 import type { Drops } from './drops.ts';
 import type { Link } from './link.ts';
 import type { Links } from './links.ts';
-import type { Topic } from './mesh.ts';
-import { fromBytes, MOST_GOSSIP_BYTES, toBytes } from './wire.ts';
+import type { Topic, TopicOptions } from './mesh.ts';
+import { fromGossip, MOST_GOSSIP_BYTES, toGossip } from './wire.ts';
 
 /** Checks for which a link may lack its gossip streams before it is made anew. */
 const MOST_DEAF_CHECKS = 15;
 
+/** Returns whether to pass the message on. */
 type Receiver = (authorId: string, bytes: Uint8Array) => boolean;
 
 /**
@@ -39,17 +40,18 @@ export class Gossip {
     name: string,
     schema: z.ZodType<Message>,
     receive: (authorId: string, message: Message) => void,
+    { relay = true }: TopicOptions = {},
   ): Topic<Message> {
     this.#receivers.set(name, (authorId, bytes) => {
-      const parsed = fromBytes(bytes, schema);
+      const parsed = fromGossip(bytes, schema);
       if (parsed.ok) receive(authorId, parsed.value);
       else this.#drops.count(parsed.cause, { topic: name, authorId });
-      return parsed.ok;
+      return parsed.ok && relay;
     });
     return {
       publish: (message) => {
-        const bytes = toBytes(message);
-        if (bytes.length > MOST_GOSSIP_BYTES) this.#drops.count('tooLarge', { topic: name, bytes: bytes.length });
+        const bytes = toGossip(message);
+        if (bytes === null) this.#drops.count('tooLarge', { topic: name });
         else this.#router?.publish(name, bytes).catch(() => this.#drops.count('notConnected'));
       },
     };
@@ -115,8 +117,8 @@ export class Gossip {
       router.topicValidators.set(name, (_, message) => {
         const signed = message.type === 'signed' && message.from.type === 'Ed25519';
         if (!signed) this.#drops.count('forged', { topic: name });
-        const good = signed && !message.from.equals(peerId) && receive(message.from.toString(), message.data);
-        return good ? TopicValidatorResult.Accept : TopicValidatorResult.Ignore;
+        const pass = signed && !message.from.equals(peerId) && receive(message.from.toString(), message.data);
+        return pass ? TopicValidatorResult.Accept : TopicValidatorResult.Ignore;
       });
       router.subscribe(name);
     }

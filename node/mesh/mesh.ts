@@ -12,6 +12,11 @@ export interface Topic<Message> {
   publish(message: Message): void;
 }
 
+export interface TopicOptions {
+  /** Whether hosts pass a message on, for those without a link to its author. True by default. */
+  readonly relay?: boolean;
+}
+
 export interface PeerListener {
   up(peer: Peer): void;
   /** Its last connection has closed. */
@@ -21,7 +26,7 @@ export interface PeerListener {
 /** One entry of `mesh.join`. */
 export interface Seed {
   readonly entry: HostPort;
-  /** One for each address that the entry resolves to: who answered there, which may be this agent, or null. */
+  /** One for each address that the entry resolves to: who is connected there, which may be this agent, or null. */
   readonly peers: readonly (Peer | null)[];
 }
 
@@ -37,6 +42,7 @@ export interface Mesh {
     name: string,
     schema: z.ZodType<Message>,
     receive: (authorId: string, message: Message) => void,
+    options?: TopicOptions,
   ): Topic<Message>;
   watch(listener: PeerListener): void;
   /** Those that are connected and have introduced themselves. */

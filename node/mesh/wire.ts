@@ -1,8 +1,10 @@
 // What travels between agents; docs/mesh.md describes it.
 import { createHmac } from 'node:crypto';
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { decode, encode } from 'cborg';
 import * as z from 'zod';
 import { parseHostPort } from '../config/fields.ts';
+import { codeOf } from '../model/errors.ts';
 import type { DropCause } from './drops.ts';
 
 /** Raised only for a change that an older agent cannot ignore. A new channel, topic or optional field is none. */
@@ -53,6 +55,20 @@ export function fromBytes<Value>(bytes: Uint8Array, schema: z.ZodType<Value>): P
     return check(decode(bytes, { allowIndefinite: false, allowBigInt: false }), schema);
   } catch {
     return { ok: false, cause: 'malformed' };
+  }
+}
+
+/** Gossip is deflated, since a digest repeats itself and the leader encrypts it anew for each host. Null if too large. */
+export function toGossip(value: unknown): Uint8Array | null {
+  const bytes = toBytes(value);
+  return bytes.length > MOST_GOSSIP_BYTES ? null : deflateRawSync(bytes, { chunkSize: 1024 });
+}
+
+export function fromGossip<Value>(bytes: Uint8Array, schema: z.ZodType<Value>): Parsed<Value> {
+  try {
+    return fromBytes(inflateRawSync(bytes, { chunkSize: 1024, maxOutputLength: MOST_GOSSIP_BYTES }), schema);
+  } catch (error) {
+    return { ok: false, cause: codeOf(error) === 'ERR_BUFFER_TOO_LARGE' ? 'tooLarge' : 'malformed' };
   }
 }
 

@@ -4,7 +4,7 @@ export interface Sighting {
   readonly sample: Sample;
   /** When it was taken, on this host's clock. */
   readonly atMs: number;
-  /** The host's connection has closed since. */
+  /** The host's connection has closed since, or the leader has missed its reports. */
   readonly lost: boolean;
 }
 

@@ -1,7 +1,17 @@
 import { fork } from 'node:child_process';
-import { expect, onTestFinished, test } from 'vitest';
+import { buildSync } from 'esbuild';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { scratchDir, until } from '../support/helpers.ts';
 import { freeAddress, secretFile, startHost } from './support.ts';
+
+const program = '.cache/test/lone-host.mjs';
+
+// A bundle starts several times faster than the sources do.
+beforeAll(() => {
+  const banner = { js: "const require = (await import('node:module')).createRequire(import.meta.url);" };
+  const entryPoints = ['test/mesh/lone-host.ts'];
+  buildSync({ entryPoints, outfile: program, bundle: true, platform: 'node', format: 'esm', banner });
+}, 60_000);
 
 async function startProcess(peer, dataDir) {
   const settings = {
@@ -11,11 +21,9 @@ async function startProcess(peer, dataDir) {
     join: [peer.address],
     secretFile: secretFile(),
   };
-  const child = fork(new URL('lone-host.ts', import.meta.url), [JSON.stringify(settings)], {
-    execArgv: ['--import', 'tsx'],
-  });
+  const child = fork(program, [JSON.stringify(settings)], { execArgv: [] });
   onTestFinished(() => void child.kill('SIGKILL'));
-  await until(() => peer.news.some(({ text }) => text === String(child.pid)), 25_000);
+  await until(() => peer.news.some(({ text }) => text === String(child.pid)));
   return child;
 }
 

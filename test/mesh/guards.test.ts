@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import net from 'node:net';
+import { deflateRawSync } from 'node:zlib';
 import { RPC } from '@chainsafe/libp2p-gossipsub/message';
 import { generateKeyPair, publicKeyToProtobuf } from '@libp2p/crypto/keys';
 import { encode } from 'cborg';
@@ -137,7 +138,12 @@ describe('gossip', () => {
   let sequence = 0;
   async function signed(signer, authorKey, value) {
     const from = authorKey.toMultihash().bytes;
-    const message = { from, data: encode(value), seqno: new Uint8Array(8).fill(++sequence), topic: 'news' };
+    const message = {
+      from,
+      data: deflateRawSync(encode(value)),
+      seqno: new Uint8Array(8).fill(++sequence),
+      topic: 'news',
+    };
     const signature = await signer.sign(Buffer.concat([Buffer.from('libp2p-pubsub:'), RPC.Message.encode(message)]));
     return RPC.encode({ messages: [{ ...message, signature, key: publicKeyToProtobuf(signer.publicKey) }] });
   }
@@ -155,12 +161,13 @@ describe('gossip', () => {
     stream.frame(await signed(own, victim.publicKey, { text: 'forged' }));
     stream.frame(await signed(foreign, foreign.publicKey, { text: 'foreign key' }));
     stream.frame(await signed(own, own.publicKey, { text: 7 }));
+    stream.frame(await signed(own, own.publicKey, { text: 'x'.repeat(8 * MOST_GOSSIP_BYTES) }));
     stream.frame(
       RPC.encode({ subscriptions: Array.from({ length: 1000 }, (_, i) => ({ subscribe: true, topic: `t${i}` })) }),
     );
     stream.frame(await signed(own, own.publicKey, { text: 'honest' }));
     await until(() => a.news.length > 0);
     expect(a.news).toEqual([{ authorId: raw.id, text: 'honest' }]);
-    expect(a.mesh.dropped()).toMatchObject({ forged: 2, invalid: 1, malformed: 1 });
+    expect(a.mesh.dropped()).toMatchObject({ forged: 2, invalid: 1, tooLarge: 1, malformed: 1 });
   });
 });
