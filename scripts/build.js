@@ -16,8 +16,14 @@ await build({
   format: 'esm',
   platform: 'node',
   target: 'node20',
-  // LevelDB's native binding is found relative to its own package.
-  external: ['level'],
+  // V8 keeps the source in memory. Names stay, for stack traces; `node --enable-source-maps` adds the lines.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  sourcemap: 'linked',
+  sourcesContent: false,
+  // These find a native binding or WebAssembly relative to their own package.
+  external: ['level', '@platformatic/kafka'],
   // CommonJS dependencies call require() for Node's own modules.
   banner: {
     js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
