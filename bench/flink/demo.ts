@@ -15,8 +15,13 @@ import { CORES_PER_HOST, Testbed, type JobOptions, type TestbedOptions } from '.
 
 const SECONDS_PER_LINE = 5;
 
+/** The published 1 W every two minutes would take hours. */
+const search = { stepWatts: 5, wait: '4s' };
+
 const CONTROLS = {
   uncapped: { mode: 'observe' },
+  linear: { mode: 'enforce', strategy: 'linear', search },
+  parallel: { mode: 'enforce', strategy: 'parallel', search },
   curve: { mode: 'enforce' },
 } satisfies Record<string, Control>;
 type Contender = keyof typeof CONTROLS;
@@ -140,6 +145,7 @@ await testbedCommand(
   )
   .option('--kafka', 'feed the job through a real Kafka broker')
   .option('--trace <file>', 'a seconds,rate CSV that shapes the load (default: a dip by half)')
+  .addOption(new Option('--steady', 'hold the load at its peak').conflicts('trace'))
   .addOption(durationOption('--from <duration>', 'where to start in the trace', '0s', 0))
   .addOption(durationOption('--span <duration>', 'how much of the trace to play', '24h', 1000))
   .addOption(durationOption('--duration <duration>', 'how long playing it takes', '3m', 30_000))

@@ -2,7 +2,6 @@
 import { Option } from 'commander';
 import { formatFigure, formatTable, type Column } from '../../node/cli/table.ts';
 import { UserError } from '../../node/model/errors.ts';
-import { quantile } from '../../node/model/numbers.ts';
 import { calibrate, type Capacity } from './calibrate.ts';
 import { durationOption, jobOption, runUnwinding, testbedCommand, type CommonOptions } from './command.ts';
 import { REFERENCE_JOBS, type ReferenceJob } from './reference-jobs.ts';
@@ -12,7 +11,7 @@ import { Testbed, type TestbedOptions } from './testbed.ts';
 
 const LOADS = [0.3, 0.5, 0.7];
 /** In this order, a machine that slowly gets faster or slower favours neither. */
-const SHUFFLES = ['global', 'local', 'local', 'global', 'global', 'local'];
+const SHUFFLES = ['global', 'local', 'local', 'global'];
 
 interface BenchOptions extends CommonOptions {
   readonly job?: string;
@@ -42,17 +41,14 @@ const LOAD_COLUMNS: Column<LoadRow>[] = [
   { title: 'Worst delay', cell: ({ worstDelaySeconds }) => formatFigure(worstDelaySeconds, 1, ' s'), figure: true },
 ];
 
-function spread(runs: readonly Capacity[], key: keyof Capacity, decimals: number): string {
-  const values = runs.map((capacity) => capacity[key]);
-  const at = (share: number): string => formatFigure(quantile(values, share), decimals);
-  return `${at(0.5)} (${at(0)} to ${at(1)})`;
-}
+const each = (runs: readonly Capacity[], key: keyof Capacity, decimals: number): string =>
+  runs.map((capacity) => formatFigure(capacity[key], decimals)).join(', ');
 
 const SHUFFLE_COLUMNS: Column<ShuffleRow>[] = [
   { title: 'Job', cell: ({ job }) => job },
   { title: 'Shuffle', cell: ({ shuffle }) => shuffle },
-  { title: 'Peak records/s', cell: ({ runs }) => spread(runs, 'peakRate', 0) },
-  { title: 'CPU µs a record', cell: ({ runs }) => spread(runs, 'cpuMicrosecondsPerRecord', 1) },
+  { title: 'Peak records/s', cell: ({ runs }) => each(runs, 'peakRate', 0) },
+  { title: 'CPU µs a record', cell: ({ runs }) => each(runs, 'cpuMicrosecondsPerRecord', 1) },
 ];
 
 /** Each load gets fresh agents. The first half of its time is theirs to settle in, and the second is measured. */

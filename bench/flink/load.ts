@@ -8,13 +8,16 @@ const POINTS = 64;
 
 export interface Stretch {
   readonly trace?: string | undefined;
+  readonly steady?: boolean;
+  /** In milliseconds. */
   readonly from: number;
   readonly span: number;
 }
 
 /** The load in each of `seconds`, as a share of the highest: a stretch of a trace, sped up, or else a dip by half. */
-export function loadShape({ trace: file, from: fromMs, span: spanMs }: Stretch, seconds: number): number[] {
+export function loadShape({ trace: file, steady, from: fromMs, span: spanMs }: Stretch, seconds: number): number[] {
   const times = Array.from({ length: seconds }, (_, second) => second);
+  if (steady) return times.map(() => 1);
   if (file === undefined) return times.map((second) => 0.75 + 0.25 * Math.cos((2 * Math.PI * second) / seconds));
 
   const whole = readTrace(file);
