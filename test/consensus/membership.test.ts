@@ -50,7 +50,7 @@ describe('founding', () => {
 
   test('one that was also cut off gives its own cluster up when it meets the older', () => {
     const fleet = settledFleet(3, { expect: 1 });
-    vi.spyOn(fleet.site.judge, 'inspect').mockReturnValue(() => {});
+    vi.spyOn(fleet.site.judge, 'inspect').mockReturnValue(null);
     const mark = fleet.commit();
     const [founder] = fleet.hosts;
     const heal = fleet.partition([founder]);

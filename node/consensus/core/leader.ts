@@ -202,7 +202,7 @@ export class Leader {
     const admitted = progress.sinceIndex <= this.#log.commit || this.#log.voters.includes(id);
     if (!admitted || !this.#raft.reaches(id)) return;
     const empty = progress.awaitingMs !== null;
-    const stamp = { term: this.#term, sentMs: nowMs };
+    const [term, sentMs] = [this.#term, nowMs];
     const { commit, snapshot } = this.#log;
     const prevTerm = this.#log.termAt(progress.prev);
     progress.sentMs = nowMs;
@@ -213,12 +213,20 @@ export class Leader {
       const offset = progress.piece.index === index ? progress.piece.offset : 0;
       const bytes = this.#encoded.bytes.subarray(offset, empty ? offset : offset + MAX_PAYLOAD_BYTES);
       progress.awaitingMs ??= nowMs;
-      this.#raft.send(id, { type: 'piece', ...stamp, index, offset, totalBytes: this.#encoded.bytes.length, bytes });
+      this.#raft.send(id, {
+        type: 'piece',
+        term,
+        sentMs,
+        index,
+        offset,
+        totalBytes: this.#encoded.bytes.length,
+        bytes,
+      });
       return;
     }
     const entries = empty ? [] : this.#log.page(progress.prev, this.#dueIndex(id));
     if (entries.length > 0 || progress.toldCommit < commit) progress.awaitingMs ??= nowMs;
     if (!empty) progress.toldCommit = commit;
-    this.#raft.send(id, { type: 'append', ...stamp, prevIndex: progress.prev, prevTerm, entries, commit });
+    this.#raft.send(id, { type: 'append', term, sentMs, prevIndex: progress.prev, prevTerm, entries, commit });
   }
 }

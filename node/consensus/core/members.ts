@@ -9,7 +9,8 @@ export function memberId(peerId: string, incarnation: string): string {
 }
 
 export function peerIdOf(id: string): string {
-  return id.split('/', 1)[0] ?? id;
+  const slash = id.indexOf('/');
+  return slash < 0 ? id : id.slice(0, slash);
 }
 
 export function incarnationOf(id: string): string {

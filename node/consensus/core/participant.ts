@@ -140,8 +140,8 @@ export class Participant<State, Command> {
     if (this.applier.outgrew(log.snapshot, this.#options.compactEntries ?? COMPACT_ENTRIES)) {
       log.adopt(this.applier.snapshot());
     }
-    const belonging = { incarnation: incarnationOf(id), cluster: this.cluster, yielded: this.#yielded };
-    const head = { ...belonging, term, vote, commit: log.commit };
+    const [incarnation, cluster] = [incarnationOf(id), this.cluster];
+    const head = { incarnation, cluster, yielded: this.#yielded, term, vote, commit: log.commit };
     return this.#outbox.take(head, log.takeChanges(), this.proposals.takeOutcomes());
   }
 

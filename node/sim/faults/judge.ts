@@ -1,4 +1,5 @@
 import type { Cluster, Envelope } from '../../consensus/core/envelope.ts';
+import type { Leader } from '../../consensus/core/leader.ts';
 import { isQuorum, quorumValue, votersOf } from '../../consensus/core/members.ts';
 import type { Entry } from '../../consensus/core/messages.ts';
 import type { Participant } from '../../consensus/core/participant.ts';
@@ -13,6 +14,7 @@ class Ledger {
   /** By index. `inTerm` is the earliest term in which anybody knew it to be committed. */
   readonly committed = new Map<number, { entry: Entry; inTerm: number }>();
   readonly states = new Map<number, string>();
+  readonly proposals = new Set<string>();
   readonly acknowledged = new Set<number>();
 }
 
@@ -30,6 +32,8 @@ export class Judge {
   readonly #followedMs = new Map<string, number>();
   /** By the same key: how far the follower has said that its log matches. */
   readonly #matched = new Map<string, number>();
+  /** The terms of leadership that have been inspected. */
+  readonly #terms = new WeakSet<Leader>();
   #clusterId: string | null = null;
 
   constructor(world: World) {
@@ -38,10 +42,12 @@ export class Judge {
 
   /**
    * Takes note of a participant as it is drained. The result is called once that batch is on disk, since only then
-   * does any of it count.
+   * does any of it count; it is null if there is nothing new.
    */
-  inspect({ raft, cluster, applier }: Participant<State, Command>, judgedIndex: number): () => void {
-    if (cluster === null) return () => undefined;
+  inspect({ raft, cluster, applier }: Participant<State, Command>, judgedIndex: number): (() => void) | null {
+    if (cluster === null || (applier.index === judgedIndex && (!raft.leader || this.#terms.has(raft.leader))))
+      return null;
+    if (raft.leader) this.#terms.add(raft.leader);
     const ledger = this.#ledger(cluster);
     const { id, term, log } = raft;
     const { index, state, members } = applier;
@@ -66,9 +72,8 @@ export class Judge {
       }
       for (const entry of entries) this.#checkEntry(ledger, entry, id, term);
       if (index === judgedIndex) return;
-      const digest = `${state.marks.join()} ${members.map((member) => member.id + member.role).join()}`;
+      const digest = `${state.history} ${members.length} ${votersOf(members).join()}`;
       demand((ledger.states.get(index) ?? digest) === digest, () => `one history: ${id} differs at index ${index}`);
-      demand(new Set(state.marks).size === state.marks.length, () => `at most once: ${id} applied a command twice`);
       ledger.states.set(index, digest);
     };
   }
@@ -122,6 +127,11 @@ export class Judge {
   #checkEntry(ledger: Ledger, entry: Entry, id: string, term: number): void {
     const known = ledger.committed.get(entry.index);
     if (known === undefined) {
+      if (entry.payload.kind === 'command') {
+        const { proposal } = entry.payload;
+        demand(!ledger.proposals.has(proposal), () => `at most once: command ${proposal} was committed twice`);
+        ledger.proposals.add(proposal);
+      }
       ledger.committed.set(entry.index, { entry, inTerm: term });
       this.#world.count(entry.payload.kind === 'members' ? 'membership changes' : 'commits');
       return;

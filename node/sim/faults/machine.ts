@@ -4,8 +4,10 @@ import { sharedStateMachine, type SharedCommand, type SharedState } from '../../
 
 export interface State {
   readonly shared: SharedState;
-  /** Every command's mark in order, so that one that is lost, repeated or moved shows. */
+  /** Every command's mark in order. */
   readonly marks: readonly number[];
+  /** A hash of `marks`, which is quicker to compare. */
+  readonly history: number;
   /** Makes snapshots take several messages. */
   readonly ballast: Uint8Array;
 }
@@ -18,6 +20,7 @@ export interface Command {
 const stateSchema = z.object({
   shared: sharedStateMachine.stateSchema,
   marks: z.array(z.number()),
+  history: z.number(),
   ballast: z.custom<Uint8Array>((value) => value instanceof Uint8Array),
 });
 const commandSchema = z.object({ mark: z.number(), shared: sharedStateMachine.commandSchema.nullable() });
@@ -25,12 +28,13 @@ const commandSchema = z.object({ mark: z.number(), shared: sharedStateMachine.co
 /** The production state machine, with a record of what it has been fed. */
 export function markingMachine(ballastBytes: number): StateMachine<State, Command> {
   return {
-    initial: { shared: sharedStateMachine.initial, marks: [], ballast: new Uint8Array(ballastBytes) },
+    initial: { shared: sharedStateMachine.initial, marks: [], history: 0, ballast: new Uint8Array(ballastBytes) },
     stateSchema,
     commandSchema,
     apply: (state, { mark, shared }) => ({
       shared: shared === null ? state.shared : sharedStateMachine.apply(state.shared, shared),
       marks: [...state.marks, mark],
+      history: (Math.imul(state.history, 0x01000193) + mark) | 0,
       ballast: state.ballast,
     }),
   };

@@ -136,7 +136,7 @@ export class Process implements Endpoint {
     this.#judgedIndex = applier.index;
 
     const finish = (): void => {
-      verdict();
+      verdict?.();
       this.#release(batch);
       for (const { proposal, failure } of batch.outcomes) {
         if (failure === null && cluster !== null) this.#site.judge.acknowledged(cluster, Number(proposal));
