@@ -49,12 +49,13 @@ async function timeLapse(): Promise<number> {
 }
 
 try {
+  // The lapses come first: at hundreds of changes a second, the guardian falls behind with its reading.
   hold(80, monotonicMs() + 10_000);
-  report('read and renew', await timeIntervals(() => 80));
-  report('read and change the cap', await timeIntervals((i) => 60 + (i % 40)));
   const lapses = [];
   while (lapses.length < LAPSES) lapses.push(await timeLapse());
   report("from the lease's end until the guardian has restored", lapses);
+  report('read and renew', await timeIntervals(() => 80));
+  report('read and change the cap', await timeIntervals((i) => 60 + (i % 40)));
 
   const children = fs.readFileSync(`/proc/self/task/${process.pid}/children`, 'utf8').trim().split(' ');
   const guardian = children.find((pid) => fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('guardian'));

@@ -30,7 +30,8 @@ restore() {
       '' | *[!0-9]*) ;;
       *) [ "$value" -ge "$least" ] && [ "$value" -le "$most" ] || continue ;;
     esac
-    printf '%s\\n' "$original" >"$file"
+    # Truncating an ordinary file leaves it empty for a while and waits for the disk, so only a shorter text does.
+    if [ \${#original} -lt \${#found} ]; then echo "$original" >"$file"; else echo "$original" 1<>"$file"; fi
   done
 }
 

@@ -41,6 +41,7 @@ export const sysfs: Sysfs = {
     const fd = fs.openSync(file, fs.constants.O_WRONLY);
     try {
       const length = fs.writeSync(fd, `${text}\n`);
+      // The kernel's files claim whole pages, or no size at all.
       if (fs.fstatSync(fd).size % page.length > length) fs.ftruncateSync(fd, length);
     } finally {
       fs.closeSync(fd);

@@ -56,7 +56,7 @@ describe(`cgroup ${v2 ? 'v2' : 'v1'}`, () => {
     const { pid } = start('sh', ['-c', 'while :; do :; done']);
     write(group, 'cgroup.procs', pid);
     const { gate, cap } = await open(group);
-    expect(gate.info.driver).toBe('cgroup');
+    expect(gate.info).toMatchObject({ driver: 'cgroup', origin: 'estimated' });
     expect(cap(0.1)).toEqual({ kind: 'held', capWatts: wattsFor(0.1) });
 
     const usedMs = () =>
