@@ -75,7 +75,7 @@ export class Participant<State, Command> {
     this.#currentOffice()?.review(nowMs);
     if (this.raft.leaderId !== null || nowMs < this.#search.dueMs) return;
     this.#tryFounding(nowMs);
-    for (const peerId of this.#search.round(this.cluster !== null, nowMs)) this.#sayHello(peerId, true, nowMs);
+    for (const peerId of this.#search.round(this.raft.log.members.length, nowMs)) this.#sayHello(peerId, true, nowMs);
   }
 
   linked(peer: Peer, nowMs: number): void {

@@ -8,6 +8,8 @@ import type { Standing } from './standing.ts';
 const FOUNDING_CHECK_MS = 250;
 const ASK_MS = 1000;
 const ASK_WHEN_REMOVED_MS = 30_000;
+/** About this many members ask in one round, so that a large fleet does not swamp the voters as they try to elect. */
+const MAX_ASKERS = 50;
 
 export interface SearchOptions {
   readonly self: Peer;
@@ -34,11 +36,13 @@ export class Search {
   }
 
   /** Returns the peers to ask now. */
-  round(hasCluster: boolean, nowMs: number): string[] {
-    this.dueMs = nowMs + (hasCluster ? ASK_MS : FOUNDING_CHECK_MS);
+  round(memberCount: number, nowMs: number): string[] {
+    this.dueMs = nowMs + (memberCount > 0 ? ASK_MS : FOUNDING_CHECK_MS);
     if (nowMs < this.#askMs) return [];
     this.#askMs = nowMs + (this.#standing.removed ? ASK_WHEN_REMOVED_MS : ASK_MS);
-    return this.#lobby.toAsk(this.#options.random);
+    const { random } = this.#options;
+    const silent = memberCount > MAX_ASKERS && random() * memberCount > MAX_ASKERS;
+    return silent ? [] : this.#lobby.toAsk(random);
   }
 
   /** An election normally ends within this time, and is the quicker for a quiet network. */
