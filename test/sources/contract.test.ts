@@ -13,7 +13,7 @@ vi.mock('@platformatic/kafka', () => {
   class Admin {
     async listConsumerGroupOffsets() {
       const { engine } = kafka;
-      if (engine.fault === 'hung') await new Promise((resolve) => (engine.onRecovery = resolve));
+      if (engine.fault === 'hung') await new Promise((resolve) => engine.hangs.push(resolve));
       // A broker answers from its own state, so its figures freeze only if it cannot be reached.
       if (engine.frozen || engine.fault === 'down' || engine.fault === 'garbage') throw new Error('no connection');
       const commit = engine.history.findLast(({ atMs }) => atMs % 2000 === 0);

@@ -17,6 +17,8 @@ export class Engine {
   /** 'down', 'hung', 'garbage', or 'empty' for an engine that does not know the job. */
   fault = null;
   history = [];
+  /** A function for each request that hangs, which ends it. */
+  hangs = [];
   #totals;
 
   constructor() {
@@ -49,7 +51,7 @@ export function serveEngine(engine, answer) {
   return serve((request, response) => {
     engine.authorization = request.headers.authorization;
     response.setHeader('date', new Date(WALL_START_MS + engine.nowMs).toUTCString());
-    if (engine.fault === 'hung') return;
+    if (engine.fault === 'hung') return void engine.hangs.push(() => response.writeHead(503).end());
     if (engine.fault === 'down') return response.writeHead(503).end(`refused ${request.headers.authorization}`);
     if (engine.fault === 'garbage') return response.end('{"html": "<h1>Welcome</h1>"}');
     const body = answer(new URL(request.url, 'http://engine'));
@@ -149,7 +151,7 @@ export function sourceContract(name, { connect, beforeRead, signals, http = true
       expect((await source.read(AbortSignal.timeout(20))).kind).toBe('unknown');
       expect((await source.read(AbortSignal.abort())).kind).toBe('unknown');
       engine.fault = null;
-      engine.onRecovery?.();
+      for (const end of engine.hangs) end();
       readingOf(await run(settleSeconds));
     });
 

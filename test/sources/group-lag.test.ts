@@ -16,7 +16,10 @@ function watch(seconds, offsetsAt) {
 const lastCommitMs = (ms, periodMs, phaseMs = 0) => Math.floor((ms + phaseMs) / periodMs) * periodMs - phaseMs;
 
 test('consumers that keep up show no lag, whenever each of them commits', () => {
-  const rhythms = fc.tuple(fc.integer({ min: 200, max: 60_000 }), fc.array(fc.nat(60_000), { minLength: 1, maxLength: 4 }));
+  const rhythms = fc.tuple(
+    fc.integer({ min: 200, max: 60_000 }),
+    fc.array(fc.nat(60_000), { minLength: 1, maxLength: 4 }),
+  );
   const property = fc.property(rhythms, ([periodMs, phasesMs]) => {
     const windows = watch(300, (ms) =>
       phasesMs.map((phaseMs) => ({ end: 1e6 + ms, committed: 1e6 + lastCommitMs(ms, periodMs, phaseMs) })),

@@ -103,7 +103,9 @@ describe('values that refresh every several seconds', () => {
     const random = seededRandom(4);
     const refreshesMs = [0];
     while (refreshesMs.length < 100) refreshesMs.push(refreshesMs.at(-1) + 2000 + 2000 * random());
-    const watcher = watch((ms) => ({ processed: refreshesMs.findLast((atMs) => atMs <= ms) }), { cpuBusyAt: () => 0.5 });
+    const watcher = watch((ms) => ({ processed: refreshesMs.findLast((atMs) => atMs <= ms) }), {
+      cpuBusyAt: () => 0.5,
+    });
     watcher.until(200);
     for (const { throughput, hold } of watcher.readings().slice(40)) {
       expectWithin(throughput, 1000, 0.05);

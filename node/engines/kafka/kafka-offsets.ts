@@ -9,7 +9,6 @@ import { codeOf, messageOf, SettingError } from '../../model/errors.ts';
 import type { Offsets } from './group-lag.ts';
 
 const MOST_PARTITIONS = 10_000;
-const TIME_IS_UP = 'no answer when the time for reading was up';
 
 export interface OffsetReader {
   /** By topic and partition. It rejects with a reason that holds no secret. */
@@ -67,12 +66,16 @@ async function readOffsets(admin: Admin, config: KafkaGroupConfig): Promise<Map<
 }
 
 /** The client takes no signal, so a call that is given up on is left to settle alone. */
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal, cause: string): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(new Error(cause));
-    signal.addEventListener('abort', abort);
-    if (signal.aborted) abort();
-    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+function bounded<T>(work: Promise<T>, timeoutMs: number, signal: AbortSignal): Promise<T> {
+  let giveUp = (): void => undefined;
+  const givenUp = new Promise<never>((_, reject) => {
+    giveUp = () => reject(new Error(`no answer within ${formatDuration(timeoutMs)}`));
+  });
+  const timer = setTimeout(giveUp, timeoutMs);
+  signal.addEventListener('abort', giveUp);
+  return Promise.race([work, givenUp]).finally(() => {
+    clearTimeout(timer);
+    signal.removeEventListener('abort', giveUp);
   });
 }
 
@@ -95,34 +98,20 @@ export async function openOffsetReader(config: KafkaGroupConfig, key: string): P
   // A bad secret file must end the start, not each read.
   saslOf(config, key);
   let admin: Admin | undefined;
-  /** A read that outlived its interval. A first one, with its handshakes, may well do so. */
-  let pending: Promise<Map<string, Offsets>> | undefined;
 
   function close(): void {
     admin?.close().catch(() => undefined);
-    admin = pending = undefined;
-  }
-
-  function begin(): Promise<Map<string, Offsets>> {
-    // The secret is read for each new client, since it may have been rotated.
-    const client = (admin ??= new Admin({ ...options, ...saslOf(config, key) }));
-    const late = `no answer within ${formatDuration(config.timeout)}`;
-    const work = unlessAborted(readOffsets(client, config), AbortSignal.timeout(config.timeout), late);
-    // A new client finds the partitions' leaders and the group's coordinator afresh.
-    work.catch(() => admin === client && close());
-    return work;
+    admin = undefined;
   }
 
   return {
     async read(signal) {
       try {
-        // Its offsets are of an earlier time, so it is only waited for.
-        if (pending) await unlessAborted(pending, signal, TIME_IS_UP);
-        pending = begin();
-        const offsets = await unlessAborted(pending, signal, TIME_IS_UP);
-        pending = undefined;
-        return offsets;
+        admin ??= new Admin({ ...options, ...saslOf(config, key) });
+        return await bounded(readOffsets(admin, config), config.timeout, signal);
       } catch (error) {
+        // A new client finds the leaders and the coordinator afresh, and takes up a rotated secret.
+        close();
         throw new Error(`Kafka: ${rootCauseOf(error)}`, { cause: error });
       }
     },

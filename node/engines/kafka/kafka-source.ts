@@ -1,6 +1,7 @@
 import type { KafkaGroupConfig } from '../../config/source-kafka.ts';
 import { Latest } from '../../metrics/latest.ts';
-import { type Source, type SourceContext, sourceOf } from '../../metrics/source.ts';
+import type { Source, SourceContext, SourceResult } from '../../metrics/source.ts';
+import { unhurriedSource } from '../../metrics/unhurried-source.ts';
 import type { JobReading } from '../../model/readings.ts';
 import { GroupLag, type GroupWindow } from './group-lag.ts';
 import { openOffsetReader } from './kafka-offsets.ts';
@@ -25,17 +26,17 @@ export async function openKafka(config: KafkaGroupConfig, context: SourceContext
   const reader = await openOffsetReader(config, context.key);
   const group = new GroupLag(context.intervalMs, config.maxAge);
   const latest = new Latest(config.maxAge, 'waiting for the consumer group to commit twice');
-  return sourceOf(
-    async (signal) => {
-      const offsets = await reader.read(signal);
-      const atMs = context.clock();
-      const window = group.observe(offsets, atMs);
-      if (window === 'reset') latest.set("the consumer group's offsets were reset, or its partitions changed");
-      else if (window) latest.set(readingOf(context.job, window));
-      return latest.at(atMs, 'the consumer group commits too seldom');
-    },
-    () => reader.close(),
-  );
+
+  async function look(signal: AbortSignal): Promise<SourceResult> {
+    const offsets = await reader.read(signal);
+    const atMs = context.clock();
+    const window = group.observe(offsets, atMs);
+    if (window === 'reset') latest.set("the consumer group's offsets were reset, or its partitions changed");
+    else if (window) latest.set(readingOf(context.job, window));
+    return latest.at(atMs, 'the consumer group commits too seldom');
+  }
+
+  return unhurriedSource({ look, close: () => reader.close() }, config.maxAge, context.clock);
 }
 
 /**

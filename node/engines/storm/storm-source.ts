@@ -4,15 +4,9 @@ import type { ConfigOf } from '../../config/source.ts';
 import { excerpt } from '../../metrics/answer-shape.ts';
 import { fillHost } from '../../metrics/host-name.ts';
 import { openHttpClient } from '../../metrics/http-client.ts';
-import {
-  type Source,
-  type SourceContext,
-  sourceOf,
-  type SourceResult,
-  unknown,
-  withHold,
-} from '../../metrics/source.ts';
+import { type Source, type SourceContext, type SourceResult, unknown, withHold } from '../../metrics/source.ts';
 import { type Points, StampedCounters } from '../../metrics/stamped-counters.ts';
+import { unhurriedSource } from '../../metrics/unhurried-source.ts';
 import { sum } from '../../model/numbers.ts';
 import { type Executor, StormUi, type Topology } from './storm-ui.ts';
 
@@ -46,7 +40,7 @@ export async function openStorm(config: ConfigOf<'storm'>, context: SourceContex
   const hostCounters = new StampedCounters(context.job, config.maxAge, config.window);
   const spoutCounters = new StampedCounters(context.job, config.maxAge, config.window);
   let failures: { count: number; roseMs: number } | undefined;
-  let last: { result: SourceResult; atMs: number } | undefined;
+  let wasElsewhere = false;
 
   function holdFor(status: string, here: Executor[], spouts: Executor[], atMs: number): string | undefined {
     const count = sum(spouts.map(({ failed }) => failed ?? 0));
@@ -62,6 +56,12 @@ export async function openStorm(config: ConfigOf<'storm'>, context: SourceContex
     const topology = await ui.topology(summary.id, signal);
     if (topology.workers.length === 0) return unknown(`the topology ${name} has no workers`);
     const local = componentsOn(host, topology);
+    if (local.length === 0 && !wasElsewhere) {
+      // A wrong `host` setting looks just the same, so the operator is shown the names to compare.
+      const workers = [...new Set(topology.workers.map((worker) => worker.host))].slice(0, 10);
+      context.log.info({ topology: name, host, workers }, 'the topology has no worker on this host');
+    }
+    wasElsewhere = local.length === 0;
     if (local.length === 0) return { kind: 'good', readings: [] };
 
     const spoutIds = topology.spouts.map(({ spoutId }) => spoutId);
@@ -82,17 +82,6 @@ export async function openStorm(config: ConfigOf<'storm'>, context: SourceContex
     return { kind: 'good', readings: own.readings.map((reading) => ({ ...reading, jobThroughput })) };
   }
 
-  function stillServes({ result, atMs }: NonNullable<typeof last>, nowMs: number): boolean {
-    const aged = result.kind === 'good' && result.readings.some(({ toMs }) => nowMs - toMs > config.maxAge);
-    return !aged && nowMs - atMs < config.window / ASKS_A_WINDOW;
-  }
-
-  return sourceOf(
-    async (signal) => {
-      const atMs = context.clock();
-      if (!last || !stillServes(last, atMs)) last = { atMs, result: await look(signal) };
-      return last.result;
-    },
-    () => client.close(),
-  );
+  const pauseMs = (): number => config.window / ASKS_A_WINDOW;
+  return unhurriedSource({ look, pauseMs, close: () => client.close() }, config.maxAge, context.clock);
 }

@@ -7,7 +7,8 @@ import { readingBetween, RESET, type SeriesKey } from '../counters.ts';
 import { fillHost } from '../host-name.ts';
 import { type Answer, openHttpClient } from '../http-client.ts';
 import { Latest } from '../latest.ts';
-import { type Source, type SourceContext, sourceOf } from '../source.ts';
+import { type Source, type SourceContext, type SourceResult } from '../source.ts';
+import { unhurriedSource } from '../unhurried-source.ts';
 import { newestStep, type Row, type Rows } from './graphite-points.ts';
 
 type Config = ConfigOf<'graphite'>;
@@ -54,7 +55,7 @@ export async function openGraphite(config: Config, context: SourceContext): Prom
   const client = await openHttpClient(config, context);
   const latest = new Latest(config.maxAge);
   let seen: { stampSeconds: number; toMs: number } | undefined;
-  let askAgainMs = -Infinity;
+  let stepMs = 0;
 
   async function refresh(signal: AbortSignal): Promise<void> {
     const rows: Rows = {};
@@ -77,14 +78,14 @@ export async function openGraphite(config: Config, context: SourceContext): Prom
     if (seen?.stampSeconds !== stampSeconds) seen = { stampSeconds, toMs: Math.min(nowMs, stepEndMs) };
     const window = { fromMs: seen.toMs - step.lengthSeconds * 1000, toMs: seen.toMs };
     latest.set(readingBetween(context.job, step.before, step.after, window) ?? RESET);
-    askAgainMs = nowMs + (stepSeconds * 1000) / ASKS_A_STEP;
+    stepMs = stepSeconds * 1000;
   }
 
-  return sourceOf(
-    async (signal) => {
-      if (context.clock() >= askAgainMs) await refresh(signal);
-      return latest.at(context.clock(), 'Graphite has no newer point');
-    },
-    () => client.close(),
-  );
+  async function look(signal: AbortSignal): Promise<SourceResult> {
+    await refresh(signal);
+    return latest.at(context.clock(), 'Graphite has no newer point');
+  }
+
+  const pauseMs = (): number => stepMs / ASKS_A_STEP;
+  return unhurriedSource({ look, pauseMs, close: () => client.close() }, config.maxAge, context.clock);
 }

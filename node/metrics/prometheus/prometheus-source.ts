@@ -10,8 +10,9 @@ import { excerpt, expectShape } from '../answer-shape.ts';
 import { SERIES_KEYS, type SeriesKey, unitOf } from '../counters.ts';
 import { type HttpClient, openHttpClient, RequestError } from '../http-client.ts';
 import { PolledCounters } from '../polled-counters.ts';
-import { type Source, type SourceContext, sourceOf, withHold } from '../source.ts';
+import { type Source, type SourceContext, type SourceResult, withHold } from '../source.ts';
 import { type Point, type Points, StampedCounters, valuesOf } from '../stamped-counters.ts';
+import { unhurriedSource } from '../unhurried-source.ts';
 import { fillQuery, rateFunctionIn, STAMP_LABEL, withStamps } from './promql.ts';
 
 type Config = ConfigOf<'prometheus'>;
@@ -102,18 +103,17 @@ export async function openPrometheus(config: Config, context: SourceContext): Pr
     return { points, warning };
   }
 
-  return sourceOf(
-    async (signal) => {
-      const processed = await ask(client, processedPath, 'processed', 1, signal);
-      const { points, atMs, wallMs } = processed;
-      scraped ||= [...points.values()].some(({ stampMs }) => stampMs !== wallMs);
-      const earlier = last?.points.processed;
-      const isNew = [...points].some(([name, { stampMs }]) => earlier?.get(name)?.stampMs !== stampMs);
-      // Between scrapes, one query an interval is enough.
-      if (!last || isNew || earlier?.size !== points.size) last = await withOthers(processed, signal);
-      const result = scraped ? stamped.observe(last.points, atMs, wallMs) : polled.observe(valuesOf(last.points), atMs);
-      return withHold(result, last.warning && `Prometheus warns: ${excerpt(last.warning)}`);
-    },
-    () => client.close(),
-  );
+  async function look(signal: AbortSignal): Promise<SourceResult> {
+    const processed = await ask(client, processedPath, 'processed', 1, signal);
+    const { points, atMs, wallMs } = processed;
+    scraped ||= [...points.values()].some(({ stampMs }) => stampMs !== wallMs);
+    const earlier = last?.points.processed;
+    const isNew = [...points].some(([name, { stampMs }]) => earlier?.get(name)?.stampMs !== stampMs);
+    // Between scrapes, one query an interval is enough.
+    if (!last || isNew || earlier?.size !== points.size) last = await withOthers(processed, signal);
+    const result = scraped ? stamped.observe(last.points, atMs, wallMs) : polled.observe(valuesOf(last.points), atMs);
+    return withHold(result, last.warning && `Prometheus warns: ${excerpt(last.warning)}`);
+  }
+
+  return unhurriedSource({ look, close: () => client.close() }, config.maxAge, context.clock);
 }
