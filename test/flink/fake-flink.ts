@@ -74,7 +74,7 @@ export class FakeFlink {
       for (let i = 0; i < times; i++) result = await (this.advance(1000), read());
       return result;
     };
-    return { source, read, tick };
+    return { source, read, tick, logged: context.lines };
   }
 
   #tasks = () => this.jobs.flatMap((job) => job.vertices.flatMap(({ tasks }) => tasks));

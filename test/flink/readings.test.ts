@@ -130,7 +130,7 @@ describe('a reading', () => {
 
 describe('stale answers', () => {
   test("at Flink's default fetch interval repeat the last reading, with its own time", async () => {
-    const { flink, tick } = await oneJob([vertex('source', ['a'])]);
+    const { flink, tick, logged } = await oneJob([vertex('source', ['a'])]);
     Object.assign(flink, { settings: [], fetchIntervalMs: 10_000 });
     await tick(13);
     flink.requests.length = 0;
@@ -141,6 +141,16 @@ describe('stale answers', () => {
     expect(new Set(readings.map(({ toMs }) => toMs)).size).toBe(3);
     for (const { fromMs, toMs, throughput } of readings) expect([toMs - fromMs, throughput]).toEqual([11_000, 100]);
     expect(flink.requests.length).toBeLessThan(44);
+    expect(logged.map(({ msg }) => msg)).toEqual([expect.stringContaining('only every 10s')]);
+  });
+
+  test('that come in quick succession are not a window of their own', async () => {
+    const { flink, read, tick } = await oneJob([vertex('source', ['a'])]);
+    const before = await tick(3);
+
+    flink.advance(300);
+    expect(await read()).toEqual(before);
+    expect((await tick()).readings[0].fromMs).toBe(before.readings[0].toMs);
   });
 
   test.each(['a', 'b'])('from hung TaskManager %s become unknown after maxAge, never zero', async (host) => {

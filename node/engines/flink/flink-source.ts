@@ -83,7 +83,9 @@ class FlinkSource implements Source {
   /** Resolves with what stands in the way of any reading, if anything does. */
   async #poll(signal: AbortSignal): Promise<string | undefined> {
     const { job: wanted, clock, intervalMs } = this.#context;
-    const survey = (this.#survey = await this.#surveyor.survey(signal));
+    const survey = await this.#surveyor.survey(signal);
+    if (survey.fetchIntervalMs !== this.#survey?.fetchIntervalMs) this.#adviseOn(survey.fetchIntervalMs);
+    this.#survey = survey;
     const jobs = survey.jobs.filter(({ name }) => wanted === EVERY_JOB || name === wanted);
     for (const id of this.#watches.keys()) if (!jobs.some((job) => job.id === id)) this.#watches.delete(id);
 
@@ -104,6 +106,13 @@ class FlinkSource implements Source {
     await Promise.allSettled(updates);
     await Promise.all(updates);
     return undefined;
+  }
+
+  #adviseOn(fetchIntervalMs: number): void {
+    const { key, intervalMs, log } = this.#context;
+    if (fetchIntervalMs <= intervalMs) return;
+    const advice = `set metrics.fetcher.update-interval to ${Math.round(intervalMs / 2)} ms for caps that follow the load closely`;
+    log.warn({ key }, `Flink fetches its metrics only every ${formatDuration(fetchIntervalMs)}: ${advice}`);
   }
 
   #result(): SourceResult {

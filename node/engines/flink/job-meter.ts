@@ -54,10 +54,11 @@ export class JobMeter {
     const { client, clock, intervalMs, maxAgeMs } = this.#context;
     if (this.#reading && clock() + intervalMs < this.#reading.toMs + fetchIntervalMs) return true;
     const { remoteMs, known } = await this.#freshStamp(fetchIntervalMs, signal);
-    if (remoteMs === this.#last?.remoteMs) return true;
+    const windowMs = remoteMs - (this.#last?.remoteMs ?? NaN);
+    // A fetch that was held up can come just before the next, and a window that short is mostly noise.
+    if (windowMs >= 0 && windowMs < Math.max(intervalMs, fetchIntervalMs) / 2) return true;
 
     const tallies = await readTallies(client, this.#job.id, this.#layout, known, signal);
-    const windowMs = remoteMs - (this.#last?.remoteMs ?? NaN);
     const comparison = this.#last && compare(this.#last.tallies, tallies, windowMs);
     if (comparison?.kind === 'early') return true;
     this.#last = { remoteMs, tallies };
