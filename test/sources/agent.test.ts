@@ -2,11 +2,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
+import net from 'node:net';
 import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { freePorts } from '../../bench/servers/server-process.ts';
 import { scratchDir, until } from '../support/helpers.ts';
-import { fileWith, serve } from './support.ts';
+import { fileWith } from './support.ts';
 
 vi.setConfig({ testTimeout: 120_000 });
 
@@ -47,7 +48,7 @@ async function startAgent(source) {
     return (await fetch(`http://${httpAddress}${route}`, { method: 'POST', headers, body: JSON.stringify(body) }))
       .status;
   }
-  return { post, self: async () => (await status()).nodes[0], log: () => log };
+  return { post, self: async () => (await status()).nodes[0] };
 }
 
 test('an application posts its counters with a token that cannot pause the cluster', async () => {
@@ -60,12 +61,25 @@ test('an application posts its counters with a token that cannot pause the clust
     expect(await post(route, APPLICATION, { processed: performance.now(), backlog: 7 })).toBe(200);
     const { throughput, backlog } = await self();
     return Math.abs(throughput - 1000) < 100 && backlog === 7;
-  });
+  }, 60_000);
 });
 
 test('the Kafka client loads, and a server that is no broker does not end the agent', async () => {
-  const brokers = [new URL(await serve(() => undefined)).host];
-  const { self, log } = await startAgent({ type: 'kafka', brokers, group: 'clicks' });
-  await until(() => log().includes('Kafka: '));
+  let attempts = 0;
+  const server = net.createServer((socket) => {
+    attempts++;
+    socket
+      .on('error', () => undefined)
+      .resume()
+      .end('HTTP/1.1 400 Bad Request\r\n\r\n');
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  const { self } = await startAgent({
+    type: 'kafka',
+    brokers: [`127.0.0.1:${server.address().port}`],
+    group: 'clicks',
+  });
+  await until(() => attempts >= 3, 60_000);
   expect(await self()).toMatchObject({ alive: true, throughput: null });
 });
