@@ -10,6 +10,7 @@ import { pauseCommand, resumeCommand } from './pause.ts';
 import { restoreCommand } from './restore.ts';
 import { simulateCommand } from './simulate.ts';
 import { statusCommand } from './status.ts';
+import { sweepCommand } from './sweep.ts';
 
 export function createProgram(): Command {
   return new Command('wattmesh')
@@ -28,5 +29,6 @@ export function createProgram(): Command {
     .addCommand(stepDownCommand())
     .addCommand(recoverCommand())
     .addCommand(demoCommand())
-    .addCommand(simulateCommand());
+    .addCommand(simulateCommand())
+    .addCommand(sweepCommand());
 }
