@@ -110,8 +110,8 @@ export function studyOf(flags: SimulateFlags): { study: Study; setup: string[] }
     instruments: { meterNoise: flags.meterNoise, staleSeconds: flags.stale / 1000, missing: flags.without },
   };
   const [span, wholeSpan] = [formatSpan(trace.durationSeconds), formatSpan(whole.durationSeconds)];
-  const part =
-    span === wholeSpan ? `All ${span}` : `${span}, from ${formatSpan(flags.from / 1000)} on, of the ${wholeSpan}`;
+  const start = flags.from > 0 ? `From ${formatSpan(flags.from / 1000)} on, ${span}` : `The first ${span}`;
+  const part = span === wholeSpan ? `All ${span}` : `${start} of the ${wholeSpan}`;
   const setup = [
     `${part} of ${path.basename(flags.trace)}.`,
     `${hosts} x ${path.basename(flags.cpu)} under the ${governor} governor.`,

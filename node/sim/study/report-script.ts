@@ -68,7 +68,7 @@ function draw() {
   charts = [
     chart('load', '', seconds, [{ label: 'rate', data: timeline.load, stroke: load, fill: load + '22' }]),
     chart('caps', ' W', seconds, caps, { scales: fitted }),
-    chart('power', ' W', seconds, power, { scales: fitted, bands: [{ series: [1, 2], fill: good + '2a' }] }),
+    chart('power', ' W', seconds, power, { bands: [{ series: [1, 2], fill: good + '2a' }] }),
     chart('delay', ' s', seconds, delay),
   ];
   if (zoom) for (const each of charts) each.setScale('x', zoom);
