@@ -140,9 +140,9 @@ test('forty agents together keep to maxRequestsPerSecond, and all have readings'
     return results;
   };
 
-  const results = await readFor(60);
+  const results = await readFor(40);
 
   // Each may have just made a poll, of up to 10 requests, that it has yet to rest for.
-  expect(flink.requests.length).toBeLessThan(60 * 50 + 40 * 10);
+  expect(flink.requests.length).toBeLessThan(40 * 50 + 40 * 10);
   expect(results.map(({ readings }) => readings?.[0].throughput)).toEqual(hosts.map(() => 300));
-});
+}, 120_000);

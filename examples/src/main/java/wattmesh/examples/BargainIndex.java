@@ -32,17 +32,27 @@ public final class BargainIndex {
     int symbol = random.nextInt(SYMBOLS);
     double price = (2000 + 10 * symbol + random.nextInt(200)) / 100.0;
     String kind = random.nextBoolean() ? "trade" : "quote";
-    return kind + "," + Words.get(symbol) + "," + number / TICKS_PER_SECOND + "," + price + "," + random.nextInt(1, 1000);
+    long second = number / TICKS_PER_SECOND;
+    return kind + "," + Words.get(symbol) + "," + second + "," + price + "," + random.nextInt(1, 1000);
   }
 
   private static Tick parse(String line) {
     String[] field = line.split(",");
     return new Tick(
-        field[0].equals("trade"), field[1], Long.parseLong(field[2]), Double.parseDouble(field[3]), Long.parseLong(field[4]));
+        field[0].equals("trade"),
+        field[1],
+        Long.parseLong(field[2]),
+        Double.parseDouble(field[3]),
+        Long.parseLong(field[4]));
   }
 
   static DataStream<Bargain> find(DataStream<String> lines) {
-    return lines.map(BargainIndex::parse).name("parse").keyBy(Tick::symbol, Types.STRING).process(new Judge()).name("judge");
+    return lines
+        .map(BargainIndex::parse)
+        .name("parse")
+        .keyBy(Tick::symbol, Types.STRING)
+        .process(new Judge())
+        .name("judge");
   }
 
   /** A symbol's trades of the last minute, added up by the second. */
@@ -96,7 +106,8 @@ public final class BargainIndex {
       }
       double average = minute.averagePrice(tick.second());
       if (tick.price() < average) {
-        bargains.collect(new Bargain(tick.symbol(), tick.price(), average, Math.exp(average - tick.price()) * tick.volume()));
+        double index = Math.exp(average - tick.price()) * tick.volume();
+        bargains.collect(new Bargain(tick.symbol(), tick.price(), average, index));
       }
     }
   }

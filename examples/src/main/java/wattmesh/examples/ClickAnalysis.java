@@ -16,7 +16,8 @@ import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
 
 /**
  * One lane keeps a moving average of the bytes sent to each address, and flags spikes. The other looks up the click's
- * place and counts by place, by visitor and page, and by page. Each lane has slots of its own, and the second does more.
+ * place and counts by place, by visitor and page, and by page. Each lane has slots of its own, and the second does
+ * more.
  */
 public final class ClickAnalysis {
   public record Click(long id, int address, String page, int bytes) {}
@@ -63,7 +64,8 @@ public final class ClickAnalysis {
   }
 
   private static Visit locate(Click click) {
-    return new Visit(click.id(), click.address(), click.page(), PLACES.floorEntry(click.address()).getValue(), 0, false, 0);
+    String place = PLACES.floorEntry(click.address()).getValue();
+    return new Visit(click.id(), click.address(), click.page(), place, 0, false, 0);
   }
 
   private static SingleOutputStreamOperator<Visit> count(
@@ -120,7 +122,8 @@ public final class ClickAnalysis {
 
   public static void main(String[] args) throws Exception {
     var env = StreamExecutionEnvironment.getExecutionEnvironment();
-    analyse(Options.of(args).feed(env, ClickAnalysis::click, Click.class)).sinkTo(new DiscardingSink<>()).name("discard");
+    var clicks = Options.of(args).feed(env, ClickAnalysis::click, Click.class);
+    analyse(clicks).sinkTo(new DiscardingSink<>()).name("discard");
     env.execute("ClickAnalysis");
   }
 }

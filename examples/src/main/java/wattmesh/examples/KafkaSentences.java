@@ -32,7 +32,9 @@ public final class KafkaSentences {
     var options = Options.of(args);
     var env = StreamExecutionEnvironment.getExecutionEnvironment();
     var records =
-        KafkaRecordSerializationSchema.<String>builder().setTopic(TOPIC).setValueSerializationSchema(new SimpleStringSchema());
+        KafkaRecordSerializationSchema.<String>builder()
+            .setTopic(TOPIC)
+            .setValueSerializationSchema(new SimpleStringSchema());
     var sink =
         KafkaSink.<String>builder()
             .setBootstrapServers(options.arguments().getRequired("kafka"))

@@ -36,7 +36,9 @@ public final class SentenceWordCount {
     var env = StreamExecutionEnvironment.getExecutionEnvironment();
     String brokers = options.arguments().get("kafka");
     var sentences =
-        brokers == null ? options.feed(env, SentenceWordCount::sentence, String.class) : KafkaSentences.read(env, brokers);
+        brokers == null
+            ? options.feed(env, SentenceWordCount::sentence, String.class)
+            : KafkaSentences.read(env, brokers);
     count(options.shuffle(sentences)).sinkTo(new DiscardingSink<>()).name("discard");
     env.execute("SentenceWordCount");
   }

@@ -23,7 +23,11 @@ public final class TweetAnalysis {
 
   public record Word(long id, int wordsInTweet, String text) {}
 
-  public record Evidence(long id, int wordsInTweet, int wordsSeen, double logOdds) {}
+  public record Evidence(long id, int wordsInTweet, int wordsSeen, double logOdds) {
+    Evidence and(Evidence more) {
+      return new Evidence(id, wordsInTweet, wordsSeen + more.wordsSeen, logOdds + more.logOdds);
+    }
+  }
 
   public record Score(long id, double value) {}
 
@@ -58,7 +62,9 @@ public final class TweetAnalysis {
             .keyBy(Evidence::id, Types.LONG)
             .process(new BayesRule())
             .name("Bayes' rule");
-    var join = new JoinById<>(Score.class, Score.class, (mood, junk) -> new Verdict(mood.id(), (int) mood.value(), junk.value()));
+    var join =
+        new JoinById<>(
+            Score.class, Score.class, (mood, junk) -> new Verdict(mood.id(), (int) mood.value(), junk.value()));
     return sentiments
         .connect(spam)
         .keyBy(Score::id, Score::id, Types.LONG)
@@ -96,10 +102,7 @@ public final class TweetAnalysis {
     @Override
     public void processElement(Evidence word, Context context, Collector<Score> scores) throws Exception {
       Evidence earlier = gathered.value();
-      Evidence all =
-          earlier == null
-              ? word
-              : new Evidence(word.id(), word.wordsInTweet(), earlier.wordsSeen() + 1, earlier.logOdds() + word.logOdds());
+      Evidence all = earlier == null ? word : earlier.and(word);
       if (all.wordsSeen() < all.wordsInTweet()) {
         gathered.update(all);
         return;
@@ -111,7 +114,8 @@ public final class TweetAnalysis {
 
   public static void main(String[] args) throws Exception {
     var env = StreamExecutionEnvironment.getExecutionEnvironment();
-    analyse(Options.of(args).feed(env, TweetAnalysis::tweet, Tweet.class)).sinkTo(new DiscardingSink<>()).name("discard");
+    var tweets = Options.of(args).feed(env, TweetAnalysis::tweet, Tweet.class);
+    analyse(tweets).sinkTo(new DiscardingSink<>()).name("discard");
     env.execute("TweetAnalysis");
   }
 }

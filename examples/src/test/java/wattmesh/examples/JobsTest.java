@@ -49,7 +49,8 @@ class JobsTest {
     var expected = new HashMap<String, Long>();
     for (String word : String.join(" ", sentences).split(" ")) expected.merge(word, 1L, Long::sum);
 
-    var updates = results(SentenceWordCount.count(Options.of("--shuffle", shuffle).shuffle(flink(2).fromData(sentences))));
+    var shuffled = Options.of("--shuffle", shuffle).shuffle(flink(2).fromData(sentences));
+    var updates = results(SentenceWordCount.count(shuffled));
 
     var counts = new HashMap<String, Long>();
     for (var update : updates) counts.put(update.f0, update.f1);
@@ -131,7 +132,8 @@ class JobsTest {
     ClickAnalysis.analyse(clicks.fromData(ClickAnalysis.click(0)));
 
     assertEquals(
-        "{default=[Source: Collection Source, join], sentiment=[sentiment], spam=[Bayes' rule, split, word probability]}",
+        "{default=[Source: Collection Source, join], sentiment=[sentiment], "
+            + "spam=[Bayes' rule, split, word probability]}",
         stagesBySlotGroup(tweets));
     assertEquals(
         "{default=[Source: Collection Source, join], traffic=[spikes], "

@@ -24,7 +24,8 @@ class FeedTest {
   @Test
   void thePartitionsTogetherHoldEveryOfferedRecord() {
     for (long offered : new long[] {0, 1, 11, 12, 13, 1000}) {
-      assertEquals(offered, LongStream.range(0, Partition.COUNT).map(first -> new Partition(first).pending(offered)).sum());
+      var partitions = LongStream.range(0, Partition.COUNT).mapToObj(Partition::new);
+      assertEquals(offered, partitions.mapToLong(partition -> partition.pending(offered)).sum());
     }
     assertEquals(0, new Partition(500).pending(100));
   }
