@@ -17,10 +17,10 @@ const LATENESS_PENALTY = 0.5;
 
 /** Watts are shares of the CPU's range from idle to full load. */
 const AXES = {
-  wait: { start: 1, values: [2, 4, 8, 16, 30, 60, 120] },
+  wait: { start: 0, values: [2, 4, 8, 16, 30, 60, 120] },
   margin: { start: 4, values: [0.01, 0.02, 0.04, 0.06, 0.09, 0.13, 0.2, 0.3] },
   step: { start: 3, values: [0.005, 0.01, 0.02, 0.04, 0.08, 0.16, 0.32] },
-  changeThreshold: { start: 2, values: [0.06, 0.1, 0.15, 0.2, 0.3, 0.5] },
+  changeThreshold: { start: 2, values: [0.03, 0.06, 0.1, 0.15, 0.2, 0.3, 0.5] },
   tolerance: { start: 2, values: [0.01, 0.02, 0.05, 0.09, 0.14] },
 };
 type Axis = keyof typeof AXES;
@@ -90,16 +90,28 @@ function bestFirst({ result: a }: Tuned, { result: b }: Tuned): number {
   return a.p99DelaySeconds - b.p99DelaySeconds;
 }
 
-/** The result is that of the whole trace. If a candidate is late there, one that was clearly less late is next. */
+/** Those that no other beats in both delay and saving, from the most careful to the boldest. */
+function frontOf(candidates: readonly Tuned[]): Tuned[] {
+  const front: Tuned[] = [];
+  for (const next of candidates.toSorted((a, b) => a.result.p99DelaySeconds - b.result.p99DelaySeconds)) {
+    if (next.result.savedPercent > (front.at(-1)?.result.savedPercent ?? -Infinity)) front.push(next);
+  }
+  return front;
+}
+
+/** The digest may be kinder or harsher than the whole trace, so runs on that bisect the front for the boldest on time. */
 export function tune(study: Study, strategy: StrategyName): Tuned {
-  let candidates = climb(digestOf(study), strategy).sort(bestFirst);
+  let front = frontOf(climb(digestOf(study), strategy));
+  let index = Math.max(
+    0,
+    front.findLastIndex(({ result }) => meetsObjective(result)),
+  );
   const full: Tuned[] = [];
-  for (let next = candidates[0]; next && full.length < MOST_FULL_RUNS; next = candidates[0]) {
+  for (let next = front[index]; next && full.length < MOST_FULL_RUNS; next = front[index]) {
     const result = measure(study, strategy, next.parameters);
     full.push({ parameters: next.parameters, result });
-    if (meetsObjective(result)) break;
-    const mostSeconds = next.result.p99DelaySeconds * 0.8;
-    candidates = candidates.filter((other) => other.result.p99DelaySeconds < mostSeconds);
+    front = meetsObjective(result) ? front.slice(index + 1) : front.slice(0, index);
+    index = Math.floor(front.length / 2);
   }
   return full.sort(bestFirst)[0] as Tuned;
 }
