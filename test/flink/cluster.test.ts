@@ -53,7 +53,7 @@ describe('finding the job', () => {
     flink.run('clicks', pipeline(['a']));
     const { source, read } = await flink.open('clicks', 'a');
 
-    expect(await source.read(AbortSignal.abort())).toEqual(unknown('waiting for the JobManager'));
+    expect(await source.read(AbortSignal.abort())).toEqual(unknown('waiting for the first answer'));
     await until(async () => (await read()).reason.includes('waiting for Flink'));
     expect(flink.requests.filter((url) => url === '/jobs/overview')).toHaveLength(1);
   });

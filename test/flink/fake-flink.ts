@@ -64,7 +64,13 @@ export class FakeFlink {
 
   /** The source's `tick` lets a second pass and reads. */
   async open(job, host, settings = {}) {
-    const config = sourceSchema.parse({ type: 'flink', url: this.url, timeout: '2m', maxRequestsPerSecond: 1e6, ...settings });
+    const config = sourceSchema.parse({
+      type: 'flink',
+      url: this.url,
+      timeout: '2m',
+      maxRequestsPerSecond: 1e6,
+      ...settings,
+    });
     const context = { job, host, key: 'jobs[0].source', intervalMs: 1000, clock: () => this.nowMs, ...recordingLog() };
     const source = await openSource(config, context);
     onTestFinished(() => source.close());

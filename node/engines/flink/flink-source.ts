@@ -3,6 +3,7 @@ import { formatDuration } from '../../config/fields.ts';
 import type { FlinkConfig } from '../../config/flink.ts';
 import { openHttpClient } from '../../metrics/http-client.ts';
 import { unknown, type Source, type SourceContext, type SourceResult } from '../../metrics/source.ts';
+import { unhurriedSource, type SlowEngine } from '../../metrics/unhurried-source.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { JobReading } from '../../model/readings.ts';
 import { FlinkClient } from './client.ts';
@@ -12,8 +13,6 @@ import { Surveyor, type Survey } from './survey.ts';
 
 const EVERY_JOB = '*';
 const NAMES_SHOWN = 5;
-/** A poll that has had no answer for this long is given up, in case only its connection is dead. */
-const SILENT_INTERVALS = 5;
 
 function listed(names: readonly string[]): string {
   const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : '';
@@ -26,18 +25,14 @@ function distinguished(reading: JobReading, jobId: string, names: readonly strin
   return isShared ? { ...reading, job: `${reading.job} (${jobId.slice(0, 8)})` } : reading;
 }
 
-class FlinkSource implements Source {
+class FlinkEngine implements SlowEngine {
   readonly #config: FlinkConfig;
   readonly #context: SourceContext;
   readonly #client: FlinkClient;
   readonly #surveyor: Surveyor;
   readonly #watches = new Map<string, JobWatch>();
   #survey: Survey | undefined;
-  #problem: string | undefined = 'waiting for the JobManager to answer';
-  #polling: { readonly ended: Promise<void>; readonly stop: AbortController } | undefined;
-  #progress = { requests: 0, atMs: -Infinity };
-  #polledMs = -Infinity;
-  #nextPollMs = -Infinity;
+  #lastRequests = 0;
 
   constructor(config: FlinkConfig, context: SourceContext, client: FlinkClient, selectLocal: SelectLocal) {
     this.#config = config;
@@ -46,42 +41,24 @@ class FlinkSource implements Source {
     this.#surveyor = new Surveyor(client, selectLocal, context.clock);
   }
 
-  /** A poll outlives a read that runs out of time: finding the tasks of a large job can take several intervals. */
-  async read(signal: AbortSignal): Promise<SourceResult> {
-    const { clock, intervalMs } = this.#context;
-    const { requests } = this.#client;
-    if (!this.#polling || requests !== this.#progress.requests) this.#progress = { requests, atMs: clock() };
-    if (clock() - this.#progress.atMs >= SILENT_INTERVALS * intervalMs) await this.#stopPolling();
-
-    if (!this.#polling && clock() >= this.#nextPollMs) {
-      const stop = new AbortController();
-      // Every request under way listens, and a job has as many as it has vertices.
-      setMaxListeners(0, stop.signal);
-      const ended = this.#pacedPoll(stop.signal).finally(() => (this.#polling = undefined));
-      this.#polling = { ended, stop };
-      this.#progress.requests = this.#client.requests;
-      if (!signal.aborted) await settledOrAborted(ended, signal);
-    }
-    return this.#result();
+  /** It does not throw, since a JobManager that fails must be spared as much as one that answers. */
+  async look(signal: AbortSignal): Promise<SourceResult> {
+    // Every request under way listens, and a job has as many as it has vertices.
+    setMaxListeners(0, signal);
+    const before = this.#client.requests;
+    const result = await this.#poll(signal).catch((error: unknown) => unknown(messageOf(error)));
+    this.#lastRequests = this.#client.requests - before;
+    return result;
   }
 
-  async #stopPolling(): Promise<void> {
-    this.#polling?.stop.abort();
-    await this.#polling?.ended;
-  }
-
-  /** Each agent keeps to its share of the fleet's requests, by resting after a poll for as long as it cost. */
-  async #pacedPoll(signal: AbortSignal): Promise<void> {
-    const [startMs, before] = [this.#context.clock(), this.#client.requests];
-    this.#problem = await this.#poll(signal).catch(messageOf);
-    this.#polledMs = this.#context.clock();
+  /** Each agent keeps to its share of the fleet's requests, by resting after a look for as long as it cost. */
+  pauseMs(): number {
     const { taskManagers = [], localIds = [] } = this.#survey ?? {};
     const hosts = Math.max(1, taskManagers.length / Math.max(1, localIds.length));
-    this.#nextPollMs = startMs + (1000 * (this.#client.requests - before) * hosts) / this.#config.maxRequestsPerSecond;
+    return (1000 * this.#lastRequests * hosts) / this.#config.maxRequestsPerSecond;
   }
 
-  /** Resolves with what stands in the way of any reading, if anything does. */
-  async #poll(signal: AbortSignal): Promise<string | undefined> {
+  async #poll(signal: AbortSignal): Promise<SourceResult> {
     const { job: wanted, clock, intervalMs } = this.#context;
     const survey = await this.#surveyor.survey(signal);
     if (survey.fetchIntervalMs !== this.#survey?.fetchIntervalMs) this.#adviseOn(survey.fetchIntervalMs);
@@ -90,11 +67,11 @@ class FlinkSource implements Source {
     for (const id of this.#watches.keys()) if (!jobs.some((job) => job.id === id)) this.#watches.delete(id);
 
     if (jobs.length === 0 && wanted !== EVERY_JOB) {
-      return `Flink runs no job named ${wanted}; it runs ${listed(survey.jobs.map(({ name }) => name))}`;
+      return unknown(`Flink runs no job named ${wanted}; it runs ${listed(survey.jobs.map(({ name }) => name))}`);
     }
     if (survey.localIds.length === 0) {
       const found = listed(survey.taskManagers.map(({ id, address }) => `${id} at ${address}`));
-      return `no TaskManager is known to be on this host: set taskManagers or podLogDir; Flink has ${found}`;
+      return unknown(`no TaskManager is known to be on this host: set taskManagers or podLogDir; Flink has ${found}`);
     }
     const context = { client: this.#client, clock, intervalMs, maxAgeMs: this.#config.maxAge };
     const updates = jobs.map((job) => {
@@ -105,7 +82,7 @@ class FlinkSource implements Source {
     // All must have ended before the next poll starts, even if one fails.
     await Promise.allSettled(updates);
     await Promise.all(updates);
-    return undefined;
+    return this.#result(survey.jobs.map(({ name }) => name));
   }
 
   #adviseOn(fetchIntervalMs: number): void {
@@ -115,9 +92,7 @@ class FlinkSource implements Source {
     log.warn({ key }, `Flink fetches its metrics only every ${formatDuration(fetchIntervalMs)}: ${advice}`);
   }
 
-  #result(): SourceResult {
-    if (this.#problem !== undefined) return unknown(this.#problem);
-    const names = this.#survey?.jobs.map(({ name }) => name) ?? [];
+  #result(names: readonly string[]): SourceResult {
     const readings: JobReading[] = [];
     for (const [jobId, watch] of this.#watches) {
       const result = watch.result();
@@ -125,29 +100,16 @@ class FlinkSource implements Source {
       if (result.kind === 'unknown') return result;
       readings.push(...result.readings.map((reading) => distinguished(reading, jobId, names)));
     }
-    const { maxAge } = this.#config;
-    if (this.#context.clock() - this.#polledMs <= maxAge) return { kind: 'good', readings };
-    return unknown(`the list of jobs is older than maxAge (${formatDuration(maxAge)}): raise maxRequestsPerSecond`);
+    return { kind: 'good', readings };
   }
 
-  async close(): Promise<void> {
-    await this.#stopPolling();
+  close(): void {
     this.#client.close();
   }
 }
 
-function settledOrAborted(work: Promise<void>, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const done = (): void => {
-      signal.removeEventListener('abort', done);
-      resolve();
-    };
-    signal.addEventListener('abort', done);
-    work.then(done, done);
-  });
-}
-
 export async function openFlink(config: FlinkConfig, context: SourceContext): Promise<Source> {
   const selectLocal = localTaskManagers(config, context);
-  return new FlinkSource(config, context, new FlinkClient(await openHttpClient(config, context)), selectLocal);
+  const client = new FlinkClient(await openHttpClient(config, context));
+  return unhurriedSource(new FlinkEngine(config, context, client, selectLocal), config.maxAge, context.clock);
 }
