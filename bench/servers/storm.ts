@@ -1,4 +1,5 @@
 // A real Storm, with its UI on loopback, running one topology: a spout that feeds two executors of a bolt.
+// Storm has no setting for the address of Nimbus or of its embedded ZooKeeper, so those two listen on all.
 import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
