@@ -29,8 +29,8 @@ export class Floor {
   }
 
   get watts(): number | null {
-    if (this.#lowestWatts === Infinity) return null;
-    return Math.max((this.idleWatts ?? 0) * ABOVE_IDLE, this.#lowestWatts * BLIND_SHARE);
+    const blindWatts = this.#lowestWatts === Infinity ? 0 : this.#lowestWatts * BLIND_SHARE;
+    return Math.max((this.idleWatts ?? 0) * ABOVE_IDLE, blindWatts) || null;
   }
 
   /** Takes up what an earlier run learned. */

@@ -1,9 +1,10 @@
 import { K } from './k.ts';
-import { wattsAt } from '../cache.ts';
+import { wattsAt, type Point } from '../cache.ts';
 import { LATE_LATENESS } from '../health.ts';
 import type { Learned, Memory, Observation, Proposal, Strategy } from '../strategy.ts';
 import { Demand } from './demand.ts';
 import { PowerModel } from './power-model.ts';
+import { Stall } from './stall.ts';
 import { Saturation } from './saturation.ts';
 
 export class CurveStrategy implements Strategy {
@@ -17,9 +18,10 @@ export class CurveStrategy implements Strategy {
   #probedMs = -Infinity;
   #probedWatts: number | null = null;
   #quietUntilMs = 0;
-  #blindUntilMs = 0;
-  #streak = 0;
-  #followed = 0;
+  #edge = 0;
+  #quiet = 0;
+  #trial: Point | null = null;
+  readonly #stall = new Stall();
   #last: { speed: number; watts: number; throughput: number } | null = null;
 
   constructor(intervalMs: number, { own, peers }: Memory) {
@@ -27,7 +29,8 @@ export class CurveStrategy implements Strategy {
     this.#model = new PowerModel(own?.points ?? []);
     this.#peak = own?.peakThroughput ?? null;
     this.#peers = own ? [] : peers;
-    this.#step = own ? K.minStep : K.maxStep;
+    this.#step = own ? K.minStep : K.first;
+ this.#model.peakThroughput = this.#peak;
   }
 
   learned(): Learned | null {
@@ -42,36 +45,30 @@ export class CurveStrategy implements Strategy {
     let busy: number | null = null;
     let saturated = false;
     let watts = 0;
-    let stalledNow: boolean | null = null;
+    let pinned: boolean | null = null;
     if (window) {
-      const binds = window.capWatts !== null && window.watts >= window.capWatts * 0.96;
-      watts = binds && window.watts <= window.capWatts * 1.03 ? window.capWatts : window.watts;
+      const binds = window.capWatts !== null && window.watts >= window.capWatts * 0.9;
+      watts = window.capWatts !== null && Math.abs(window.watts / window.capWatts - 1) < K.near ? window.capWatts : window.watts;
       const behind = load.arrival > load.throughput * 1.01 && load.lateness > 0.01;
-      const dropped =
-        load.delaySeconds === null && this.#probedWatts !== null && load.throughput < this.#demand.rate * 0.93;
+      const dropped = load.delaySeconds === null && this.#probedWatts !== null && load.throughput < this.#demand.rate * 0.9;
       busy = this.#saturation.busy(load, window, binds, behind || dropped);
       saturated = (busy ?? 0) >= K.sat && binds && !window.throttled;
       if (!window.throttled && !load.hold) this.#model.learn({ throughput: load.throughput, watts }, saturated);
-      if (window.capWatts === null && busy && !window.throttled) this.#peak = load.throughput / busy;
-      stalledNow = (busy ?? 0) >= K.sat && window.capWatts !== null && load.lateness < K.unexpl;
-      if (!((stalledNow || o.health === 'stalled') && load.arrival < this.#demand.rate))
-        this.#demand.update(load.arrival);
+      if (window.capWatts === null && busy && !window.throttled) { this.#model.peakThroughput = this.#peak = load.throughput / busy; this.#model.idleGuess = watts / (1 + busy * K.r); }
+      pinned = (busy ?? 0) >= K.sat;
     }
-    if (stale) stalledNow = capWatts !== null && (this.#saturation.fromCpu(o.cpuBusy) ?? 0) >= K.sat;
-    if (stalledNow !== null) this.#streak = stalledNow ? this.#streak + 1 : 0;
-    this.#followed = o.health === 'stalled' ? this.#followed + 1 : 0;
-    if (this.#streak >= 4 || stale || load.delaySeconds === null) this.#blindUntilMs = nowMs + 600 * T;
-    const blind = nowMs < this.#blindUntilMs;
-    const level = Math.max(
-      this.#streak > 0 && blind ? this.#streak + 1 : this.#streak,
-      this.#followed > 0 ? this.#followed + 1 : 0,
-    );
-    const stalled = this.#streak > (blind ? 0 : 2);
+    if (stale) pinned = (this.#saturation.fromCpu(o.cpuBusy) ?? 0) >= K.sat;
+    this.#stall.update(pinned, o.health === 'stalled', load, stale, this.#demand.rate);
+    if (window) this.#demand.update(this.#stall.arrival(load.arrival, this.#demand.rate));
+    const { blind, level, stalled } = this.#stall;
 
-    if (saturated || stalledNow) {
+    if (saturated || pinned) {
       this.#step = K.minStep;
       this.#peers = [];
-      this.#quietUntilMs = nowMs + (blind ? K.blindQuiet : K.quiet) * T;
+ this.#trial = null;
+ this.#quiet = Math.abs(this.#edge / this.#demand.rate - 1) < 0.04 ? Math.min(K.maxQuiet, this.#quiet + K.quiet) : K.quiet;
+ this.#edge = this.#demand.rate;
+      this.#quietUntilMs = nowMs + (blind ? K.blindQuiet : this.#quiet) * T;
       this.#probedWatts = null;
     }
     const lift = (reason: string): Proposal => ({ capWatts: null, reason, stalled, saturated });
@@ -81,46 +78,47 @@ export class CurveStrategy implements Strategy {
     const rate = this.#demand.rate;
     if (rate === 0) return lift('no input is arriving');
 
-    const headroom = (blind ? K.blindHead : K.head) + ([0, K.b1, K.b2, K.b3, K.b4][level] ?? 0);
-    const catchUp = load.lateness / K.tau + load.lateness ** 2;
+    const headroom = (blind ? K.blindHead : K.head) + K.lagHead * (nowMs - load.toMs) / 1000 + ([0, K.b1, K.b2, K.b3, K.b4][level] ?? 0);
+    const catchUp = load.lateness * K.lin + K.cub * load.lateness ** 3;
     const target = Math.max(rate, level > 1 ? load.throughput : 0) * (1 + headroom + catchUp);
-    const needed = o.alone ? this.#model.provenWatts(target) : this.#model.likelyWatts(target);
+    const needed = o.alone ? this.#model.provenWatts(target) : this.#model.likelyWatts(target, this.#trial);
     if (needed === null) {
-      this.#step = K.maxStep;
+      this.#step = K.plain;
       return lift('the load is above any seen so far');
     }
-    const follow = { capWatts: needed, reason: 'following the load', stalled, saturated };
-    if (level > 0 || o.alone) return follow;
+    const unit = this.#model.workWatts({ throughput: target, watts: needed });
+ const excess = window && !stale && watts > needed + unit * K.exc ? watts - needed : 0;
+ const follow = { capWatts: needed + excess * K.soft, reason: 'following the load', stalled, saturated };
+    if (capWatts !== null && level === 0 && Math.abs(follow.capWatts - capWatts) < unit * K.band) follow.capWatts = capWatts;
+    if (level > 0 || o.alone || excess > 0) return follow;
 
     const settled = window && load.fromMs + (load.toMs - load.fromMs) * 0.3 >= this.#probedMs;
-    if (this.#probedWatts !== null && !settled) return { ...follow, capWatts: needed - this.#probedWatts };
+    if (this.#probedWatts !== null && !settled) return follow;
     if (
       !window ||
       window.throttled ||
       saturated ||
-      nowMs < this.#quietUntilMs ||
-      load.lateness > K.probeLate ||
+      (nowMs < this.#quietUntilMs && Math.abs(this.#edge / rate - 1) < 0.08) ||
+      load.throughput < rate * K.dep || load.lateness > K.probeLate ||
       o.health !== 'healthy'
     ) {
       this.#probedWatts = null;
       return follow;
     }
-    if (this.#probedWatts !== null && capWatts !== null) this.#step = Math.min(K.maxStep, this.#step * K.growth);
+    if (this.#probedWatts !== null && capWatts !== null) this.#step = Math.min(K.plain, this.#step * K.growth);
     const b = busy ?? 0.9;
-    let share = Math.min(this.#step, Math.max(K.minStep, K.bb * b * (1 - b)));
     const now = { speed: load.throughput / b, watts, throughput: load.throughput };
     const last = this.#last;
-    if (
-      last &&
-      last.watts > watts * 1.02 &&
-      last.speed > now.speed * 1.01 &&
-      Math.abs(last.throughput / now.throughput - 1) < 0.1
-    ) {
-      const gap = ((last.watts - watts) / (last.speed - now.speed)) * (now.speed - load.throughput);
-      share = Math.min(share, Math.max(K.minStep, (K.sec * gap) / watts));
+    if (last && Math.abs(this.#edge / rate - 1) > K.virgin && Math.abs(last.throughput / now.throughput - 1) < 0.1) {
+      const fall = last.watts - watts + this.#model.raiseWatts(now) * (now.throughput / last.throughput - 1);
+      if (fall > unit * 0.06 && last.speed > now.speed * 1.002) {
+        const gap = (fall / (last.speed - now.speed)) * (now.speed - Math.max(rate, load.throughput));
+        this.#step = Math.min(K.maxStep, Math.max(K.minStep, (K.sec * gap) / unit));
+      }
     }
     this.#last = now;
-    let cut = needed * share;
+    const share = Math.min(this.#step, Math.max(K.minStep, (1 - b) * K.slack)) * (1 - K.room * load.lateness / K.probeLate);
+    let cut = unit * share;
     const peer = this.#peers.find((p) => p.peakThroughput);
     if (peer?.peakThroughput && this.#peak) {
       const borrowed = wattsAt(peer.points, (target * 1.1 * peer.peakThroughput) / this.#peak);
@@ -128,6 +126,7 @@ export class CurveStrategy implements Strategy {
     }
     this.#probedMs = nowMs;
     this.#probedWatts = cut;
+ this.#trial = { throughput: target, watts: needed - cut };
     return { capWatts: needed - cut, reason: 'trying a lower cap', cost: 1 + share * 20, saturated };
   }
 }

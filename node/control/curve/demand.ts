@@ -31,7 +31,7 @@ export class Demand {
     this.#bias += (bounded - this.#bias) * K.gam;
     this.#spread += (Math.abs(bounded) - this.#spread) * K.gam;
     const trend = this.#spread > 0 ? Math.abs(this.#bias) / this.#spread : 0;
-    const weight = bounded === error ? Math.max(K.minA, trend ** 2) : 1;
+    const weight = bounded === error ? Math.max(K.minA, trend ** K.pw) : 1;
     this.#rate += (arrival - this.#rate) * weight;
   }
 }

@@ -21,6 +21,7 @@ export class Saturation {
     } else if (capWatts === null && (this.fromCpu(cpuBusy) ?? 0) >= K.sat) {
       this.#cpuCeiling = null;
     }
-    return load.busy ?? this.fromCpu(cpuBusy) ?? (saturated ? 1 : null);
+    const busy = load.busy ?? this.fromCpu(cpuBusy) ?? (saturated ? 1 : null);
+ return busy === null ? null : Math.max(busy, cpuBusy ?? 0);
   }
 }

@@ -1,6 +1,9 @@
 import { speedAtWatts, wattsAtSpeed, type CpuCurve } from '../../model/cpu-curve.ts';
 import { averageWatts, fastestWithin, governorSpeed, SLOWEST_SPEED, type Governor } from './package-power.ts';
 
+/** Allows for rounding in the job's sums. */
+const FLAT_OUT = 1 - 1e-6;
+
 export interface HostSpec {
   readonly cpu: CpuCurve;
   /** The job's records a second that this host sustains uncapped. */
@@ -49,8 +52,11 @@ export class ModelledHost {
   run(workRate: number, seconds: number, blocked = false): void {
     const { cpu, peakRate, governor = 'performance', coreShare = 1 } = this.spec;
     const limitWatts = this.#limitWatts(seconds);
-    const load = Math.min(workRate / peakRate + this.otherLoad, this.#topSpeed(seconds));
-    const speed = Math.min(governorSpeed(governor, load), load > 0 ? fastestWithin(cpu, load, limitWatts) : 1);
+    const topSpeed = this.#topSpeed(seconds);
+    const load = Math.min(workRate / peakRate + this.otherLoad, topSpeed);
+    // On a straight stretch of the curve every speed costs the same, but a host that is flat out has no time to idle.
+    const allowedSpeed = load >= topSpeed * FLAT_OUT ? topSpeed : load > 0 ? fastestWithin(cpu, load, limitWatts) : 1;
+    const speed = Math.min(governorSpeed(governor, load), allowedSpeed);
     const watts = averageWatts(cpu, load, speed);
     const busy = Math.min(1, load / speed);
 

@@ -1,0 +1,175 @@
+import { describe, expect, it } from 'vitest';
+import { ScriptedHost } from './support.ts';
+
+/** The seconds until the cap goes, while `step` runs each second. */
+function secondsCapped(host, step) {
+  const startMs = host.nowMs;
+  while (host.cap !== null && host.nowMs - startMs < 60_000) step();
+  return (host.nowMs - startMs) / 1000;
+}
+
+describe('lowering and raising', () => {
+  it('lowers only with a token', () => {
+    const host = new ScriptedHost();
+    const report = host.tick();
+    expect(report.lower).toEqual({ capWatts: 70, gain: 10, cost: 1 });
+    expect(host.answer(report, { token: false }).cap).toBeNull();
+    expect(host.answer(report).cap).toBe(70);
+  });
+
+  it('raises without asking', () => {
+    const host = new ScriptedHost().capped();
+    host.wanted = 90;
+    expect(host.tick().lower).toBeNull();
+    expect(host.cap).toBe(90);
+  });
+
+  it('does not spend an old token on a newer proposal', () => {
+    const host = new ScriptedHost();
+    const old = host.tick();
+    host.wanted = 50;
+    host.tick();
+    expect(host.answer(old).cap).toBeNull();
+  });
+
+  it('in observe mode advises, asks for nothing and takes no token', () => {
+    const host = new ScriptedHost({ mode: 'observe' });
+    const report = host.tick();
+    expect(report).toMatchObject({ lower: null, sample: { proposedWatts: 70, capWatts: null } });
+    expect(host.answer(report).cap).toBeNull();
+  });
+
+  it('asks for nothing while the gate cannot cap, and says why', () => {
+    const host = new ScriptedHost();
+    expect(host.tick({ obstacle: 'locked by the BIOS' })).toMatchObject({ lower: null, sample: { reason: 'locked by the BIOS' } });
+  });
+
+  it('needs a new token after the guardian has restored the limits', () => {
+    const host = new ScriptedHost().capped();
+    expect(host.tick({ power: { capWatts: null } }).lower).toMatchObject({ capWatts: 70 });
+    expect(host.cap).toBeNull();
+  });
+});
+
+describe('the lease', () => {
+  it('is kept alive by renewals that carry no token', () => {
+    const host = new ScriptedHost().capped();
+    expect(secondsCapped(host, () => host.answer(host.tick(), { token: false }))).toBe(60);
+  });
+
+  it('ends ten seconds after the last renewal', () => {
+    const host = new ScriptedHost().capped();
+    expect(secondsCapped(host, () => host.tick())).toBe(10);
+    expect(host.reason).toMatch(/no leader/);
+  });
+
+  it('ends ten seconds after the last good reading, however often it is renewed', () => {
+    const host = new ScriptedHost().capped();
+    expect(secondsCapped(host, () => host.answer(host.tick({ blind: true })))).toBe(10);
+    expect(host.reason).toBe('metrics are unknown: no answer');
+  });
+
+  it('is given up early by a blind host whose CPU is saturated', () => {
+    const host = new ScriptedHost().capped();
+    host.tick({ blind: true, power: { cpuBusy: 1 } });
+    expect(host.cap).toBeNull();
+  });
+
+  it("runs from the report, less the age of the leader's quorum, however late the grant comes", () => {
+    const host = new ScriptedHost();
+    const report = host.tick();
+    host.nowMs += 4000;
+    host.answer(report, { quorumAgeMs: 1500 });
+    expect(host.controller.order(host.nowMs)).toMatchObject({ untilMs: 1000 - 1500 + 10_000 });
+  });
+
+  it('does not bring a cap back by renewal once it has ended', () => {
+    const host = new ScriptedHost().capped();
+    host.nowMs += 8000;
+    const report = host.tick();
+    host.nowMs += 2000;
+    expect(host.answer(report, { token: false }).cap).toBeNull();
+  });
+
+  it('ignores a deposed leader, and a grant for a report that was never sent', () => {
+    const host = new ScriptedHost();
+    host.controller.follow(2, { paused: false, cache: [] });
+    const report = host.tick();
+    expect(host.answer(report, { term: 1 }).cap).toBeNull();
+    expect(host.answer({ serial: report.serial + 1 }, { term: 2 }).cap).toBeNull();
+    expect(host.answer(report, { term: 2 }).cap).toBe(70);
+  });
+});
+
+describe('a pause', () => {
+  it('lifts the cap whether Raft or the leader tells of it first', () => {
+    const [byRaft, byLeader] = [new ScriptedHost().capped(), new ScriptedHost().capped()];
+    byRaft.controller.follow(1, { paused: true, cache: [] });
+    byLeader.answer(byLeader.tick(), { paused: true });
+    expect([byRaft.cap, byLeader.cap]).toEqual([null, null]);
+    expect(byRaft.capped().cap).toBeNull();
+  });
+});
+
+describe('withoutLeader: regulate', () => {
+  it('goes on alone, tells the strategy so, and still needs its metrics', () => {
+    const host = new ScriptedHost({ withoutLeader: 'regulate' }).capped();
+    expect(secondsCapped(host, () => host.tick())).toBe(60);
+    host.wanted = 60;
+    host.tick();
+    expect([host.cap, host.observations.at(-1).alone]).toEqual([60, true]);
+    expect(secondsCapped(host, () => host.tick({ blind: true }))).toBe(10);
+  });
+
+  it('still needs tokens while there is a leader', () => {
+    const host = new ScriptedHost({ withoutLeader: 'regulate' }).capped();
+    host.wanted = 60;
+    expect(host.answer(host.tick(), { token: false }).cap).toBe(70);
+  });
+});
+
+describe('the floor', () => {
+  it('is power.floorWatts where that is set', () => {
+    expect(new ScriptedHost({}, { floorWatts: 75 }).capped().cap).toBe(75);
+  });
+
+  it('is just above the power measured at idle', () => {
+    const host = new ScriptedHost();
+    host.wanted = 10;
+    expect(host.answer(host.tick({ power: { watts: 45, cpuBusy: 0 } })).cap).toBe(45.5);
+    expect(host.capped().cap).toBe(45.5);
+  });
+
+  it('is half of the least power seen while idle power is unknown', () => {
+    const host = new ScriptedHost();
+    host.wanted = 10;
+    expect(host.capped().cap).toBe(40);
+  });
+});
+
+describe('the cache', () => {
+  const run = (host, seconds) => {
+    const writes = [];
+    for (let second = 1; second <= seconds; second++) {
+      const entry = host.capped().controller.entryToWrite(3);
+      if (entry) host.controller.follow(1, { paused: false, cache: [entry] });
+      if (entry) writes.push(second);
+    }
+    return writes;
+  };
+
+  it('is first written within ten intervals, and again only on a material change', () => {
+    const host = new ScriptedHost();
+    expect(run(host, 100)).toEqual([6]);
+    host.wanted = 69;
+    expect(run(host, 100)).toEqual([]);
+    host.wanted = 60;
+    expect(run(host, 100)).toHaveLength(1);
+  });
+
+  it('is written again if the write was lost', () => {
+    const host = new ScriptedHost();
+    const entries = Array.from({ length: 10 }, () => host.capped().controller.entryToWrite(3));
+    expect(entries.filter(Boolean).length).toBeGreaterThan(1);
+  });
+});
