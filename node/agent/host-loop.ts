@@ -23,7 +23,7 @@ export class HostLoop {
   readonly #parts: HostParts;
   readonly #controller: HostController;
   #reportedTo = { term: 0, leaderId: '' };
-  #logged = { capped: false, unknown: false };
+  #logged: { capped: boolean; unknownReason: string | null } = { capped: false, unknownReason: null };
   #stopped = false;
 
   constructor(parts: HostParts) {
@@ -106,11 +106,15 @@ export class HostLoop {
   #logChanges(unknownReason: string | null): void {
     const { log } = this.#parts;
     const { capWatts, watts, wattsOrigin, reason, jobs } = this.sample;
-    const [capped, unknown] = [capWatts !== null, unknownReason !== null];
-    if (unknown && !this.#logged.unknown) log.info({ reason: unknownReason }, 'metrics are unknown');
-    if (!unknown && this.#logged.unknown) log.info('metrics are good');
+    const capped = capWatts !== null;
+    if (unknownReason !== this.#logged.unknownReason) {
+      log.info(
+        { reason: unknownReason ?? undefined },
+        unknownReason === null ? 'metrics are good' : 'metrics are unknown',
+      );
+    }
     if (capped !== this.#logged.capped) log.info({ capWatts, reason }, capped ? 'capped' : 'original limits are back');
     log.debug({ capWatts, watts, wattsOrigin, reason, jobs }, 'interval');
-    this.#logged = { capped, unknown };
+    this.#logged = { capped, unknownReason };
   }
 }

@@ -132,7 +132,10 @@ export class HostController {
       wattsOrigin: this.#settings.wattsOrigin,
       capWatts: this.#capWatts,
       proposedWatts: this.#proposal.capWatts,
-      reason: (this.#bar(nowMs) ?? this.#reason).slice(0, MAX_REASON_LENGTH),
+      reason: (sources?.kind === 'unknown' ? this.#proposal.reason : (this.#bar(nowMs) ?? this.#reason)).slice(
+        0,
+        MAX_REASON_LENGTH,
+      ),
       stalled: this.#proposal.stalled ?? false,
       jobs: sources?.kind === 'good' ? sources.jobs.map(jobSampleOf) : [],
     };

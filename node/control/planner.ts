@@ -4,10 +4,7 @@ import { CacheWriter } from './cache-writer.ts';
 import { Floor } from './floor.ts';
 import { combine, type JobInput } from './load.ts';
 import { PowerHistory } from './power-history.ts';
-import type { Observation, Proposal, Strategy, StrategyKind } from './strategy.ts';
-
-/** RAPL's usual unit. The hardware rounds down, so a finer cap would only be lower than was meant. */
-export const CAP_STEP_WATTS = 0.125;
+import { CAP_STEP_WATTS, type Observation, type Proposal, type Strategy, type StrategyKind } from './strategy.ts';
 
 export interface PlannerSettings {
   readonly host: string;

@@ -3,6 +3,9 @@ import type { Load } from './load.ts';
 import type { PowerWindow } from './power-history.ts';
 import type { Directive, Health, Report } from './protocol.ts';
 
+/** RAPL's usual unit. The hardware rounds down, so a finer cap would only be lower than was meant. */
+export const CAP_STEP_WATTS = 0.125;
+
 /** What a strategy knows in one interval. */
 export interface Observation {
   readonly nowMs: number;

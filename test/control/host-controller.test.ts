@@ -41,7 +41,10 @@ describe('lowering and raising', () => {
 
   it('asks for nothing while the gate cannot cap, and says why', () => {
     const host = new ScriptedHost();
-    expect(host.tick({ obstacle: 'locked by the BIOS' })).toMatchObject({ lower: null, sample: { reason: 'locked by the BIOS' } });
+    expect(host.tick({ obstacle: 'locked by the BIOS' })).toMatchObject({
+      lower: null,
+      sample: { reason: 'locked by the BIOS' },
+    });
   });
 
   it('needs a new token after the guardian has restored the limits', () => {

@@ -14,21 +14,29 @@ const power = (watts, more = {}) => ({ watts, cpuBusy: 0.5, throttled: false, ca
 
 describe('the hull', () => {
   it('never promises less than the true curve, and stays convex and small', () => {
-    const readings = fc.array(fc.tuple(fc.integer({ min: 1, max: 1000 }), fc.nat(20)), { minLength: 1, maxLength: 200 });
+    const readings = fc.array(fc.tuple(fc.integer({ min: 1, max: 1000 }), fc.nat(20)), {
+      minLength: 1,
+      maxLength: 200,
+    });
     const truth = (rate) => 20 + rate / 20 + (rate / 100) ** 2;
     const property = fc.property(readings, fc.integer({ min: 1, max: 1000 }), (points, asked) => {
       const hull = new Hull();
       for (const [throughput, waste] of points) hull.prove({ throughput, watts: truth(throughput) + waste });
       expect(hull.wattsFor(asked) ?? Infinity).toBeGreaterThanOrEqual(truth(asked) - 1e-9);
       expect(hull.points.length).toBeLessThanOrEqual(MAX_CACHE_POINTS);
-      const slopes = hull.points.slice(1).map((p, i) => (p.watts - hull.points[i].watts) / (p.throughput - hull.points[i].throughput));
+      const slopes = hull.points
+        .slice(1)
+        .map((p, i) => (p.watts - hull.points[i].watts) / (p.throughput - hull.points[i].throughput));
       expect(slopes).toEqual(slopes.toSorted((a, b) => a - b));
     });
     fc.assert(property, { seed: 1 });
   });
 
   it('knows nothing past its highest throughput', () => {
-    const hull = new Hull([{ throughput: 100, watts: 50 }, { throughput: 200, watts: 70 }]);
+    const hull = new Hull([
+      { throughput: 100, watts: 50 },
+      { throughput: 200, watts: 70 },
+    ]);
     expect([50, 150, 201].map((rate) => hull.wattsFor(rate))).toEqual([50, 60, null]);
   });
 });

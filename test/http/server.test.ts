@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import net from 'node:net';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { MAX_BODY_BYTES, MAX_CONNECTIONS, startServer } from '../../node/http/server.ts';
-import { freePort } from '../../node/sim/rig/free-port.ts';
+import { freePort } from '../../node/sim/rig/ports.ts';
 import { recordingLog, until } from '../support/helpers.ts';
 
 const echo = ({ params, body, query }) => ({ json: { params, body, q: query.get('q') } });
@@ -72,7 +72,12 @@ describe('the HTTP server', () => {
 
   it('closes connections beyond its limit', async () => {
     const { listen } = await serve();
-    const sockets = Array.from({ length: MAX_CONNECTIONS + 5 }, () => net.connect(listen).on('error', () => {}).resume());
+    const sockets = Array.from({ length: MAX_CONNECTIONS + 5 }, () =>
+      net
+        .connect(listen)
+        .on('error', () => {})
+        .resume(),
+    );
     onTestFinished(() => sockets.forEach((socket) => socket.destroy()));
     await Promise.all(sockets.map((socket) => once(socket, 'connect')));
     await until(() => sockets.filter(({ closed }) => closed).length >= 5, 4000);

@@ -1,132 +1,176 @@
-import { K } from './k.ts';
-import { wattsAt, type Point } from '../cache.ts';
+import type { Point } from '../cache.ts';
 import { LATE_LATENESS } from '../health.ts';
 import type { Learned, Memory, Observation, Proposal, Strategy } from '../strategy.ts';
 import { Demand } from './demand.ts';
+import { Explorer } from './explorer.ts';
+import { HiddenDebt } from './hidden-debt.ts';
 import { PowerModel } from './power-model.ts';
-import { Stall } from './stall.ts';
-import { Saturation } from './saturation.ts';
+import { Saturation, type Evidence } from './saturation.ts';
 
+type Choice = Pick<Proposal, 'capWatts' | 'reason' | 'cost'>;
+
+/** Capacity beyond demand, as a share of it. A backlog that shows absorbs noise for free; one that does not cannot. */
+const HEADROOM = { sighted: 0.002, blind: 0.03, perStaleSecond: 0.003 };
+/** Gentle while the delay is small, since catching up fast costs energy, and steep as the objective nears. */
+const CATCH_UP = { linear: 0.12, cubic: 2 };
+/** Trials stop at this lateness, and shorten by this share on the way there. */
+const TRIAL_LATENESS = 0.12;
+const TRIAL_SHORTENING = 0.66;
+/** Throughput below this share of demand is being held back by some host. */
+const HELD_BACK = 0.94;
+/** A change of less than this share of the work's watts is not made. */
+const DEAD_BAND = 0.01;
+/** A drop of more than `from` of the work's watts keeps the share `kept` of itself for the next interval. */
+const SOFT_LANDING = { from: 0.1, kept: 0.35, averageCounts: 0.9 };
+/** How much riskier than a proven cap a trial is, for each share of the cap that it takes away. */
+const COST_PER_SHARE = 20;
+
+const RELAPSE_INTERVALS = 15;
+const RELAPSE_SHARE = 0.75;
+/** An interval's weight in RAPL's running average, whose window is about as long. */
+const AVERAGE_WEIGHT = 0.6;
+
+function isLate({ load, health }: Observation): boolean {
+  return load.lateness >= LATE_LATENESS || health === 'late';
+}
+
+/** Figures are stale if a newer interval has passed since, or if they blur several. */
+function isStale({ nowMs, load }: Observation, intervalMs: number): boolean {
+  return nowMs - load.toMs > intervalMs * 0.9 || load.toMs - load.fromMs > intervalMs * 2.5;
+}
+
+/**
+ * The default strategy. It learns the least power at which the host sustains each throughput, and each interval sets
+ * the cap for the arrival rate plus what clears the backlog in time. While the job is calm it tries a little lower.
+ */
 export class CurveStrategy implements Strategy {
   readonly #intervalMs: number;
   readonly #model: PowerModel;
+  readonly #explorer: Explorer;
   readonly #demand = new Demand();
   readonly #saturation = new Saturation();
-  #peers: readonly Learned[];
-  #peak: number | null;
-  #step: number;
-  #probedMs = -Infinity;
-  #probedWatts: number | null = null;
-  #quietUntilMs = 0;
-  #edge = 0;
-  #quiet = 0;
-  #trial: Point | null = null;
-  readonly #stall = new Stall();
-  #last: { speed: number; watts: number; throughput: number } | null = null;
+  readonly #debt = new HiddenDebt();
+  #averageWatts = 0;
+  #lateMs = -Infinity;
 
   constructor(intervalMs: number, { own, peers }: Memory) {
     this.#intervalMs = intervalMs;
-    this.#model = new PowerModel(own?.points ?? []);
-    this.#peak = own?.peakThroughput ?? null;
-    this.#peers = own ? [] : peers;
-    this.#step = own ? K.minStep : K.first;
- this.#model.peakThroughput = this.#peak;
+    this.#model = new PowerModel(own);
+    this.#explorer = new Explorer(this.#model, intervalMs, peers);
   }
 
   learned(): Learned | null {
-    const points = [...this.#model.hull.points];
-    return points.length > 0 ? { points, peakThroughput: this.#peak } : null;
+    return this.#model.learned;
   }
 
-  plan(o: Observation): Proposal {
-    const { load, window, nowMs, capWatts } = o;
-    const T = this.#intervalMs;
-    const stale = nowMs - load.toMs > T * 0.9 || load.toMs - load.fromMs > T * 2.5;
-    let busy: number | null = null;
-    let saturated = false;
-    let watts = 0;
-    let pinned: boolean | null = null;
-    if (window) {
-      const binds = window.capWatts !== null && window.watts >= window.capWatts * 0.9;
-      watts = window.capWatts !== null && Math.abs(window.watts / window.capWatts - 1) < K.near ? window.capWatts : window.watts;
-      const behind = load.arrival > load.throughput * 1.01 && load.lateness > 0.01;
-      const dropped = load.delaySeconds === null && this.#probedWatts !== null && load.throughput < this.#demand.rate * 0.9;
-      busy = this.#saturation.busy(load, window, binds, behind || dropped);
-      saturated = (busy ?? 0) >= K.sat && binds && !window.throttled;
-      if (!window.throttled && !load.hold) this.#model.learn({ throughput: load.throughput, watts }, saturated);
-      if (window.capWatts === null && busy && !window.throttled) { this.#model.peakThroughput = this.#peak = load.throughput / busy; this.#model.idleGuess = watts / (1 + busy * K.r); }
-      pinned = (busy ?? 0) >= K.sat;
-    }
-    if (stale) pinned = (this.#saturation.fromCpu(o.cpuBusy) ?? 0) >= K.sat;
-    this.#stall.update(pinned, o.health === 'stalled', load, stale, this.#demand.rate);
-    if (window) this.#demand.update(this.#stall.arrival(load.arrival, this.#demand.rate));
-    const { blind, level, stalled } = this.#stall;
+  plan(observation: Observation): Proposal {
+    const evidence = this.#absorb(observation);
+    const { capWatts, reason, cost } = this.#choose(observation, evidence);
+    return { capWatts, reason, cost, stalled: this.#debt.stalled, saturated: evidence?.saturated ?? false };
+  }
 
-    if (saturated || pinned) {
-      this.#step = K.minStep;
-      this.#peers = [];
- this.#trial = null;
- this.#quiet = Math.abs(this.#edge / this.#demand.rate - 1) < 0.04 ? Math.min(K.maxQuiet, this.#quiet + K.quiet) : K.quiet;
- this.#edge = this.#demand.rate;
-      this.#quietUntilMs = nowMs + (blind ? K.blindQuiet : this.#quiet) * T;
-      this.#probedWatts = null;
-    }
-    const lift = (reason: string): Proposal => ({ capWatts: null, reason, stalled, saturated });
+  #absorb(observation: Observation): Evidence | null {
+    const { nowMs, load, window, cpuBusy, health } = observation;
+    const expectedRate = this.#demand.rate;
+    const fell = this.#explorer.trying && load.throughput < expectedRate * HELD_BACK;
+    const evidence = window && this.#saturation.weigh(load, window, fell);
+    // Under heat, or while the job restores, a reading says nothing about what a cap allows.
+    if (evidence && !window.throttled && !load.hold) this.#model.learn(evidence, window.capWatts === null);
+
+    const stale = isStale(observation, this.#intervalMs);
+    const pinned = stale ? this.#saturation.cpuPinned(cpuBusy) : (evidence?.pinned ?? null);
+    this.#debt.update({
+      load,
+      pinned,
+      flatOut: evidence?.flatOut ?? false,
+      stale,
+      jobStalled: health === 'stalled',
+      expectedRate,
+    });
+    if (evidence) this.#demand.update(this.#debt.arrival(load.arrival, expectedRate));
+    if (pinned || evidence?.saturated) this.#explorer.metLimit(nowMs, this.#demand.rate, this.#debt.blind);
+    if (evidence) this.#averageWatts += (evidence.watts - this.#averageWatts) * AVERAGE_WEIGHT;
+    if (isLate(observation) && observation.capWatts !== null) this.#fellBehind(nowMs);
+    return evidence;
+  }
+
+  /** A job that is late again soon after its caps came back shows that the model is wrong, even if no reading does. */
+  #fellBehind(nowMs: number): void {
+    if (nowMs - this.#lateMs < RELAPSE_INTERVALS * this.#intervalMs) this.#model.distrust(RELAPSE_SHARE);
+    this.#explorer.forget();
+    this.#lateMs = nowMs;
+  }
+
+  #choose(observation: Observation, evidence: Evidence | null): Choice {
+    const { load, alone } = observation;
+    const lift = (reason: string): Choice => ({ capWatts: null, reason });
     if (load.hold) return lift(load.hold);
-    if (load.lateness >= LATE_LATENESS || o.health === 'late') return lift('the job is close to its delay objective');
-    if (level > 4) return lift('the job stays saturated');
-    const rate = this.#demand.rate;
-    if (rate === 0) return lift('no input is arriving');
+    if (isLate(observation)) return lift('the job is close to its delay objective');
+    if (this.#debt.boost === Infinity) return lift('the job stays saturated');
+    // An idle CPU has nothing to save, and a cap would only meet the input when it returns.
+    if (this.#demand.rate === 0) return lift('no input is arriving');
 
-    const headroom = (blind ? K.blindHead : K.head) + K.lagHead * (nowMs - load.toMs) / 1000 + ([0, K.b1, K.b2, K.b3, K.b4][level] ?? 0);
-    const catchUp = load.lateness * K.lin + K.cub * load.lateness ** 3;
-    const target = Math.max(rate, level > 1 ? load.throughput : 0) * (1 + headroom + catchUp);
-    const needed = o.alone ? this.#model.provenWatts(target) : this.#model.likelyWatts(target, this.#trial);
-    if (needed === null) {
-      this.#step = K.plain;
+    const throughput = this.#aimedThroughput(observation);
+    const watts = alone
+      ? this.#model.provenWatts(throughput)
+      : this.#model.likelyWatts(throughput, this.#explorer.trial);
+    if (watts === null) {
+      this.#explorer.startOver();
       return lift('the load is above any seen so far');
     }
-    const unit = this.#model.workWatts({ throughput: target, watts: needed });
- const excess = window && !stale && watts > needed + unit * K.exc ? watts - needed : 0;
- const follow = { capWatts: needed + excess * K.soft, reason: 'following the load', stalled, saturated };
-    if (capWatts !== null && level === 0 && Math.abs(follow.capWatts - capWatts) < unit * K.band) follow.capWatts = capWatts;
-    if (level > 0 || o.alone || excess > 0) return follow;
+    if (alone) return { capWatts: watts, reason: 'following the load from the cache, with no leader' };
+    if (this.#debt.boost > 0) return { capWatts: watts, reason: 'the job is saturated' };
+    return this.#approach(observation, evidence, { throughput, watts });
+  }
 
-    const settled = window && load.fromMs + (load.toMs - load.fromMs) * 0.3 >= this.#probedMs;
-    if (this.#probedWatts !== null && !settled) return follow;
-    if (
-      !window ||
-      window.throttled ||
-      saturated ||
-      (nowMs < this.#quietUntilMs && Math.abs(this.#edge / rate - 1) < 0.08) ||
-      load.throughput < rate * K.dep || load.lateness > K.probeLate ||
-      o.health !== 'healthy'
-    ) {
-      this.#probedWatts = null;
+  #aimedThroughput({ nowMs, load }: Observation): number {
+    const ageSeconds = (nowMs - load.toMs) / 1000;
+    const headroom =
+      (this.#debt.blind ? HEADROOM.blind : HEADROOM.sighted) + ageSeconds * HEADROOM.perStaleSecond + this.#model.doubt;
+    const catchUp = load.lateness * CATCH_UP.linear + load.lateness ** 3 * CATCH_UP.cubic;
+    const { boost } = this.#debt;
+    return (
+      Math.max(this.#demand.rate, boost > 0 && this.#debt.blind ? load.throughput : 0) *
+      (1 + headroom + boost + catchUp)
+    );
+  }
+
+  /** Moves to `aim`, or past it on trial. */
+  #approach(observation: Observation, evidence: Evidence | null, aim: Point): Choice {
+    const { nowMs, load, capWatts } = observation;
+    const workWatts = this.#model.leastWorkWatts(aim);
+    const excessWatts =
+      evidence && !isStale(observation, this.#intervalMs)
+        ? Math.max(evidence.watts, this.#averageWatts * SOFT_LANDING.averageCounts) - aim.watts
+        : 0;
+    const reason = load.lateness > TRIAL_LATENESS ? 'working off a backlog' : 'following the load';
+    // RAPL holds an average, so it answers a sudden drop by going lower still. A part of the drop waits an interval.
+    if (excessWatts > workWatts * SOFT_LANDING.from)
+      return { capWatts: aim.watts + excessWatts * SOFT_LANDING.kept, reason };
+
+    const near = capWatts !== null && Math.abs(aim.watts - capWatts) < workWatts * DEAD_BAND;
+    const follow = { capWatts: near ? capWatts : aim.watts, reason };
+    if (!evidence || this.#explorer.awaits(load.fromMs, load.toMs)) return follow;
+    if (!this.#calm(observation, evidence)) {
+      this.#explorer.pause();
       return follow;
     }
-    if (this.#probedWatts !== null && capWatts !== null) this.#step = Math.min(K.plain, this.#step * K.growth);
-    const b = busy ?? 0.9;
-    const now = { speed: load.throughput / b, watts, throughput: load.throughput };
-    const last = this.#last;
-    if (last && Math.abs(this.#edge / rate - 1) > K.virgin && Math.abs(last.throughput / now.throughput - 1) < 0.1) {
-      const fall = last.watts - watts + this.#model.raiseWatts(now) * (now.throughput / last.throughput - 1);
-      if (fall > unit * 0.06 && last.speed > now.speed * 1.002) {
-        const gap = (fall / (last.speed - now.speed)) * (now.speed - Math.max(rate, load.throughput));
-        this.#step = Math.min(K.maxStep, Math.max(K.minStep, (K.sec * gap) / unit));
-      }
-    }
-    this.#last = now;
-    const share = Math.min(this.#step, Math.max(K.minStep, (1 - b) * K.slack)) * (1 - K.room * load.lateness / K.probeLate);
-    let cut = unit * share;
-    const peer = this.#peers.find((p) => p.peakThroughput);
-    if (peer?.peakThroughput && this.#peak) {
-      const borrowed = wattsAt(peer.points, (target * 1.1 * peer.peakThroughput) / this.#peak);
-      if (borrowed !== null) cut = Math.max(cut, needed - borrowed);
-    }
-    this.#probedMs = nowMs;
-    this.#probedWatts = cut;
- this.#trial = { throughput: target, watts: needed - cut };
-    return { capWatts: needed - cut, reason: 'trying a lower cap', cost: 1 + share * 20, saturated };
+    const room = 1 - (TRIAL_SHORTENING * load.lateness) / TRIAL_LATENESS;
+    const watts = this.#explorer.next({ nowMs, evidence, aim, rate: this.#demand.rate, room });
+    if (watts === null) return follow;
+    return { capWatts: watts, reason: 'trying a lower cap', cost: 1 + (1 - watts / aim.watts) * COST_PER_SHARE };
+  }
+
+  /** Whether a trial now would be safe, and would show something. */
+  #calm({ load, window, health }: Observation, { pinned }: Evidence): boolean {
+    const heldBack = load.throughput < this.#demand.rate * HELD_BACK;
+    return (
+      health === 'healthy' &&
+      load.lateness <= TRIAL_LATENESS &&
+      !pinned &&
+      !heldBack &&
+      !this.#model.wavering &&
+      !window?.throttled
+    );
   }
 }

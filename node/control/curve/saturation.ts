@@ -1,27 +1,81 @@
-import { K } from './k.ts';
+import type { Point } from '../cache.ts';
 import type { Load } from '../load.ts';
 import type { PowerWindow } from '../power-history.ts';
 
-/** Tells how near a host is to its limit: from the engine's busy time, or without it from the kernel's. */
+const PINNED_BUSY = 0.985;
+const FLAT_OUT_BUSY = 0.998;
+/** The backlog's growth and lateness past which a job is falling behind, and the lateness at which it clearly is. */
+const BEHIND = 0.01;
+const FAR_BEHIND = 0.15;
+const METER_TOLERANCE = 0.025;
+/** A cap binds if the host draws this share of it. */
+const BINDING_SHARE = 0.93;
+/** Threads that wait for each other keep a saturated engine's busy time well short of 1, though not below this. */
+const NEARLY_SATURATED_BUSY = 0.8;
+/** How fast the CPU's ceiling may fall: slowly while it is only suspected, since any host's cap may be to blame. */
+const CEILING_WEIGHT = { known: 0.1, suspected: 0.002 };
+
+/** What one reading says about the host's limit. */
+export interface Evidence extends Point {
+  /** From 0 to 1; null if neither the engine nor the kernel says. */
+  readonly busy: number | null;
+  /** The host could do no more, for whatever reason. */
+  readonly pinned: boolean;
+  /** Pinned beyond doubt. */
+  readonly flatOut: boolean;
+  /** It was the cap that let it do no more, so the point lies on the host's true curve. */
+  readonly saturated: boolean;
+}
+
+/** Tells how near a host is to its limit, from the engine's busy time, the kernel's, and the backlog. */
 export class Saturation {
   /** How busy the kernel finds the CPU when the job is saturated. A job with few threads never gets it to 1. */
   #cpuCeiling: number | null = null;
+  #wasBehind = false;
 
-  /** The kernel's figure on the engine's scale. */
-  fromCpu(cpuBusy: number | null): number | null {
-    return cpuBusy === null ? null : Math.min(1, cpuBusy / (this.#cpuCeiling ?? 1));
+  /** The kernel's figure is fresh even when the engine's is not. */
+  cpuPinned(cpuBusy: number | null): boolean {
+    return (this.#onEngineScale(cpuBusy) ?? 0) >= PINNED_BUSY;
   }
 
-  /** `suspect` says that the job fell behind while the cap bound. */
-  busy(load: Load, { cpuBusy, capWatts }: PowerWindow, capBinds: boolean, suspect: boolean): number | null {
-    const saturated = capBinds && (load.busy === null ? suspect : load.busy >= K.sat);
+  /** `fell` says that throughput fell on a trial, which is all that a source without backlog can show. */
+  weigh(load: Load, window: PowerWindow, fell: boolean): Evidence {
+    const { capWatts, cpuBusy } = window;
+    const binds = capWatts !== null && window.watts >= capWatts * BINDING_SHARE && !window.throttled;
+    const behind =
+      load.delaySeconds === null ? fell : load.arrival > load.throughput * (1 + BEHIND) && load.lateness > BEHIND;
+    const suspect = binds && (load.busy === null ? behind : load.busy >= PINNED_BUSY);
+    this.#learnCeiling(window, suspect, load.busy === null ? CEILING_WEIGHT.suspected : CEILING_WEIGHT.known);
+
+    const ownBusy = load.busy ?? this.#onEngineScale(cpuBusy);
+    const busy = ownBusy === null ? null : Math.max(ownBusy, cpuBusy ?? 0);
+    const fallsBehind =
+      behind && this.#wasBehind && (load.busy ?? 0) >= NEARLY_SATURATED_BUSY && load.lateness > FAR_BEHIND;
+    this.#wasBehind = behind;
+    const pinned = busy === null ? suspect : busy >= PINNED_BUSY || fallsBehind;
+    // A cap that binds is known exactly. The meter is not, and the hull would keep its luckiest readings for ever.
+    const watts = binds && window.watts < capWatts * (1 + METER_TOLERANCE) ? capWatts : window.watts;
+    return {
+      throughput: load.throughput,
+      watts,
+      busy,
+      pinned,
+      flatOut: (busy ?? 1) >= FLAT_OUT_BUSY,
+      saturated: pinned && binds,
+    };
+  }
+
+  #learnCeiling({ cpuBusy, capWatts }: PowerWindow, saturated: boolean, weight: number): void {
     if (cpuBusy && saturated) {
       const ceiling = this.#cpuCeiling ?? cpuBusy;
-      this.#cpuCeiling = Math.max(cpuBusy, ceiling + (cpuBusy - ceiling) * (load.busy === null ? 0.002 : 0.1));
-    } else if (capWatts === null && (this.fromCpu(cpuBusy) ?? 0) >= K.sat) {
+      this.#cpuCeiling = Math.max(cpuBusy, ceiling + (cpuBusy - ceiling) * weight);
+    } else if (capWatts === null && this.cpuPinned(cpuBusy)) {
+      // No cap holds the host back, so the ceiling was set too low.
       this.#cpuCeiling = null;
     }
-    const busy = load.busy ?? this.fromCpu(cpuBusy) ?? (saturated ? 1 : null);
- return busy === null ? null : Math.max(busy, cpuBusy ?? 0);
+  }
+
+  #onEngineScale(cpuBusy: number | null): number | null {
+    return cpuBusy === null ? null : Math.min(1, cpuBusy / (this.#cpuCeiling ?? 1));
   }
 }

@@ -1,6 +1,6 @@
 import type { Sample } from '../../model/sample.ts';
 import type { Point } from '../cache.ts';
-import { CAP_STEP_WATTS } from '../planner.ts';
+import { CAP_STEP_WATTS } from '../strategy.ts';
 import type { Directive } from '../protocol.ts';
 
 /** Two measurements of one load differ by about this much, and the cache should serve both. */

@@ -1,0 +1,54 @@
+# An example for a fleet of three hosts, all with this one file. docs/settings.md lists every setting.
+
+# Unique in the cluster. Left out, it is the host name, which lets hosts share the file.
+# name: host-1
+
+# The identity, the Raft log, the capping cache and the journal of original limits. Never copy it to another host.
+dataDir: /var/lib/wattmesh
+
+mesh:
+  listen: 0.0.0.0:7400
+  # The first `expect` of these found the cluster. A later host needs only one address that answers.
+  join: [host-1:7400, host-2:7400, host-3:7400]
+  expect: 3
+  # Make it once with `wattmesh keygen /etc/wattmesh/secret`, and copy it to every host.
+  secretFile: /etc/wattmesh/secret
+
+http:
+  # Anyone who can reach this address can read the status.
+  listen: 127.0.0.1:7401
+  # Pausing and changing the membership need this token. Make it with `wattmesh keygen` too.
+  tokenFile: /etc/wattmesh/token
+
+power:
+  driver: auto
+  # No cap goes below this. Left out, it is just above the host's idle power, as learned.
+  # floorWatts: 50
+
+control:
+  # `observe` measures and advises, and writes no limit. Change it to `enforce` on one or two hosts first.
+  mode: observe
+  interval: 1s
+  # A cap lasts this long without good metrics or without a leader. Then the original limits return.
+  lease: 10s
+
+jobs:
+  # A Flink job needs its name and the JobManager's address. The agent finds this host's subtasks.
+  - name: clicks
+    slo:
+      # How long the backlog may get, in seconds of input.
+      maxDelay: 2s
+    source:
+      type: flink
+      url: http://jobmanager:8081
+
+  # Any other job can be read from a page of Prometheus text on the host. docs/engines.md has more sources.
+  # - name: orders
+  #   hosts: [host-2, host-3]
+  #   slo: { maxDelay: 30s }
+  #   source:
+  #     type: exporter
+  #     url: http://127.0.0.1:9249/metrics
+  #     processed: records_processed_total{job="orders"}
+  #     backlog: records_pending{job="orders"}
+  #     busy: busy_seconds_total{job="orders"}
