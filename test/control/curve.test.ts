@@ -67,12 +67,12 @@ describe.each([
   });
 
   it('starts from its own cache after a restart, and from its peers when it is new', () => {
-    const steady = { cpu, rateAt: () => 450, durationSeconds: 10 };
+    const steady = { cpu, rateAt: () => 250, durationSeconds: 8 };
     const { cache } = run({ cpu, rateAt: moving, durationSeconds: 1200 });
     const strangers = cache.map((entry) => ({ ...entry, host: `old-${entry.host}` }));
     const [cold, own, borrowed] = [[], cache, strangers].map((known) => run({ ...steady, cache: known }));
     expect(own.share(2, 5)).toBeGreaterThan(0.85);
-    expect(borrowed.caps[2][0]).toBeLessThan(cold.caps[2][0]);
+    expect(borrowed.shareOfIdeal).toBeGreaterThan(cold.shareOfIdeal);
     expect(borrowed.worstDelaySeconds).toBeLessThan(MAX_DELAY_SECONDS / 2);
   });
 
@@ -146,6 +146,14 @@ describe.each([
       const host = Object.assign(new ModelledHost({ cpu, peakRate: 500 }), { capWatts: watts });
       expect(throughput * 3).toBeLessThan(host.capacity(1) * 1.5);
     }
+  });
+
+  it('lets a spike queue and works it off cheaply when the objective allows', () => {
+    const spiky = { cpu, rateAt: (seconds) => (during(seconds, 120, 20) ? 950 : 500), durationSeconds: 1250 };
+    const [urgent, relaxed] = [run(spiky), run({ ...spiky, maxDelaySeconds: 60 })];
+    expect(relaxed.savedPercent).toBeGreaterThan(urgent.savedPercent + 2);
+    expect(relaxed.worstDelaySeconds).toBeLessThan(60);
+    expect(relaxed.processedShare).toBeGreaterThan(0.99);
   });
 
   it('learns nothing while heat throttles it', () => {

@@ -4,6 +4,7 @@ import type { Learned, Memory, Observation, Proposal, Strategy } from '../strate
 import { Demand } from './demand.ts';
 import { Explorer } from './explorer.ts';
 import { HiddenDebt } from './hidden-debt.ts';
+import { Leveller } from './leveller.ts';
 import { PowerModel } from './power-model.ts';
 import { Saturation, type Evidence } from './saturation.ts';
 
@@ -47,6 +48,7 @@ export class CurveStrategy implements Strategy {
   readonly #intervalMs: number;
   readonly #model: PowerModel;
   readonly #explorer: Explorer;
+  readonly #leveller: Leveller;
   readonly #demand = new Demand();
   readonly #saturation = new Saturation();
   readonly #debt = new HiddenDebt();
@@ -55,6 +57,7 @@ export class CurveStrategy implements Strategy {
 
   constructor(intervalMs: number, { own, peers }: Memory) {
     this.#intervalMs = intervalMs;
+    this.#leveller = new Leveller(intervalMs);
     this.#model = new PowerModel(own);
     this.#explorer = new Explorer(this.#model, intervalMs, peers);
   }
@@ -88,6 +91,7 @@ export class CurveStrategy implements Strategy {
       expectedRate,
     });
     if (evidence) this.#demand.update(this.#debt.arrival(load.arrival, expectedRate));
+    if (evidence) this.#leveller.update(load);
     if (pinned || evidence?.saturated) this.#explorer.metLimit(nowMs, this.#demand.rate, this.#debt.blind);
     if (evidence) this.#averageWatts += (evidence.watts - this.#averageWatts) * AVERAGE_WEIGHT;
     if (isLate(observation) && observation.capWatts !== null) this.#fellBehind(nowMs);
@@ -128,11 +132,9 @@ export class CurveStrategy implements Strategy {
     const headroom =
       (this.#debt.blind ? HEADROOM.blind : HEADROOM.sighted) + ageSeconds * HEADROOM.perStaleSecond + this.#model.doubt;
     const catchUp = load.lateness * CATCH_UP.linear + load.lateness ** 3 * CATCH_UP.cubic;
-    const { boost } = this.#debt;
-    return (
-      Math.max(this.#demand.rate, boost > 0 && this.#debt.blind ? load.throughput : 0) *
-      (1 + headroom + boost + catchUp)
-    );
+    const { boost, blind } = this.#debt;
+    const rate = blind ? this.#demand.rate : this.#leveller.rate(this.#demand.rate, load);
+    return Math.max(rate, boost > 0 && blind ? load.throughput : 0) * (1 + headroom + boost + catchUp);
   }
 
   /** Moves to `aim`, or past it on trial. */
