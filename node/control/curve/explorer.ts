@@ -6,6 +6,8 @@ import type { Evidence } from './saturation.ts';
 
 /** Steps, as shares of the watts that go into work. Only visible slack allows one longer than `longestBlind`. */
 const STEP = { shortest: 0.003, longestBlind: 0.04, longest: 0.22, first: 0.45, growth: 1.6 };
+/** A host that is nearly always busy has little to spare, so its idle share bounds the step too. */
+const STEP_PER_IDLE = 1.3;
 /** The slack is overestimated, and RAPL undershoots a step, so a step takes only this share of it. */
 const SHARE_OF_SLACK = 0.33;
 /** Two readings show the slack if their throughputs are this close, and watts and speed have fallen by this much. */
@@ -112,8 +114,7 @@ export class Explorer {
     if (slackWatts !== null) this.#step = clamp((SHARE_OF_SLACK * slackWatts) / workWatts, STEP.shortest, STEP.longest);
     this.#previous = { throughput: evidence.throughput, watts: evidence.watts, speed };
 
-    // A host that is nearly always busy has little to spare.
-    const step = Math.min(this.#step, Math.max(STEP.shortest, (1 - busy) * 2)) * room;
+    const step = Math.min(this.#step, Math.max(STEP.shortest, (1 - busy) * STEP_PER_IDLE)) * room;
     // On a small CPU at low load, a share of the work can be less than the hardware's step.
     const stepWatts = Math.max(workWatts * step, distance > NEW_RATE ? CAP_STEP_WATTS * room : 0);
     const watts = aim.watts - Math.max(stepWatts, (aim.watts - this.#borrowedWatts(aim.throughput)) * PEER.shareOfStep);
