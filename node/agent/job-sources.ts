@@ -1,6 +1,7 @@
+import { intentFromConfig } from '../config/intent.ts';
 import { jobsOfThisHost, type JobConfig } from '../config/schema.ts';
 import type { Readings } from '../control/host-controller.ts';
-import type { JobInput } from '../control/load.ts';
+import { jobInputOf, type JobInput } from '../control/load.ts';
 import type { Route } from '../http/route.ts';
 import { openSource } from '../metrics/open-source.ts';
 import type { Source } from '../metrics/source.ts';
@@ -53,7 +54,7 @@ export class JobSources {
         // A job that has an entry of its own takes its objective from there, and not from a wildcard.
         if (jobs.has(reading.job) && reading.job !== job.name) continue;
         const named = { ...reading, job: reading.job.slice(0, MAX_NAME_LENGTH) };
-        jobs.set(reading.job, { reading: named, maxDelaySeconds: job.slo.maxDelay / 1000 });
+        jobs.set(reading.job, jobInputOf(named, intentFromConfig(job)));
       }
     }
     if (jobs.size > MAX_JOBS) return { kind: 'unknown', reason: `more than ${MAX_JOBS} jobs run here` };

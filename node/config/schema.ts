@@ -3,7 +3,8 @@ import * as z from 'zod';
 import { MAX_JOBS, MAX_NAME_LENGTH } from '../model/limits.ts';
 import { LOG_LEVELS } from '../runtime/log.ts';
 import { controlSchema } from './control.ts';
-import { duration, hostPort } from './fields.ts';
+import { hostPort } from './fields.ts';
+import { prioritySchema, sloSchema } from './intent.ts';
 import { meshSchema } from './mesh.ts';
 import { powerSchema } from './power.ts';
 import { sourceSchema } from './source.ts';
@@ -17,12 +18,8 @@ const name = z
 const jobSchema = z.strictObject({
   name: name.describe("The job's name."),
   hosts: z.array(name).optional().describe('The names of the hosts that run this job. By default, all.'),
-  priority: z.number().positive().default(1).describe("The weight of this job's utility."),
-  slo: z
-    .strictObject({
-      maxDelay: duration(100).prefault('2s').describe('The longest backlog, in seconds of input.'),
-    })
-    .prefault({}),
+  priority: prioritySchema.default(1).describe("The weight of this job's utility."),
+  slo: sloSchema.prefault({}),
   source: sourceSchema,
 });
 

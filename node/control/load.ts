@@ -1,9 +1,20 @@
+import { guardedDelaySeconds, plainIntent, sameIntent, type Intent } from '../model/intent.ts';
 import type { JobReading } from '../model/readings.ts';
 import type { JobSample } from '../model/sample.ts';
 
 export interface JobInput {
   readonly reading: JobReading;
+  /** The backlog that a cap may cause. */
   readonly maxDelaySeconds: number;
+  /** Left out where it is `plainIntent(maxDelaySeconds)`. */
+  readonly intent?: Intent;
+}
+
+export function jobInputOf(reading: JobReading, intent: Intent): JobInput {
+  const maxDelaySeconds = guardedDelaySeconds(intent);
+  return sameIntent(intent, plainIntent(maxDelaySeconds))
+    ? { reading, maxDelaySeconds }
+    : { reading, maxDelaySeconds, intent };
 }
 
 /** All of a host's jobs as one. Rates add up; the delay is that of the job nearest its objective. */
@@ -26,7 +37,7 @@ export interface Load {
 /** Stands for the delay of a backlog with no input to measure it by. */
 const LONGEST_DELAY_SECONDS = 86_400;
 
-function arrivalOf({ throughput, backlogGrowth }: JobReading): number {
+export function arrivalOf({ throughput, backlogGrowth }: JobReading): number {
   return Math.max(0, throughput + (backlogGrowth ?? 0));
 }
 
@@ -70,8 +81,14 @@ export function combine(jobs: readonly JobInput[]): Load | null {
   return jobs.length === 0 ? null : jobs.map(loadOf).reduce(merge);
 }
 
-export function jobSampleOf({ reading, maxDelaySeconds }: JobInput): JobSample {
-  return {
+/** Without a backlog, nothing shows how much has arrived. */
+function consumedShare(reading: JobReading): number | undefined {
+  if (reading.backlogGrowth === null) return undefined;
+  return reading.backlogGrowth > 0 ? reading.throughput / arrivalOf(reading) : 1;
+}
+
+export function jobSampleOf({ reading, maxDelaySeconds, intent }: JobInput): JobSample {
+  const sample: JobSample = {
     name: reading.job,
     maxDelaySeconds,
     throughput: reading.throughput,
@@ -82,4 +99,9 @@ export function jobSampleOf({ reading, maxDelaySeconds }: JobInput): JobSample {
     backPressure: reading.backPressure,
     held: reading.hold !== undefined,
   };
+  const juice = reading.juice ?? consumedShare(reading);
+  if (intent) sample.intent = intent;
+  if (juice !== undefined) sample.juice = Math.min(1, juice);
+  if (reading.latencySeconds !== undefined) sample.latencySeconds = reading.latencySeconds;
+  return sample;
 }

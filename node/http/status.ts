@@ -1,8 +1,10 @@
+import { intentFromConfig } from '../config/intent.ts';
 import type { Config } from '../config/schema.ts';
 import type { Leadership, Member } from '../consensus/replica.ts';
 import { healthOf } from '../control/health.ts';
 import { silenceMs } from '../control/pacing.ts';
 import { worse } from '../control/protocol.ts';
+import { guardedDelaySeconds } from '../model/intent.ts';
 import { round, sum } from '../model/numbers.ts';
 import type { JobSample, Sample } from '../model/sample.ts';
 import type { View } from '../model/view.ts';
@@ -93,8 +95,9 @@ function jobOf(name: string, maxDelaySeconds: number, shares: readonly Share[]):
 
 function jobsOf(config: Config, hosts: readonly Host[]): JobAnswer[] {
   const jobs = new Map<string, { maxDelaySeconds: number; shares: Share[] }>();
-  for (const { name, slo } of config.jobs) {
-    if (name !== '*') jobs.set(name, { maxDelaySeconds: slo.maxDelay / 1000, shares: [] });
+  for (const job of config.jobs) {
+    if (job.name !== '*')
+      jobs.set(job.name, { maxDelaySeconds: guardedDelaySeconds(intentFromConfig(job)), shares: [] });
   }
   for (const { name: host, sample } of hosts) {
     for (const job of sample?.jobs ?? []) {

@@ -37,6 +37,10 @@ export interface JobReading {
   readonly backPressure: number | null;
   /** Records a second entering the whole job, where the source sees that and it is not the sum of the shares. */
   readonly jobThroughput?: number;
+  /** The share of the whole job's input that gets processed, over its graph. Without it: consumed over arrived. */
+  readonly juice?: number;
+  /** The time that a record takes through the whole job. */
+  readonly latencySeconds?: number;
   /** Why no cap should be lowered now, such as "the job is restoring". */
   readonly hold?: string;
 }

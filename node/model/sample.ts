@@ -1,5 +1,6 @@
 // What a host tells the others about itself. Null means unknown, which is never zero.
 import * as z from 'zod';
+import { intentSchema } from './intent.ts';
 import { MAX_JOBS, MAX_NAME_LENGTH, MAX_REASON_LENGTH } from './limits.ts';
 import { WATTS_ORIGINS } from './readings.ts';
 
@@ -9,7 +10,10 @@ export const amountSchema = z.number().nonnegative();
 /** A host's share of one job. */
 export const jobSampleSchema = z.object({
   name: nameSchema,
+  /** The backlog that a cap may cause. */
   maxDelaySeconds: z.number().positive(),
+  /** Left out where it is `plainIntent(maxDelaySeconds)`. */
+  intent: intentSchema.optional(),
   throughput: amountSchema,
   /** Records a second entering the whole job, where the source sees that. */
   jobThroughput: amountSchema.nullable(),
@@ -17,6 +21,9 @@ export const jobSampleSchema = z.object({
   delaySeconds: amountSchema.nullable(),
   busy: amountSchema.nullable(),
   backPressure: amountSchema.nullable(),
+  /** These two are left out while unknown. */
+  juice: amountSchema.optional(),
+  latencySeconds: amountSchema.optional(),
   /** The engine asks that no cap be lowered. */
   held: z.boolean(),
 });
