@@ -8,12 +8,17 @@ export interface Agents extends System {
   readonly cluster: Cluster;
 }
 
-/** Enforcing agents at the default interval and lease, capping a job whose load drifts by a quarter either way. */
+/** Records a second: a quarter up and down in ten minutes, so that caps keep moving. */
+export function driftingRate(seconds: number): number {
+  return 550 * (1 + 0.25 * Math.sin((2 * Math.PI * seconds) / 600) + 0.02 * Math.sin(1.7 * seconds));
+}
+
+/** Enforcing agents at the default interval and lease, with every host capped. */
 export async function startAgents(size: number): Promise<Agents> {
   const cluster = await Cluster.create({
     hosts: size,
     control: { interval: undefined, lease: undefined },
-    rate: (seconds) => 550 * (1 + 0.25 * Math.sin((2 * Math.PI * seconds) / 600) + 0.02 * Math.sin(1.7 * seconds)),
+    rate: driftingRate,
   });
   const { agents, hosts } = cluster;
   for (const { settings } of agents) {

@@ -5,13 +5,14 @@ import { endurance } from './endurance.ts';
 import { freeze, kill } from './failover.ts';
 import { isInstalled } from './rivals.ts';
 import { formatRows, type Part, type Row } from './row.ts';
+import { scale } from './scale.ts';
 
-const PARTS: Record<string, Part> = { kill, freeze, cost, endurance };
+const PARTS: Record<string, Part> = { kill, freeze, cost, scale, endurance };
 
 const command = new Command('npm run bench:mesh --')
   .description('Measures failover, CPU and memory of real agents on modelled hosts, beside etcd and Serf. Linux only.')
-  .addArgument(new Argument('[parts...]', 'by default all, which takes 40 minutes').choices(Object.keys(PARTS)))
-  .option('--quick', 'a tenth of each duration and count, for a first look')
+  .addArgument(new Argument('[parts...]', 'by default all, which takes 45 minutes').choices(Object.keys(PARTS)))
+  .option('--quick', 'a tenth of each duration and count of real agents, for a first look')
   .option('--json', 'print the rows as JSON')
   .parse();
 const { quick = false, json = false } = command.opts<{ quick?: boolean; json?: boolean }>();

@@ -5,7 +5,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { waitFor } from '../../node/sim/rig/wait.ts';
 import { freePort } from '../../node/sim/rig/ports.ts';
-import { ServerProcess } from '../servers/server-process.ts';
+import { freePorts, ServerProcess } from '../servers/server-process.ts';
 import { leaderOf, membersOf, pidOf, type System } from './system.ts';
 
 export const isInstalled = (command: string): boolean => spawnSync(command, ['--version']).error === undefined;
@@ -23,6 +23,8 @@ function launch(
   const start = (member: number): ServerProcess =>
     new ServerProcess(name, argsOf(member, dir), path.join(dir, `${member}.log`));
   const servers = membersOf({ size }).map(start);
+  const stopAll = (): Promise<unknown> => Promise.all(servers.map((server) => server.stop()));
+  process.once('exit', () => void stopAll());
   return {
     name,
     size,
@@ -32,7 +34,7 @@ function launch(
       servers[member] = start(member);
     },
     async close() {
-      await Promise.all(servers.map((server) => server.stop()));
+      await stopAll();
       fs.rmSync(dir, { recursive: true, force: true });
     },
   };
@@ -72,7 +74,8 @@ export async function startEtcd(size: number): Promise<System> {
 
 /** Serf only tracks who is alive: it has no leader. */
 export async function startSerf(size: number): Promise<System> {
-  const [binds, rpcs] = [await freeAddresses(size), await freeAddresses(size)];
+  // It gossips over UDP too, and `freePort` holds the UDP port.
+  const [binds, rpcs] = [(await freePorts(size)).map((port) => `127.0.0.1:${port}`), await freeAddresses(size)];
   const system: System = {
     ...launch('serf', size, (member) => [
       'agent',

@@ -84,7 +84,9 @@ export async function createMesh(config: MeshConfig, parts: MeshParts): Promise<
     try {
       stopped.throwIfAborted();
       const outcome = await links.greet(dialled.connection, signal);
-      if (outcome.kind === 'linked' || outcome.kind === 'duplicate') return { peerId: outcome.peer.id };
+      // A duplicate of a link that only the peer still holds is a failure, so that the next dial backs off.
+      const linked = (outcome.kind === 'linked' || outcome.kind === 'duplicate') && links.linkTo(outcome.peer.id);
+      if (linked) return { peerId: linked.peer.id };
       return { reason: `the introduction failed (${outcome.kind})` };
     } catch (error) {
       dialled.connection.abort(new Error('no introduction'));

@@ -1,14 +1,15 @@
 import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { waitFor } from '../../../node/sim/rig/wait.ts';
-import { cacheSize, capped, children, outlastLease, records, restored, startSite, stayCapped } from './site.ts';
+import { cacheSize, capped, children, outlastLease, records, restored, startSite, keepLeases } from './site.ts';
 
 test('a frozen leader loses its cap and its office, and on waking changes nothing', async () => {
   const { leader, followers, leaderOf, whole, term } = await startSite(3);
   leader.agent.signal('SIGSTOP');
-  await stayCapped(followers, async () => {
+  await keepLeases(followers, async () => {
     const [heir] = await Promise.all([leaderOf(followers), restored([leader]), outlastLease()]);
     const heirsTerm = await term(heir);
     leader.agent.signal('SIGCONT');
@@ -22,7 +23,7 @@ test('a killed guardian is replaced, and its successor restores the limits', asy
   const [first] = children(host);
   process.kill(first, 'SIGKILL');
   await waitFor('another guardian', () => children(host).some((pid) => pid !== first));
-  await stayCapped([host], outlastLease);
+  await keepLeases([host], outlastLease);
   host.agent.signal('SIGKILL');
   await restored([host]);
 });
@@ -78,4 +79,16 @@ test('a corrupt store is set aside and refilled from peers, and its host does no
   leader.agent.start();
   await leaderOf();
   await whole(cached);
+});
+
+test('the secret is changed by restarting one host after another, and the cluster is kept', async () => {
+  const { cluster, hosts, whole, term } = await startSite(3);
+  const [cached, termBefore] = [await cacheSize(hosts[0]), await term()];
+  fs.writeFileSync(cluster.secretFile, randomBytes(32).toString('hex'));
+  for (const { agent } of hosts) {
+    await agent.stop();
+    agent.start();
+    if (agent === hosts[0].agent) await waitFor('a refusal', () => /has another secret/.test(hosts[1].agent.log()));
+  }
+  expect(await term(await whole(cached))).toBeGreaterThan(termBefore);
 });

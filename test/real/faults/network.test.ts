@@ -6,10 +6,11 @@ import {
   capped,
   children,
   outlastLease,
+  lapses,
   records,
   restored,
   startSite,
-  stayCapped,
+  keepLeases,
   without,
 } from './site.ts';
 
@@ -20,12 +21,13 @@ test('a partition: the minority lifts its caps, the majority keeps its own, and 
   const cached = await cacheSize(majority[0]);
 
   network.partition(minority.map(({ index }) => index));
-  await stayCapped(majority, async () => {
+  await keepLeases(majority, async () => {
     await Promise.all([leaderOf(majority), restored(minority), outlastLease()]);
     const gaveUp = () => records(leader).some(({ reason }) => reason === 'the peer stopped answering');
     await waitFor('the dead links to be closed', gaveUp);
   });
   expect((await leader.agent.status()).leader).toBeNull();
+  for (const host of minority) expect(lapses(host)).toBeGreaterThan(0);
   const heir = await leaderOf(majority);
   const heirsTerm = await term(heir);
 
@@ -67,19 +69,19 @@ test('with 100 ms of delay each way, a cluster forms, keeps its leader, and outl
   const { network, hosts, leader, followers, leaderOf, term } = await startSite(3, (site) => site.network.delay(100));
   expect(network.roundTripMs(0, 1)).toBeGreaterThanOrEqual(195);
   const before = await term();
-  await stayCapped(hosts, outlastLease);
+  await keepLeases(hosts, outlastLease);
   expect(await term()).toBe(before);
 
   leader.agent.signal('SIGKILL');
-  await stayCapped(followers, () => Promise.all([leaderOf(followers), outlastLease()]));
+  await keepLeases(followers, () => Promise.all([leaderOf(followers), outlastLease()]));
 });
 
 test.each([
   ['the same address', undefined],
   ['another address', '198.18.1.99'],
 ])('after a power loss a host comes back at %s, and its gossip flows both ways', async (_, address) => {
-  const { network, hosts, followers, whole } = await startSite(3);
-  const [victim, other] = followers;
+  const { network, followers, whole } = await startSite(3);
+  const [victim] = followers;
   const cached = await cacheSize(victim);
 
   network.powerOff(victim.index);
@@ -91,13 +93,13 @@ test.each([
   victim.agent.start();
   await whole(cached);
 
-  // Without a leader there is no digest, so only the hosts' own gossip can keep their views fresh.
-  const leader = hosts.find((host) => !followers.includes(host));
-  await leader.agent.stop('SIGKILL');
-  await outlastLease();
-  for (const asked of [victim, other]) {
-    const alive = async () => (await asked.agent.status()).nodes.filter((node) => node.alive).map(({ name }) => name);
-    await expect.poll(alive, { timeout: 20_000 }).toEqual(followers.map(({ name }) => name));
+  // Three hosts need no digests, so what one follower knows of the other has come by gossip.
+  const sinceMs = performance.now();
+  for (const [asked, about] of [followers, followers.toReversed()]) {
+    await waitFor(`a new sample of ${about.name} on ${asked.name}`, async () => {
+      const node = (await asked.agent.status()).nodes.find(({ name }) => name === about.name);
+      return node.alive && node.sampleAgeSeconds * 1000 < performance.now() - sinceMs - 200;
+    });
   }
   await victim.agent.stop();
   expect(victim.tree.isRestored()).toBe(true);

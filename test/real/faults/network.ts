@@ -124,7 +124,7 @@ export class Network {
 
   /** Both programs run for as long as their input stays open. */
   #helper(command, ...args) {
-    this.#helpers.push(spawn(command, args, { stdio: ['pipe', 'ignore', 'inherit'] }));
+    this.#helpers.push(spawn(command, args, { stdio: ['pipe', 'ignore', 'ignore'] }));
   }
 
   #close() {

@@ -29,12 +29,16 @@ export const restored = (hosts) =>
 
 export const cacheSize = async ({ agent }) => (await agent.get('/v1/cache'))?.entries.length ?? 0;
 
-/** Fails if any of the hosts is back at its original limits at some moment before `work` ends. */
-export async function stayCapped(hosts, work) {
-  const lapsed = new Set();
-  const timer = setInterval(() => hosts.forEach(({ name, tree }) => tree.isRestored() && lapsed.add(name)), 20);
-  await work().finally(() => clearInterval(timer));
-  expect([...lapsed], 'hosts whose cap lapsed').toEqual([]);
+/** How often the host has lifted its cap for want of a leader. A controller may also lift it by choice. */
+export const lapses = (host) =>
+  records(host).filter(({ reason }) => /no leader .* renews the lease/.test(reason)).length;
+
+/** Fails if the lease of any of the hosts ends before `work` does. */
+export async function keepLeases(hosts, work) {
+  const before = hosts.map(lapses);
+  await work();
+  expect(hosts.map(lapses), 'lapsed leases').toEqual(before);
+  await capped(hosts);
 }
 
 export const outlastLease = () => sleep(LEASE_MS + 1000);
