@@ -1,6 +1,8 @@
 import { describe, expect, test, vi } from 'vitest';
+import { recovered } from '../../node/consensus/core/recovery.ts';
 import { runSeed } from '../../node/sim/faults/run-seed.ts';
 import { newFleet, settledFleet } from './fleet.ts';
+import { member } from './script.ts';
 
 const SEEDS = [1, 2, 3, 4, 5];
 
@@ -147,6 +149,13 @@ describe('hosts that change', () => {
 });
 
 describe('recovery', () => {
+  test('by an agent whose log still lists its former self leaves one member of that name', () => {
+    const members = [member('b/1'), { ...member('a/1'), name: 'a' }];
+    const self = { id: 'a/2', name: 'a', address: 'a:1' };
+    const { snapshot } = recovered(self, { id: 'c', epoch: 0, by: '' }, 1, { index: 1, term: 1, members });
+    expect(snapshot.members.map(({ id, role }) => `${id} ${role}`)).toEqual(['b/1 learner', 'a/2 voter']);
+  });
+
   test('is refused while there is a leader, and where another survivor knows more', () => {
     const fleet = settledFleet(5);
     const [behind, ahead, ...lost] = fleet.running.filter((each) => each !== fleet.leader);

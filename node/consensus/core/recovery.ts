@@ -2,7 +2,7 @@ import type { Peer } from '../../model/peer.ts';
 import type { Random } from '../../model/random.ts';
 import type { Cluster } from './envelope.ts';
 import type { Greeting } from './founding.ts';
-import { applyChange, incarnationOf, isQuorum, type Member } from './members.ts';
+import { applyChange, incarnationOf, isQuorum, peerIdOf, type Member } from './members.ts';
 import type { Snapshot } from './messages.ts';
 import type { Raft } from './raft.ts';
 import { blankStored, type Stored } from './stored.ts';
@@ -38,7 +38,9 @@ export function yielded(random: Random, term: number): Stored {
 export function recovered(self: Peer, cluster: Cluster, term: number, snapshot: Snapshot): Stored {
   const incarnation = incarnationOf(self.id);
   const learners = snapshot.members.map((member): Member => ({ ...member, role: 'learner' }));
-  const members = applyChange(learners, { put: [{ ...self, role: 'voter' }], drop: [] });
+  // An agent that was still being refilled may hold a log that lists its former self.
+  const former = learners.filter(({ id, name }) => peerIdOf(id) === peerIdOf(self.id) || name === self.name);
+  const members = applyChange(learners, { put: [{ ...self, role: 'voter' }], drop: former.map(({ id }) => id) });
   const next = { id: cluster.id, epoch: cluster.epoch + 1, by: incarnation };
   const head = {
     incarnation,
