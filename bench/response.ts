@@ -28,7 +28,10 @@ type Given = Pick<Scenario, 'rateAt' | 'durationSeconds' | 'seed' | 'loadNoise'>
 
 function run(cpu: CpuCurve, hosts: number, given: Given): Run {
   const peakRate = (index: number): number => SLOWEST_PEAK_RATE * (1 + (0.6 * index) / (hosts - 1));
-  const lane = Array.from({ length: hosts }, (_, i) => new ModelledHost({ cpu, peakRate: peakRate(i), windowSeconds: 1 }));
+  const lane = Array.from(
+    { length: hosts },
+    (_, i) => new ModelledHost({ cpu, peakRate: peakRate(i), windowSeconds: 1 }),
+  );
   const job = new ModelledJob({ lanes: [lane] });
   const result: Run = { shares: [], caps: [] };
   let before = job.energy;
@@ -40,7 +43,9 @@ function run(cpu: CpuCurve, hosts: number, given: Given): Run {
     eachInterval: (moment) => {
       const after = job.energy;
       const spent = (key: keyof typeof after): number => after[key] - before[key];
-      result.shares.push((spent('uncappedJoules') - spent('joules')) / (spent('uncappedJoules') - spent('idealJoules')));
+      result.shares.push(
+        (spent('uncappedJoules') - spent('joules')) / (spent('uncappedJoules') - spent('idealJoules')),
+      );
       result.caps.push(lane.map(({ capWatts }) => capWatts));
       before = after;
       if (moment.seconds === given.failOverAt) moment.failOver();
@@ -51,13 +56,16 @@ function run(cpu: CpuCurve, hosts: number, given: Given): Run {
 
 /** The intervals that pass before the goal is reached. */
 function intervalsToGoal(shares: readonly number[]): number {
-  const mean = (from: number): number => shares.slice(from, from + HELD_INTERVALS).reduce((a, b) => a + b) / HELD_INTERVALS;
+  const mean = (from: number): number =>
+    shares.slice(from, from + HELD_INTERVALS).reduce((a, b) => a + b) / HELD_INTERVALS;
   const index = shares.findIndex((share, i) => share >= GOAL && mean(i) >= GOAL);
   return index < 0 ? Infinity : index;
 }
 
 function coldStart(cpu: CpuCurve, hosts: number, rate: number, seed: number): number {
-  return intervalsToGoal(run(cpu, hosts, { rateAt: () => rate, durationSeconds: WAIT_INTERVALS + HELD_INTERVALS, seed }).shares);
+  return intervalsToGoal(
+    run(cpu, hosts, { rateAt: () => rate, durationSeconds: WAIT_INTERVALS + HELD_INTERVALS, seed }).shares,
+  );
 }
 
 /** The load leaves for 90% of the slowest host's peak, and comes back just as the leader changes. */
@@ -86,14 +94,22 @@ interface Case {
 
 function column(title: string, decimals: number, measure: (each: Case, seed: number) => number): Column<Case> {
   const cell = (each: Case): string => {
-    const median = quantile(SEEDS.map((seed) => measure(each, seed)), 0.5) ?? NaN;
+    const median =
+      quantile(
+        SEEDS.map((seed) => measure(each, seed)),
+        0.5,
+      ) ?? NaN;
     return Number.isFinite(median) ? median.toFixed(decimals) : `over ${WAIT_INTERVALS}`;
   };
   return { title, figure: true, cell };
 }
 
-const cases = Object.entries(CPUS).flatMap(([name, cpu]) => LOADS.map((load) => ({ name, cpu, rate: load * SLOWEST_PEAK_RATE })));
-console.log(`The median of ${SEEDS.length} seeds. Starts and returns are in intervals to ${GOAL * 100}% of the ideal saving.\n`);
+const cases = Object.entries(CPUS).flatMap(([name, cpu]) =>
+  LOADS.map((load) => ({ name, cpu, rate: load * SLOWEST_PEAK_RATE })),
+);
+console.log(
+  `The median of ${SEEDS.length} seeds. Starts and returns are in intervals to ${GOAL * 100}% of the ideal saving.\n`,
+);
 console.log(
   formatTable<Case>(
     [

@@ -36,12 +36,19 @@ function settingRows(section: Schema, prefix: string, kinds: string[]): Row[] {
     if (!setting || setting.const !== undefined) return [];
     const key = prefix + name;
     const choices = setting.enum ? ` One of ${setting.enum.map((choice) => code(String(choice))).join(', ')}.` : '';
-    const row = [code(key), defaultOf(key, setting, section.required?.includes(name) ?? false), (setting.description ?? '') + choices];
+    const row = [
+      code(key),
+      defaultOf(key, setting, section.required?.includes(name) ?? false),
+      (setting.description ?? '') + choices,
+    ];
     const own = setting.description ? [row] : [];
     for (const kind of setting.oneOf ?? []) {
       const type = asSchema(kind.properties?.type)?.const;
       const rows = settingRows(kind, '', kinds);
-      kinds.push(`## ${code(key)} with ${code(`type: ${String(type)}`)}`, table(['Setting', 'Default', 'Meaning'], rows));
+      kinds.push(
+        `## ${code(key)} with ${code(`type: ${String(type)}`)}`,
+        table(['Setting', 'Default', 'Meaning'], rows),
+      );
     }
     // A section that several kinds share is described once, as the kind of that name.
     if (prefix === '' && name === 'kafka') return own;
@@ -72,7 +79,10 @@ function commandParts(command: Command, parent: string): string[] {
   ];
   return [
     `## ${name}`,
-    `${command.description().replace(/^./, (first) => first.toUpperCase()).replace(/\.?$/, '.')}`,
+    `${command
+      .description()
+      .replace(/^./, (first) => first.toUpperCase())
+      .replace(/\.?$/, '.')}`,
     ...(rows.length > 0 ? [table(['Argument', 'Meaning'], rows)] : []),
     ...command.commands.flatMap((child) => commandParts(child, name)),
   ];
@@ -88,7 +98,10 @@ function commandsPage(): string {
 function metricsPage(): string {
   return page('Metrics', [
     'Each agent serves these at `GET /metrics`, for its own host. A figure that is unknown has no series.',
-    table(['Metric', 'Label', 'Meaning'], METRICS.map(({ name, label, help }) => [code(name), label ? code(label) : '', help])),
+    table(
+      ['Metric', 'Label', 'Meaning'],
+      METRICS.map(({ name, label, help }) => [code(name), label ? code(label) : '', help]),
+    ),
   ]);
 }
 

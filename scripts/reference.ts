@@ -2,4 +2,5 @@
 import fs from 'node:fs';
 import { referencePages } from './reference-pages.ts';
 
-for (const [file, text] of Object.entries(referencePages())) fs.writeFileSync(new URL(`../${file}`, import.meta.url), text);
+for (const [file, text] of Object.entries(referencePages()))
+  fs.writeFileSync(new URL(`../${file}`, import.meta.url), text);

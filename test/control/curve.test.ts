@@ -1,6 +1,7 @@
 // The default strategy against the modelled plant, through the same controller, tokens and cache as in production.
 import { describe, expect, it } from 'vitest';
 import { controlSchema } from '../../node/config/control.ts';
+import { sum } from '../../node/model/numbers.ts';
 import { gaussian, seededRandom } from '../../node/model/random.ts';
 import { XEON_4316, XEON_E3_1240L } from '../../node/sim/cpus.ts';
 import { ModelledHost } from '../../node/sim/plant/modelled-host.ts';
@@ -66,14 +67,18 @@ describe.each([
     expect(share(122, 127)).toBeGreaterThan(0.85);
   });
 
-  it('starts from its own cache after a restart, and from its peers when it is new', () => {
-    const steady = { cpu, rateAt: () => 250, durationSeconds: 8 };
-    const { cache } = run({ cpu, rateAt: moving, durationSeconds: 1200 });
+  it('starts from its own cache after a restart, and cautiously from its peers when it is new', () => {
+    const { cache } = run({ cpu, rateAt: (seconds) => 420 + 340 * Math.sin(seconds / 95), durationSeconds: 1200 });
     const strangers = cache.map((entry) => ({ ...entry, host: `old-${entry.host}` }));
-    const [cold, own, borrowed] = [[], cache, strangers].map((known) => run({ ...steady, cache: known }));
-    expect(own.share(2, 5)).toBeGreaterThan(0.85);
-    expect(borrowed.shareOfIdeal).toBeGreaterThan(cold.shareOfIdeal);
-    expect(borrowed.worstDelaySeconds).toBeLessThan(MAX_DELAY_SECONDS / 2);
+    const [cold, own, borrowed] = [[], cache, strangers].map((known) => {
+      const runs = [150, 300, 450, 600].map((rate) =>
+        run({ cpu, rateAt: () => rate, durationSeconds: 8, cache: known }),
+      );
+      for (const { worstDelaySeconds } of runs) expect(worstDelaySeconds).toBeLessThan(MAX_DELAY_SECONDS / 2);
+      return sum(runs.map(({ share }) => share(1, 8))) / runs.length;
+    });
+    expect(own).toBeGreaterThan(cold + 0.03);
+    expect(borrowed).toBeGreaterThan(cold);
   });
 
   it('holds its caps within 3% at a steady load', () => {

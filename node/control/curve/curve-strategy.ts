@@ -1,6 +1,13 @@
 import type { Point } from '../cache.ts';
 import { LATE_LATENESS } from '../health.ts';
-import type { Learned, Memory, Observation, Proposal, Strategy } from '../strategy.ts';
+import {
+  CAP_STEP_WATTS,
+  type Learned,
+  type Memory,
+  type Observation,
+  type Proposal,
+  type Strategy,
+} from '../strategy.ts';
 import { Demand } from './demand.ts';
 import { Explorer } from './explorer.ts';
 import { HiddenDebt } from './hidden-debt.ts';
@@ -11,9 +18,9 @@ import { Saturation, type Evidence } from './saturation.ts';
 type Choice = Pick<Proposal, 'capWatts' | 'reason' | 'cost'>;
 
 /** Capacity beyond demand, as a share of it. A backlog that shows absorbs noise for free; one that does not cannot. */
-const HEADROOM = { sighted: 0.002, blind: 0.03, perStaleSecond: 0.003 };
+const HEADROOM = { sighted: 0.005, blind: 0.03, perStaleSecond: 0.003 };
 /** Gentle while the delay is small, since catching up fast costs energy, and steep as the objective nears. */
-const CATCH_UP = { linear: 0.12, cubic: 2 };
+const CATCH_UP = { linear: 0.1, cubic: 2 };
 /** Trials stop at this lateness, and shorten by this share on the way there. */
 const TRIAL_LATENESS = 0.12;
 const TRIAL_SHORTENING = 0.66;
@@ -147,7 +154,7 @@ export class CurveStrategy implements Strategy {
         : 0;
     const reason = load.lateness > TRIAL_LATENESS ? 'working off a backlog' : 'following the load';
     // RAPL holds an average, so it answers a sudden drop by going lower still. A part of the drop waits an interval.
-    if (excessWatts > workWatts * SOFT_LANDING.from)
+    if (excessWatts > Math.max(workWatts * SOFT_LANDING.from, 2 * CAP_STEP_WATTS))
       return { capWatts: aim.watts + excessWatts * SOFT_LANDING.kept, reason };
 
     const near = capWatts !== null && Math.abs(aim.watts - capWatts) < workWatts * DEAD_BAND;

@@ -35,7 +35,7 @@ export class Demand {
     this.#bias += (bounded - this.#bias) * TREND_WEIGHT;
     this.#spread += (Math.abs(bounded) - this.#spread) * TREND_WEIGHT;
     const trend = this.#spread > 0 ? Math.abs(this.#bias) / this.#spread : 0;
-    const weight = bounded === error && arrival > 0 ? Math.max(LEAST_WEIGHT, trend ** 2) : 1;
+    const weight = bounded === error && arrival > 0 ? Math.max(LEAST_WEIGHT, trend ** 4) : 1;
     this.#rate += (arrival - this.#rate) * weight;
   }
 }

@@ -5,7 +5,7 @@ import type { PowerModel } from './power-model.ts';
 import type { Evidence } from './saturation.ts';
 
 /** Steps, as shares of the watts that go into work. Only visible slack allows one longer than `longestBlind`. */
-const STEP = { shortest: 0.003, longestBlind: 0.04, longest: 0.22, first: 0.45, growth: 1.6 };
+const STEP = { shortest: 0.003, longestNearLimit: 0.012, longestBlind: 0.04, longest: 0.22, first: 0.45, growth: 1.6 };
 /** A host that is nearly always busy has little to spare, so its idle share bounds the step too. */
 const STEP_PER_IDLE = 1.3;
 /** The slack is overestimated, and RAPL undershoots a step, so a step takes only this share of it. */
@@ -17,7 +17,7 @@ const REST_INTERVALS = { shortest: 4, longest: 80, blind: 30 };
 const EARLY_SHARE = 0.3;
 const UNKNOWN_BUSY = 0.9;
 /** A peer's curve is read above the host's own load, and each step goes only a part of the way to it. */
-const PEER = { caution: 1.05, shareOfStep: 0.7 };
+const PEER = { caution: 1.05, shareOfStep: 0.6 };
 /** Within this share of the rate at which the host was last pinned, its limit counts as known. */
 const SAME_RATE = 0.08;
 /** Beyond this share of it, nothing is known, and long steps are worth their risk. */
@@ -109,7 +109,8 @@ export class Explorer {
     const workWatts = this.#model.leastWorkWatts(aim);
     const busy = evidence.busy ?? UNKNOWN_BUSY;
     const speed = evidence.throughput / busy;
-    if (this.trying) this.#step = Math.min(STEP.longestBlind, this.#step * STEP.growth);
+    const longest = distance < SAME_RATE ? STEP.longestNearLimit : STEP.longestBlind;
+    if (this.trying) this.#step = Math.min(longest, this.#step * STEP.growth);
     const slackWatts = distance > NEW_RATE ? this.#slackWatts(evidence, speed, rate, workWatts) : null;
     if (slackWatts !== null) this.#step = clamp((SHARE_OF_SLACK * slackWatts) / workWatts, STEP.shortest, STEP.longest);
     this.#previous = { throughput: evidence.throughput, watts: evidence.watts, speed };

@@ -44,6 +44,7 @@ export class HiddenDebt {
   #calmIntervals = Infinity;
   #escalation = 0;
   #wasEmpty = false;
+  #wasPinned = false;
   #arrivals: number[] = [];
 
   get blind(): boolean {
@@ -62,7 +63,9 @@ export class HiddenDebt {
   update({ load, pinned, flatOut, stale, jobStalled, expectedRate }: DebtSigns): void {
     const unseen = stale || load.delaySeconds === null;
     if (pinned !== null) {
-      const unexplained = unseen || (load.lateness < UNEXPLAINED_LATENESS && (this.#blind || flatOut));
+      const unexplained =
+        unseen || (load.lateness < UNEXPLAINED_LATENESS && (flatOut || (this.#blind && this.#wasPinned)));
+      this.#wasPinned = pinned;
       this.#pinnedIntervals = pinned && unexplained ? this.#pinnedIntervals + 1 : 0;
     }
     const vanished = this.#pinnedIntervals > 0 && load.arrival < expectedRate * VANISHED_SHARE;
