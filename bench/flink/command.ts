@@ -27,8 +27,8 @@ export function durationOption(flags: string, description: string, byDefault: st
   return new Option(flags, description).argParser(parse).default(parse(byDefault), byDefault);
 }
 
-export function jobOption(description: string): Option {
-  return new Option('--job <name>', description).choices(REFERENCE_JOBS.map(({ name }) => name));
+export function jobOption(flags: string, description: string): Option {
+  return new Option(flags, description).choices(REFERENCE_JOBS.map(({ name }) => name));
 }
 
 export function testbedCommand(name: string, description: string): Command {

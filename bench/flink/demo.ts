@@ -137,7 +137,7 @@ await testbedCommand(
   'npm run demo:flink --',
   'Agents cap the three hosts of a real Flink job, and lose their leader midway.',
 )
-  .addOption(jobOption('the job to run').default(WORD_COUNT.name))
+  .addOption(jobOption('--job <name>', 'the job to run').default(WORD_COUNT.name))
   .addOption(
     new Option('--shuffle <kind>', "where a one-lane job's feed sends records")
       .choices(['local', 'global'])

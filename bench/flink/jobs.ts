@@ -14,7 +14,7 @@ const LOADS = [0.3, 0.5, 0.7];
 const SHUFFLES = ['global', 'local', 'local', 'global'];
 
 interface BenchOptions extends CommonOptions {
-  readonly job?: string;
+  readonly job?: readonly string[];
   readonly duration: number;
   readonly shuffles?: boolean;
 }
@@ -88,7 +88,7 @@ async function byShuffle(testbed: Testbed, job: ReferenceJob, { say, signal }: T
 }
 
 async function bench(options: BenchOptions, setting: TestbedOptions): Promise<void> {
-  const chosen = REFERENCE_JOBS.filter(({ name }) => name === (options.job ?? name));
+  const chosen = REFERENCE_JOBS.filter(({ name }) => options.job?.includes(name) ?? true);
   const tabulate = async <Row>(
     jobs: readonly ReferenceJob[],
     columns: readonly Column<Row>[],
@@ -105,7 +105,7 @@ async function bench(options: BenchOptions, setting: TestbedOptions): Promise<vo
     return tabulate(chosen, LOAD_COLUMNS, (testbed, job) => atThreeLoads(testbed, job, seconds, setting));
   }
   const oneLane = chosen.filter(({ lanes }) => lanes === 1);
-  if (oneLane.length === 0) throw new UserError(`${options.job ?? ''} has no shuffle to choose`, 'Name a one-lane job');
+  if (oneLane.length === 0) throw new UserError('A two-lane job has no shuffle to choose', 'Name a one-lane job');
   return tabulate(oneLane, SHUFFLE_COLUMNS, (testbed, job) => byShuffle(testbed, job, setting));
 }
 
@@ -113,7 +113,7 @@ await testbedCommand(
   'npm run bench:flink --',
   'Measures the reference jobs on one real Flink cluster, capped at three loads.',
 )
-  .addOption(jobOption('measure only this job'))
+  .addOption(jobOption('--job <names...>', 'measure only these jobs'))
   .addOption(durationOption('--duration <duration>', 'how long each load lasts', '1m', 10_000))
   .addOption(new Option('--shuffles', 'compare local with global shuffling instead, uncapped').conflicts('duration'))
   .action((options: BenchOptions) => runUnwinding(options, (setting) => bench(options, setting)))

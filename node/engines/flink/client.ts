@@ -110,7 +110,7 @@ export class FlinkClient {
     return this.#requests;
   }
 
-  async #get<T>(path: string, schema: z.ZodType<T>, signal: AbortSignal): Promise<T> {
+  async get<T>(path: string, schema: z.ZodType<T>, signal: AbortSignal): Promise<T> {
     this.#requests++;
     const parsed = schema.safeParse((await this.#http.getJson(path, signal)).json);
     if (parsed.success) return parsed.data;
@@ -118,31 +118,31 @@ export class FlinkClient {
   }
 
   async #metrics(path: string, names: readonly string[], signal: AbortSignal): Promise<Metrics> {
-    const answers = await Promise.all(queriesFor(names).map((query) => this.#get(path + query, metricsSchema, signal)));
+    const answers = await Promise.all(queriesFor(names).map((query) => this.get(path + query, metricsSchema, signal)));
     return new Map(answers.flat().map(({ id, value, sum }) => [id, Number(value ?? sum)]));
   }
 
   /** Includes jobs that have ended. */
   async jobs(signal: AbortSignal): Promise<JobSummary[]> {
-    return (await this.#get('/jobs/overview', overviewSchema, signal)).jobs;
+    return (await this.get('/jobs/overview', overviewSchema, signal)).jobs;
   }
 
   /** Like `subtasks`, this comes from a cache and can be `web.refresh-interval` old, 3 s by default. */
   job(jobId: string, signal: AbortSignal): Promise<JobDetails> {
-    return this.#get(jobPath(jobId), jobSchema, signal);
+    return this.get(jobPath(jobId), jobSchema, signal);
   }
 
   async subtasks(jobId: string, vertexId: string, signal: AbortSignal): Promise<Subtask[]> {
-    return (await this.#get(vertexPath(jobId, vertexId), subtasksSchema, signal)).subtasks;
+    return (await this.get(vertexPath(jobId, vertexId), subtasksSchema, signal)).subtasks;
   }
 
   async taskManagers(signal: AbortSignal): Promise<TaskManager[]> {
-    return (await this.#get('/taskmanagers', taskManagersSchema, signal)).taskmanagers;
+    return (await this.get('/taskmanagers', taskManagersSchema, signal)).taskmanagers;
   }
 
   /** Only the settings that differ from Flink's defaults. */
   async settings(signal: AbortSignal): Promise<ReadonlyMap<string, string>> {
-    const settings = await this.#get('/jobmanager/config', settingsSchema, signal);
+    const settings = await this.get('/jobmanager/config', settingsSchema, signal);
     return new Map(settings.map(({ key, value }) => [key, value]));
   }
 
@@ -152,7 +152,7 @@ export class FlinkClient {
 
   /** The names that any subtask of the vertex has. */
   async metricNames(jobId: string, vertexId: string, signal: AbortSignal): Promise<string[]> {
-    const metrics = await this.#get(`${vertexPath(jobId, vertexId)}/subtasks/metrics`, metricsSchema, signal);
+    const metrics = await this.get(`${vertexPath(jobId, vertexId)}/subtasks/metrics`, metricsSchema, signal);
     return metrics.map(({ id }) => id);
   }
 
