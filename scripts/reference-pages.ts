@@ -79,10 +79,10 @@ function commandParts(command: Command, parent: string): string[] {
   ];
   return [
     `## ${name}`,
-    `${command
+    command
       .description()
       .replace(/^./, (first) => first.toUpperCase())
-      .replace(/\.?$/, '.')}`,
+      .replace(/\.?$/, '.'),
     ...(rows.length > 0 ? [table(['Argument', 'Meaning'], rows)] : []),
     ...command.commands.flatMap((child) => commandParts(child, name)),
   ];
