@@ -1,5 +1,5 @@
 // Finds the parameters with which a published strategy saves most on one case while meeting the objective.
-// It is tuned with hindsight on the very trace that judges it, a favour that `curve` does not get.
+// It is tuned with hindsight on the very trace that judges it.
 import { CAP_STEP_WATTS } from '../../node/control/strategy.ts';
 import { wattsAtSpeed } from '../../node/model/cpu-curve.ts';
 import type { StrategyName } from '../../node/model/strategy-names.ts';
