@@ -90,6 +90,6 @@ export async function startSerf(size: number): Promise<System> {
     spawnSync('serf', ['members', `-rpc-addr=${rpcs[0] ?? ''}`], { encoding: 'utf8' }).stdout.split('alive').length - 1;
   return whenReady(
     system,
-    waitFor('Serf to form', () => alive() === size, { everyMs: 500 }),
+    waitFor('Serf to form', () => alive() === size, { everyMs: 500, timeoutMs: 120_000 }),
   );
 }

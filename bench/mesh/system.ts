@@ -26,7 +26,7 @@ export async function leaderOf(system: System, members = membersOf(system)): Pro
     const leader = members.find((member) => named.has(member));
     return named.size === 1 && leader !== undefined ? { leader } : null;
   };
-  return (await waitFor(`${system.name} to agree on a leader`, agreed, { everyMs: 10 })).leader;
+  return (await waitFor(`${system.name} to agree on a leader`, agreed, { everyMs: 10, timeoutMs: 120_000 })).leader;
 }
 
 /** Runs `work` on the system and closes it, whatever happens. */

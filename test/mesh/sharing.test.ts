@@ -5,29 +5,10 @@ import { toGossip } from '../../node/mesh/wire.ts';
 import { MAX_JOBS, MAX_NAME_LENGTH, MAX_REASON_LENGTH } from '../../node/model/limits.ts';
 import { seededRandom } from '../../node/model/random.ts';
 import { View } from '../../node/model/view.ts';
+import { jobSample, sample as sampleWith } from '../control/support.ts';
 
-const job = {
-  name: 'clicks',
-  maxDelaySeconds: 2,
-  throughput: 100,
-  jobThroughput: null,
-  backlog: 0,
-  delaySeconds: 0,
-  busy: 0.5,
-  backPressure: 0,
-  held: false,
-};
-const calm = {
-  mode: 'enforce',
-  watts: 80,
-  wattsOrigin: 'modelled',
-  capWatts: 90,
-  proposedWatts: 90,
-  reason: 'holding',
-  stalled: false,
-  jobs: [job],
-};
-const late = { ...calm, jobs: [{ ...job, backlog: 500, delaySeconds: 5 }] };
+const calm = sampleWith();
+const late = sampleWith({ jobs: [jobSample({ backlog: 500, delaySeconds: 5 })] });
 
 /** Host 0 leads and gets every report. To keep large fleets quick, only it and host 1, the watcher, hear gossip. */
 function fleet(size, sample = calm) {
@@ -129,7 +110,7 @@ test('only the leader is believed about others, and only members about themselve
 });
 
 test('a digest of the largest samples fits one message', () => {
-  const jobs = Array.from({ length: MAX_JOBS }, () => ({ ...job, name: 'j'.repeat(MAX_NAME_LENGTH), busy: Math.PI }));
+  const jobs = Array.from({ length: MAX_JOBS }, () => jobSample({ name: 'j'.repeat(MAX_NAME_LENGTH), busy: Math.PI }));
   const { published, run } = fleet(200, { ...calm, reason: 'r'.repeat(MAX_REASON_LENGTH), jobs });
   run(1);
   expect(toGossip(published.find(({ name }) => name === 'digests').message)).not.toBeNull();
