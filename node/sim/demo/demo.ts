@@ -104,9 +104,8 @@ export async function runDemo(options: DemoOptions, signal: AbortSignal): Promis
   const control = { strategy, search: QUICK_SEARCH };
   const cluster = await Cluster.create({ hosts, rate: rateAt, maxDelaySeconds: MAX_DELAY_SECONDS, control });
   try {
-    const leader = await cluster.start({ timeoutMs: 120_000, signal });
+    await cluster.start({ timeoutMs: 120_000, signal });
     if (options.stay) screen.print(`${describeAgents(cluster)}\n`);
-    screen.print(`  0 s  ${leader.name} was elected leader`);
     const finished = await perform(cluster, options, screen, signal);
     await stopAgents(cluster, screen);
     return finished;

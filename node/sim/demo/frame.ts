@@ -78,9 +78,9 @@ export function describeAgents({ agents, tokenFile }: Cluster): string {
   return [
     formatTable(columns, agents),
     '',
-    `Ask any peer    curl ${url}/v1/status`,
-    `Lift all caps   curl -X POST ${url}/v1/pause \\`,
-    `                  -H "Authorization: Bearer $(cat ${tokenFile})"`,
-    'Kill any agent  kill -9 PID; the demo starts it again',
+    'Kill any agent, and the demo starts it again. Ask any peer, or lift all caps:',
+    `  curl ${url}/v1/status`,
+    `  curl -X POST ${url}/v1/pause \\`,
+    `    -H "Authorization: Bearer $(cat ${tokenFile})"`,
   ].join('\n');
 }

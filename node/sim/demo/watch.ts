@@ -32,6 +32,7 @@ export class Watch {
   readonly #cluster: Cluster;
   readonly #say: (event: string) => void;
   readonly #killedMs = new Map<AgentProcess, number>();
+  #lastLeader: AgentProcess | null = null;
 
   constructor(cluster: Cluster, say: (event: string) => void) {
     this.#cluster = cluster;
@@ -47,7 +48,10 @@ export class Watch {
     this.statuses = new Map(await Promise.all(agents.map(async (agent) => [agent, await agent.status()] as const)));
     const claims = [...this.statuses].filter(([agent, status]) => status?.leader === agent.name);
     this.leader = claims.sort(([, a], [, b]) => (b?.term ?? 0) - (a?.term ?? 0))[0]?.[0] ?? null;
-    if (this.leader) this.cachedHosts = (await cachedHosts(this.leader)) ?? this.cachedHosts;
+    if (!this.leader?.running || this.failingOver) return;
+    if (this.leader !== this.#lastLeader) this.#say(`${this.leader.name} was elected leader`);
+    this.#lastLeader = this.leader;
+    this.cachedHosts = (await cachedHosts(this.leader)) ?? this.cachedHosts;
   }
 
   /** Waits for a whole cluster first, and resolves once the failover is recorded. */
@@ -65,11 +69,12 @@ export class Watch {
   async tend(agent: AgentProcess, restartMs: number, signal: AbortSignal): Promise<never> {
     for (;;) {
       const exit = await agent.exited(signal);
-      const killedMs = this.#killedMs.get(agent);
-      if (killedMs === undefined) this.#say(`${agent.name} ended with ${exit.signal ?? `status ${exit.code ?? 0}`}`);
-      if (killedMs !== undefined || agent === this.leader) {
-        this.failovers.push(await this.#failover(agent, killedMs ?? performance.now(), signal));
+      if (!this.#killedMs.has(agent)) {
+        this.#say(`${agent.name} ended with ${exit.signal ?? `status ${exit.code ?? 0}`}`);
+        if (agent === this.#lastLeader) this.#killedMs.set(agent, performance.now());
       }
+      const killedMs = this.#killedMs.get(agent);
+      if (killedMs !== undefined) this.failovers.push(await this.#failover(agent, killedMs, signal));
       this.#killedMs.delete(agent);
       await sleep(restartMs, undefined, { signal });
       agent.start();
@@ -88,7 +93,7 @@ export class Watch {
       this.#say(`no new leader within ${FAILOVER_PATIENCE.timeoutMs / 1000} s`);
       return record;
     }
-    this.leader = leader;
+    this.#lastLeader = leader;
 
     let lost = 0;
     const nothingLost = async (): Promise<boolean> => {
