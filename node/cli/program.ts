@@ -7,6 +7,7 @@ import { doctorCommand } from './doctor.ts';
 import { keygenCommand } from './keygen.ts';
 import { membersCommand, recoverCommand, removeCommand, stepDownCommand } from './members.ts';
 import { pauseCommand, resumeCommand } from './pause.ts';
+import { planCommand } from './plan.ts';
 import { restoreCommand } from './restore.ts';
 import { simulateCommand } from './simulate.ts';
 import { statusCommand } from './status.ts';
@@ -29,6 +30,7 @@ export function createProgram(): Command {
     .addCommand(stepDownCommand())
     .addCommand(recoverCommand())
     .addCommand(demoCommand())
+    .addCommand(planCommand())
     .addCommand(simulateCommand())
     .addCommand(sweepCommand());
 }

@@ -1,0 +1,135 @@
+// Placement for the fewest watts. Power is convex in load, so spreading saves; every host that is on costs its static
+// power, so packing saves. Spreading pays when the power saved exceeds the new host's static power plus what the moved
+// work costs there (Gulden, 2017).
+import { round, sum } from '../../model/numbers.ts';
+import { claimOf, type Allocation, type Bundle, type Refusal } from './allocation.ts';
+import type { HostPower } from './host-power.ts';
+import { FilledHost, type Host, type Slot } from './slots.ts';
+
+/** Up to this many hosts, every set of them is tried. */
+const MOST_FOR_EVERY_SET = 8;
+/** In a larger fleet, the search ends this many hosts past the best count. */
+const PATIENCE_HOSTS = 4;
+
+type PoweredHost = Host & { readonly power: HostPower };
+
+/** The best placement found on one number of hosts. */
+export interface Option {
+  /** Those that are on. */
+  readonly hosts: readonly FilledHost[];
+  readonly watts: number;
+}
+
+export interface LeastPower {
+  readonly kind: 'placed';
+  readonly hosts: readonly FilledHost[];
+  /** By rising number of hosts. */
+  readonly options: readonly Option[];
+  readonly best: Option;
+}
+
+/** A host's share of the job's records is taken to be its share of the job's CPU. */
+export const recordsPerCpuPercent = ({ cpuPercent }: Allocation, throughput: number): number => throughput / cpuPercent;
+
+export function wattsOf({ host, cpuPercent }: FilledHost, perPercent: number, morePercent = 0): number | null {
+  return host.power?.wattsFor((cpuPercent + morePercent) * perPercent) ?? null;
+}
+
+/** Gives each bundle to the host where it adds the least; among equals, to the least loaded. */
+function fill(hosts: readonly PoweredHost[], bundles: readonly Bundle[], perPercent: number): Option | null {
+  const filled = hosts.map((host) => new FilledHost(host));
+  for (const bundle of bundles) {
+    let best: { host: FilledHost; slot: Slot; addedWatts: number } | undefined;
+    for (const host of filled) {
+      const after = wattsOf(host, perPercent, bundle.cpuPercent);
+      if (after === null) continue;
+      const addedWatts = round(after - (wattsOf(host, perPercent) ?? 0), 6);
+      if (best && (addedWatts - best.addedWatts || host.cpuPercent - best.host.cpuPercent) >= 0) continue;
+      const slot = host.candidates().find((each) => each.fits(bundle));
+      if (slot) best = { host, slot, addedWatts };
+    }
+    if (!best) return null;
+    best.host.add(best.slot, bundle);
+  }
+  const on = filled.filter(({ slots }) => slots.length > 0);
+  return { hosts: on, watts: sum(on.map((host) => wattsOf(host, perPercent) ?? 0)) };
+}
+
+/** Smaller sets come first, and in each the most efficient host. */
+function setsOf(hosts: readonly PoweredHost[]): PoweredHost[][] {
+  const ranked = hosts.toSorted((a, b) => a.power.leastJoulesPerRecord - b.power.leastJoulesPerRecord);
+  if (ranked.length > MOST_FOR_EVERY_SET) return ranked.map((_, index) => ranked.slice(0, index + 1));
+  const members = (mask: number): PoweredHost[] => ranked.filter((_, index) => mask & (1 << index));
+  return Array.from({ length: 2 ** ranked.length - 1 }, (_, i) => members(i + 1)).sort((a, b) => a.length - b.length);
+}
+
+const provenRate = (hosts: readonly PoweredHost[]): number => sum(hosts.map(({ power }) => power.mostThroughput));
+
+function refusal(hosts: readonly PoweredHost[], throughput: number): Refusal {
+  if (hosts.length === 0) {
+    const remedy = 'Give the hosts a curve in the file, or pass --learned to take those that the agents have learned';
+    return { kind: 'refused', reason: 'No host has a power curve for this job', remedy };
+  }
+  const proven = round(provenRate(hosts), 1);
+  const reason =
+    proven < throughput
+      ? `The hosts' curves reach ${proven} records a second together, which is less than ${round(throughput, 1)}`
+      : "The threads do not fit into the hosts' slots without taking a host past the end of its curve";
+  return { kind: 'refused', reason, remedy: 'Add hosts, plan for a lower rate, or use --placement resource-aware' };
+}
+
+/** `throughput` is the whole job's, in the unit of the curves. Hosts without a curve get nothing. */
+export function placeLeastPower(
+  allocation: Allocation,
+  hosts: readonly Host[],
+  throughput: number,
+): LeastPower | Refusal {
+  const powered = hosts.filter((host): host is PoweredHost => host.power !== null && host.power.mostThroughput > 0);
+  const size = (bundle: Bundle): number => Math.max(claimOf(bundle).cpu, claimOf(bundle).memory);
+  const bundles = allocation.operators.flatMap((operator) => operator.bundles).sort((a, b) => size(b) - size(a));
+  const perPercent = recordsPerCpuPercent(allocation, throughput);
+
+  const byCount = new Map<number, Option>();
+  let best: Option | undefined;
+  for (const set of setsOf(powered)) {
+    if (powered.length > MOST_FOR_EVERY_SET && best && set.length > best.hosts.length + PATIENCE_HOSTS) break;
+    if (sum(set.map(({ slots }) => slots)) < allocation.slots || provenRate(set) < throughput * (1 - 1e-9)) continue;
+    const option = fill(set, bundles, perPercent);
+    if (!option) continue;
+    const beats = (other?: Option): boolean => !other || round(option.watts - other.watts, 6) < 0;
+    if (beats(byCount.get(option.hosts.length))) byCount.set(option.hosts.length, option);
+    if (beats(best)) best = option;
+  }
+  if (!best) return refusal(powered, throughput);
+  const on = new Map(best.hosts.map((filled) => [filled.host, filled]));
+  const options = [...byCount.values()].sort((a, b) => a.hosts.length - b.hosts.length);
+  return { kind: 'placed', hosts: hosts.map((host) => on.get(host) ?? new FilledHost(host)), options, best };
+}
+
+/** The sums behind going from one option to another with more hosts. */
+export interface Spreading {
+  readonly fromHosts: number;
+  readonly toHosts: number;
+  readonly added: readonly string[];
+  /** On the hosts that were on already. */
+  readonly savedWatts: number;
+  readonly staticWatts: number;
+  /** What the moved work costs on the added hosts. */
+  readonly movedWatts: number;
+  readonly pays: boolean;
+}
+
+export function spreading(from: Option, to: Option, perPercent: number): Spreading {
+  const added = to.hosts.filter(({ host }) => !from.hosts.some((old) => old.host === host));
+  const addedWatts = sum(added.map((host) => wattsOf(host, perPercent) ?? 0));
+  const staticWatts = sum(added.map(({ host }) => host.power?.staticWatts ?? 0));
+  return {
+    fromHosts: from.hosts.length,
+    toHosts: to.hosts.length,
+    added: added.map(({ host }) => host.name),
+    savedWatts: from.watts - (to.watts - addedWatts),
+    staticWatts,
+    movedWatts: addedWatts - staticWatts,
+    pays: round(to.watts - from.watts, 6) < 0,
+  };
+}
