@@ -137,6 +137,22 @@ describe('hosts that change', () => {
     fleet.settle();
   });
 
+  test('a frozen host that was removed is not admitted again by the next leader', () => {
+    const fleet = newFleet(4);
+    for (const host of fleet.hosts.slice(0, 3)) fleet.start(host);
+    fleet.timeUntil(() => fleet.agreed());
+    fleet.start(fleet.hosts[3]);
+    fleet.settle();
+    const { leader } = fleet;
+    const frozen = fleet.processOn(fleet.hosts[3]);
+    frozen.freeze();
+    leader.act(() => leader.participant.order({ kind: 'remove', id: frozen.self.id }, leader.nowMs));
+    fleet.timeUntil(() => leader.participant.members.length === 3);
+    fleet.kill(leader.host);
+    fleet.world.runFor(3000);
+    expect(fleet.leader.participant.members.map(({ name }) => name)).not.toContain(frozen.self.name);
+  });
+
   test('a voter is not removed if those that answer would be no quorum', () => {
     const fleet = settledFleet(3);
     const { leader } = fleet;

@@ -40,9 +40,7 @@ export class Participant<State, Command> {
   constructor(options: ParticipantOptions<State, Command>, stored: Stored, nowMs: number) {
     this.#options = options;
     this.#outbox = new Outbox(stored.head);
-    this.applier = new Applier(options.machine, (index) =>
-      this.#outbox.note('error', `Skipping log entry ${index}, which this version cannot read; upgrade this agent`),
-    );
+    this.applier = new Applier(options.machine, (text) => this.#outbox.note('error', text));
     this.cluster = stored.head.cluster;
     this.raft = this.#load(stored, nowMs);
     this.standing = new Standing(nowMs);
@@ -172,6 +170,7 @@ export class Participant<State, Command> {
 
   #apply(): void {
     const { log } = this.raft;
+    const { members } = this.applier;
     if (log.snapshot.index > this.applier.index) {
       this.applier.restore(log.snapshot);
       this.proposals.lostTrack();
@@ -180,6 +179,7 @@ export class Participant<State, Command> {
       this.applier.apply(entry);
       this.proposals.applied(entry);
     }
+    if (members !== this.applier.members) this.lobby.admitted(members);
     if (this.raft.leaderId !== null && this.cluster !== null) this.standing.serves();
   }
 
