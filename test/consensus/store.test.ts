@@ -44,9 +44,9 @@ async function withLevel(dir, edit) {
   await db.close();
 }
 
-function flipByte(file, share) {
+function flipByte(file, share, count = 1) {
   const bytes = fs.readFileSync(file);
-  bytes[Math.floor(bytes.length * share)] ^= 0x55;
+  for (let i = 0; i < count; i++) bytes[Math.floor(bytes.length * share) + i] ^= 0x55;
   fs.writeFileSync(file, bytes);
 }
 
@@ -72,7 +72,8 @@ test.each([
   ['its journal deleted', ({ file }) => fs.rmSync(file(/\.log$/))],
   ['a garbled manifest', ({ file }) => flipByte(file(/^MANIFEST/), 0.5)],
   ['its manifest deleted', ({ file }) => fs.rmSync(file(/^MANIFEST/))],
-  ['a changed byte in a table', ({ dir, file }) => withLevel(dir, () => flipByte(file(/\.ldb$/), 0.2))],
+  // One byte is not enough: it may fall on LevelDB's own sequence numbers, and change no record.
+  ['changed bytes in a table', ({ dir, file }) => withLevel(dir, () => flipByte(file(/\.ldb$/), 0.2, 32))],
   ['a table emptied', ({ dir, file }) => withLevel(dir, () => {}).then(() => fs.truncateSync(file(/\.ldb$/), 0))],
   ['a table deleted', ({ dir, file }) => withLevel(dir, () => {}).then(() => fs.rmSync(file(/\.ldb$/)))],
   ['its last entry missing', ({ dir }) => withLevel(dir, (db) => db.del(entryKey(4)))],
