@@ -10,6 +10,8 @@ export interface Answer {
   readonly body: Buffer;
   /** Halfway from sending the request to the first byte back: the best guess of when the server looked. */
   readonly atMs: number;
+  /** How far off that guess may be, either way. */
+  readonly slackMs: number;
   /** The server's wall clock, from its Date header: whole seconds, rounded down. */
   readonly serverTimeMs: number | null;
 }
@@ -92,7 +94,8 @@ function exchange({ request, body, where, signal }: Exchange, limits: Endpoint, 
       else fail(causeOf(error));
     });
     request.on('response', (response) => {
-      const atMs = (sentMs + clock()) / 2;
+      const slackMs = (clock() - sentMs) / 2;
+      const atMs = sentMs + slackMs;
       const chunks: Buffer[] = [];
       let bytes = 0;
       response.on('data', (chunk: Buffer) => {
@@ -103,7 +106,8 @@ function exchange({ request, body, where, signal }: Exchange, limits: Endpoint, 
       response.on('error', () => fail('broke off its answer'));
       response.on('end', () => {
         const [status, whole] = [response.statusCode ?? 0, Buffer.concat(chunks)];
-        if (status < 300) resolve({ body: whole, atMs, serverTimeMs: Date.parse(response.headers.date ?? '') || null });
+        if (status < 300)
+          resolve({ body: whole, atMs, slackMs, serverTimeMs: Date.parse(response.headers.date ?? '') || null });
         else reject(new RequestError(`${where} answered ${status}${adviceFor(status)}`, status, whole.toString()));
       });
     });

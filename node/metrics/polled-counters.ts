@@ -13,6 +13,8 @@ const IDLE_CPU = 0.05;
 const LONG_WINDOW_INTERVALS = 20;
 /** A counter that gains less than this at a time is moved by single records, not by refreshes. */
 const TRICKLE_RECORDS = 10;
+/** A look is badly dated if it may be off by this share of an interval. */
+const VAGUE_SHARE = 0.05;
 const FROZEN = 'the counters have stopped moving; if the job may be idle, set `heartbeat`';
 const LEARNING = 'still learning how often the counters refresh';
 
@@ -42,6 +44,7 @@ export class PolledCounters {
   /** The last look at which another series had moved while `processed` had not. */
   #witnessedMs = -Infinity;
   #cpuBusyAtWork = 0;
+  #wasVague = false;
   /** Set while the throughput is 0: `presumed` if no other series has moved either. */
   #stop: 'witnessed' | 'presumed' | null = null;
 
@@ -52,8 +55,14 @@ export class PolledCounters {
     this.#latest = new Latest(maxAgeMs);
   }
 
-  /** Takes the values seen at `atMs`. */
-  observe(snapshot: Snapshot, atMs: number): SourceResult {
+  /** Takes the values seen at `atMs`, give or take `slackMs`. */
+  observe(snapshot: Snapshot, atMs: number, slackMs = 0): SourceResult {
+    // A badly dated look would read as a surge and then a slump. The next one spans both, unless all are so slow.
+    const vague = slackMs > this.#context.intervalMs * VAGUE_SHARE;
+    const skipped = vague && !this.#wasVague && this.#movedMs !== null;
+    this.#wasVague = vague;
+    if (skipped) return this.#latest.at(atMs, FROZEN);
+
     const flaw = flawOf(snapshot);
     if (flaw !== undefined) return unknown(flaw);
     const [look, previous, start] = [{ snapshot, atMs }, this.#previous, this.#start];

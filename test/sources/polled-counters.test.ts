@@ -30,6 +30,16 @@ function watch(valuesAt, { cpuBusyAt = undefined, maxAgeMs = 15_000, jitterMs = 
 const stepped = (ms, periodMs, phaseMs = 0) => Math.floor((ms + phaseMs) / periodMs) * periodMs;
 
 describe('values that refresh at every look', () => {
+  test('one slow answer is no surge, and answers that are all slow still count', () => {
+    const counters = new PolledCounters({ job: 'clicks', intervalMs: 1000 }, 15_000);
+    const look = (trueMs, atMs = trueMs, slackMs = 0) =>
+      counters.observe({ processed: one(trueMs) }, atMs, slackMs).readings?.[0];
+    for (const ms of [1000, 2000, 3000, 4000]) look(ms);
+    expect(look(5600, 5300, 300)).toMatchObject({ toMs: 4000, throughput: 1000 });
+    expect(look(6100)).toMatchObject({ fromMs: 4000, toMs: 6100, throughput: 1000 });
+    expect([7000, 8000, 9000].map((ms) => look(ms, ms, 300).toMs)).toEqual([6100, 8000, 9000]);
+  });
+
   test('windows join up, and each is as long as it really was', () => {
     const random = seededRandom(1);
     const watcher = watch((ms) => ({ processed: ms }), { jitterMs: () => 300 * random() });

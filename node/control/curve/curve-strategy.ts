@@ -42,9 +42,9 @@ function isLate({ load, health }: Observation): boolean {
   return load.lateness >= LATE_LATENESS || health === 'late';
 }
 
-/** Figures are stale if a newer interval has passed since, or if they blur several. */
+/** Figures are stale if more than one interval has passed since, or if they blur several. */
 function isStale({ nowMs, load }: Observation, intervalMs: number): boolean {
-  return nowMs - load.toMs > intervalMs * 0.9 || load.toMs - load.fromMs > intervalMs * 2.5;
+  return nowMs - load.toMs > intervalMs * 1.5 || load.toMs - load.fromMs > intervalMs * 2.5;
 }
 
 /**

@@ -30,7 +30,7 @@ export async function openExporter(config: ConfigOf<'exporter'>, context: Source
 
   return sourceOf(
     async (signal) => {
-      const { body, atMs } = await client.get('', signal);
+      const { body, atMs, slackMs } = await client.get('', signal);
       const wallMs = Date.now() - (context.clock() - atMs);
       const points: Points = {};
       let hasStamps = false;
@@ -42,7 +42,7 @@ export async function openExporter(config: ConfigOf<'exporter'>, context: Source
           samples.map(({ series, value, stampMs }) => [series, { value: value * unit, stampMs: stampMs ?? wallMs }]),
         );
       }
-      return hasStamps ? stamped.observe(points, atMs, wallMs) : polled.observe(valuesOf(points), atMs);
+      return hasStamps ? stamped.observe(points, atMs, wallMs) : polled.observe(valuesOf(points), atMs, slackMs);
     },
     () => client.close(),
   );
