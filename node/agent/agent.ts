@@ -7,6 +7,7 @@ import { openReplica } from '../consensus/open-replica.ts';
 import { sharedStateMachine } from '../control/shared-state.ts';
 import { agentRoutes } from '../http/agent-routes.ts';
 import type { StatusAnswer } from '../http/answers.ts';
+import { budgetRoutes } from '../http/budget-routes.ts';
 import { startServer } from '../http/server.ts';
 import { statusOf } from '../http/status.ts';
 import { createMesh } from '../mesh/create-mesh.ts';
@@ -34,16 +35,19 @@ function prepareDataDir(dataDir: string): void {
   }
 }
 
-/** No cap can be set until the last step, so whatever fails before it leaves the host as it was. */
+/** No cap but a saved bound can be set until the last step, so whatever fails before it leaves the host as it was. */
 async function startParts(config: Config, log: Log, defer: (undo: Undo) => void): Promise<void> {
   const { name, dataDir } = config;
   const { tokenFile } = config.http;
   const token = tokenFile === undefined ? null : readSecretFile(tokenFile, 'http.tokenFile', log);
   prepareDataDir(dataDir);
 
+  // First, since after a reboot the firmware's limits are back, and after a crash a cap may be left.
+  const gate = await openGate(config.power, { dataDir, enforce: config.control.mode === 'enforce', clock, log });
+  defer(() => gate.close());
+
   const mesh = await createMesh(config.mesh, { name, dataDir, clock, log });
   defer(() => mesh.stop());
-  // The replica locks the data folder, which must come before the gate reads the journal there.
   const replica = await openReplica({
     dataDir,
     expect: config.mesh.expect,
@@ -56,8 +60,6 @@ async function startParts(config: Config, log: Log, defer: (undo: Undo) => void)
   const sources = new JobSources({ config, clock, log });
   defer(() => sources.close());
   await sources.open();
-  const gate = await openGate(config.power, { dataDir, enforce: config.control.mode === 'enforce', clock, log });
-  defer(() => gate.close());
 
   const view = new View();
   const loops = new Loops({ config, mesh, replica, view, clock, log }, gate, sources);
@@ -66,7 +68,12 @@ async function startParts(config: Config, log: Log, defer: (undo: Undo) => void)
     view.record(name, loops.host.sample, clock());
     return statusOf({ config, replica, view, nowMs: clock() });
   };
-  const routes = [...agentRoutes({ status, replica, mesh }), ...memberRoutes(replica), ...sources.routes];
+  const routes = [
+    ...agentRoutes({ status, replica, mesh }),
+    ...budgetRoutes({ config, status, replica, view, gate, host: loops.host }),
+    ...memberRoutes(replica),
+    ...sources.routes,
+  ];
   const server = await startServer({ listen: config.http.listen, token, routes, log });
   defer(() => server.close());
 

@@ -36,6 +36,7 @@ export class HostLoop {
       floorWatts: config.power.floorWatts ?? null,
       control: config.control,
       wattsOrigin: gate.info.origin,
+      allowanceWatts: gate.bounds.allowanceWatts,
       firstSerial: randomInt(2 ** 31),
     });
     this.#controller.follow(replica.leadership.term, replica.state);
@@ -55,7 +56,7 @@ export class HostLoop {
   /** Called once an interval. */
   async tick(): Promise<void> {
     const { gate, sources, clock } = this.#parts;
-    const jobs = await sources.read();
+    const jobs = await sources.read(this.#parts.replica.state);
     if (this.#stopped) return;
     // The meter is read last, so that it covers the same time as the engine's counters.
     const power = gate.read();
@@ -69,11 +70,24 @@ export class HostLoop {
 
   receive(from: Peer, grant: Grant): void {
     if (from.id !== this.#parts.replica.leadership.leader?.id) return;
+    const before = this.#controller.allowanceWatts;
     this.#controller.receive(this.#parts.clock(), grant);
+    this.#act();
+    // Other hosts wait for the watts that this one has given up.
+    if ((this.#controller.allowanceWatts ?? Infinity) < (before ?? Infinity)) this.#report();
+  }
+
+  get floorWatts(): number | null {
+    return this.#controller.floorWatts;
+  }
+
+  setCeiling(ceilingWatts: number | null): void {
+    const { gate } = this.#parts;
+    gate.bound({ ...gate.bounds, ceilingWatts });
     this.#act();
   }
 
-  /** Puts the original limits back, for good. */
+  /** Puts the original limits back, or the bounds, for good. */
   stop(): void {
     this.#stopped = true;
     this.#act();
@@ -81,9 +95,12 @@ export class HostLoop {
 
   #act(): void {
     const { gate, clock } = this.#parts;
+    const { allowanceWatts } = this.#controller;
+    if (allowanceWatts !== gate.bounds.allowanceWatts && !this.#stopped) gate.bound({ ...gate.bounds, allowanceWatts });
     const order = this.#controller.order(clock());
     if (order.kind === 'hold' && !this.#stopped) gate.hold(order);
     else gate.release();
+    this.#controller.bound(clock(), gate.standing);
   }
 
   #report(): void {

@@ -2,6 +2,7 @@ import { intentFromConfig } from '../config/intent.ts';
 import { jobsOfThisHost, type JobConfig } from '../config/schema.ts';
 import type { Readings } from '../control/host-controller.ts';
 import { jobInputOf, type JobInput } from '../control/load.ts';
+import { liveIntentOf, type SharedState } from '../control/shared-state.ts';
 import type { Route } from '../http/route.ts';
 import { openSource } from '../metrics/open-source.ts';
 import type { Source } from '../metrics/source.ts';
@@ -39,7 +40,8 @@ export class JobSources {
     }
   }
 
-  async read(): Promise<Readings['sources']> {
+  /** An intent in `state` outranks the file's. */
+  async read(state: Pick<SharedState, 'intents'> = { intents: [] }): Promise<Readings['sources']> {
     const deadline = new AbortController();
     const timer = setTimeout(() => deadline.abort(), this.#parts.config.control.interval * READ_SHARE_OF_INTERVAL);
     const results = await Promise.all(
@@ -54,7 +56,7 @@ export class JobSources {
         // A job that has an entry of its own takes its objective from there, and not from a wildcard.
         if (jobs.has(reading.job) && reading.job !== job.name) continue;
         const named = { ...reading, job: reading.job.slice(0, MAX_NAME_LENGTH) };
-        jobs.set(reading.job, jobInputOf(named, intentFromConfig(job)));
+        jobs.set(reading.job, jobInputOf(named, liveIntentOf(state, named.job) ?? intentFromConfig(job)));
       }
     }
     if (jobs.size > MAX_JOBS) return { kind: 'unknown', reason: `more than ${MAX_JOBS} jobs run here` };

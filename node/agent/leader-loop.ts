@@ -3,6 +3,7 @@ import type { Grant, Report } from '../control/protocol.ts';
 import type { StrategyKind } from '../control/strategy.ts';
 import type { Peer } from '../model/peer.ts';
 import { memberById, type Parts } from './parts.ts';
+import { Treasury } from './treasury.ts';
 
 const TIDY_INTERVALS = 60;
 const TIDY_TIMEOUT_MS = 5000;
@@ -15,6 +16,7 @@ type LeaderParts = Pick<Parts, 'config' | 'replica' | 'view' | 'clock'> & {
 /** Runs the arbiter while this agent leads with a quorum, and is silent otherwise. */
 export class LeaderLoop {
   readonly #parts: LeaderParts;
+  readonly #treasury: Treasury;
   #arbiter: Arbiter | null = null;
   /** Reports that came between the election and this term's first commit, by the sender's id. */
   readonly #early = new Map<string, { from: Peer; report: Report }>();
@@ -22,6 +24,16 @@ export class LeaderLoop {
 
   constructor(parts: LeaderParts) {
     this.#parts = parts;
+    this.#treasury = new Treasury(parts);
+    let { budget } = parts.replica.state;
+    parts.replica.watch(() => {
+      if (budget === parts.replica.state.budget) return;
+      ({ budget } = parts.replica.state);
+      const office = this.#office();
+      if (!office) return;
+      this.#sendAll(office.arbiter.announce(office.authority));
+      this.#treasury.step(office.arbiter, office.authority, false);
+    });
     parts.replica.watch(() => {
       if (this.#early.size === 0 || parts.replica.quorumAgeMs() === null) return;
       for (const { from, report } of this.#early.values()) this.receive(from, report);
@@ -39,7 +51,9 @@ export class LeaderLoop {
     }
     this.#early.delete(from.id);
     view.record(member.name, report.sample, office.authority.nowMs);
+    const awaited = office.arbiter.awaits(member.name, report, office.authority);
     send(member.id, office.arbiter.answer(member.name, report, office.authority));
+    if (awaited) this.#treasury.step(office.arbiter, office.authority, false);
   }
 
   /** Called once an interval. */
@@ -47,12 +61,16 @@ export class LeaderLoop {
     this.#early.clear();
     const office = this.#office();
     if (!office) return;
-    const grants = office.arbiter.tick(office.authority);
+    this.#sendAll(office.arbiter.tick(office.authority));
+    this.#treasury.step(office.arbiter, office.authority, true);
+    if (++this.#ticks % TIDY_INTERVALS === 0) this.#forgetRemovedHost();
+  }
+
+  #sendAll(grants: ReadonlyMap<string, Grant>): void {
     for (const { id, name } of grants.size > 0 ? this.#parts.replica.members : []) {
       const grant = grants.get(name);
       if (grant) this.#parts.send(id, grant);
     }
-    if (++this.#ticks % TIDY_INTERVALS === 0) this.#forgetRemovedHost();
   }
 
   #office(): { arbiter: Arbiter; authority: Authority } | null {

@@ -11,7 +11,8 @@ function switchCommand(name: 'pause' | 'resume', description: string, done: stri
 }
 
 export function pauseCommand(): Command {
-  const done = 'Paused: every host goes back to its original limits. `wattmesh resume` ends the pause.';
+  const done =
+    'Paused: every host goes back to its original limits, within any allowance or ceiling. `wattmesh resume` ends the pause.';
   return switchCommand('pause', 'put the original limits back on every host, until resumed', done);
 }
 

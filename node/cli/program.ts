@@ -2,8 +2,11 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { agentCommand } from './agent.ts';
+import { budgetCommand } from './budget.ts';
+import { ceilingCommand } from './ceiling.ts';
 import { demoCommand } from './demo.ts';
 import { doctorCommand } from './doctor.ts';
+import { intentCommand } from './intent.ts';
 import { keygenCommand } from './keygen.ts';
 import { membersCommand, recoverCommand, removeCommand, stepDownCommand } from './members.ts';
 import { pauseCommand, resumeCommand } from './pause.ts';
@@ -24,6 +27,9 @@ export function createProgram(): Command {
     .addCommand(statusCommand())
     .addCommand(pauseCommand())
     .addCommand(resumeCommand())
+    .addCommand(intentCommand())
+    .addCommand(budgetCommand())
+    .addCommand(ceilingCommand())
     .addCommand(restoreCommand())
     .addCommand(membersCommand())
     .addCommand(removeCommand())

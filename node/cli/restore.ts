@@ -6,6 +6,7 @@ import { configOption, jsonOption } from './options.ts';
 interface Options {
   readonly config: string;
   readonly discard?: true;
+  readonly unbound?: true;
   readonly json?: true;
 }
 
@@ -29,12 +30,19 @@ export function restoreCommand(): Command {
     )
     .addOption(configOption())
     .option('--discard', 'set aside a journal that is damaged or cannot be applied; the present limits then stand')
+    .option('--unbound', 'forget the allowance and the ceiling, which otherwise stay; the budget may then be exceeded')
     .addOption(jsonOption())
-    .action(async ({ config, discard, json }: Options) => {
+    .action(async ({ config, discard, unbound, json }: Options) => {
       const { loadConfig } = await import('../config/load.ts');
-      const { restoreLimits } = await import('../power/restore-limits.ts');
+      const { restoreBounds, restoreLimits } = await import('../power/restore-limits.ts');
       const settings = loadConfig(config);
-      const recovery = await restoreLimits(settings, discard ?? false);
+      const boundWatts = unbound ? null : await restoreBounds(settings);
+      if (boundWatts !== null) {
+        const text = `The limits are at this host's allowance or ceiling, ${boundWatts} W. --unbound lifts that too.`;
+        console.log(json ? JSON.stringify({ outcome: 'bound', boundWatts, limits: [] }, null, 2) : text);
+        return;
+      }
+      const recovery = await restoreLimits(settings, { discard, unbound });
       const { kind, limits } = recovery;
       if (json) console.log(JSON.stringify({ outcome: kind, limits }, null, 2));
       else if (limits.length > 0) console.log(limits.map(describe).join('\n'));

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { wattsSchema } from '../model/bounds.ts';
 import { STRATEGIES } from '../model/strategy-names.ts';
 import { duration, formatDuration } from './fields.ts';
 
@@ -51,6 +52,11 @@ export const controlSchema = z
     lease: duration(2000, 600_000)
       .prefault('10s')
       .describe('How long a cap outlives the last good reading, or the last renewal by a leader.'),
+    budgetWatts: wattsSchema
+      .optional()
+      .describe(
+        "The most that the limits of all the cluster's CPU packages may add up to. `wattmesh budget` outranks it.",
+      ),
     withoutLeader: z
       .enum(['restore', 'regulate'])
       .default('restore')

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { wattsSchema } from '../model/bounds.ts';
 
 /** In the order in which `auto` tries them. */
 export const DRIVER_NAMES = ['rapl', 'hsmp', 'cpufreq', 'cgroup'] as const;
@@ -23,6 +24,9 @@ export const powerSchema = z.strictObject({
     .describe(
       "No cap goes below this, summed over the packages. By default, just above the host's idle power as learned.",
     ),
+  batteryCeilingWatts: wattsSchema
+    .optional()
+    .describe("A ceiling on this host's packages while a battery or UPS in /sys/class/power_supply discharges."),
   sensors: z
     .array(z.string().min(1))
     .min(1)

@@ -1,3 +1,6 @@
+import { allowanceFor, entryOf, type Allot } from './budget/table.ts';
+import { acknowledges } from './budget/transfer.ts';
+import { Treasurer } from './budget/treasurer.ts';
 import { worse, type Directive, type Grant, type Health, type Report } from './protocol.ts';
 import type { SharedState } from './shared-state.ts';
 import type { Coordinator } from './strategy.ts';
@@ -32,6 +35,7 @@ export class Arbiter {
   readonly #heardMs = new Map<string, number>();
   readonly #waiting = new Map<string, Report>();
   #directives: ReadonlyMap<string, Directive> = new Map();
+  #treasurer: Treasurer | null = null;
 
   constructor(term: number, intervalMs: number, coordinator?: Coordinator) {
     this.term = term;
@@ -43,6 +47,7 @@ export class Arbiter {
     this.#buckets.replace(this.#reports.get(host)?.sample, report.sample);
     this.#reports.set(host, report);
     this.#heardMs.set(host, authority.nowMs);
+    if (report.sample.claim) this.#treasurer ??= new Treasurer(this.term);
 
     const asks = report.lower !== null && !authority.state.paused;
     const token = asks && this.#health(report) === 'healthy' && this.#buckets.take(report.sample);
@@ -68,6 +73,27 @@ export class Arbiter {
     return grants;
   }
 
+  /** The next change to the budget's table, for Raft. See `Treasurer.next`. */
+  allot({ state }: Authority, members: readonly { readonly name: string }[], tick: boolean): Allot | null {
+    if (!this.#treasurer) return null;
+    const names = members.map(({ name }) => name);
+    return this.#treasurer.next({ table: state.budget, members: names, reports: this.#reports }, tick);
+  }
+
+  /** Before `answer`: whether this report brings an acknowledgement that `allot` waits for. */
+  awaits(host: string, { sample }: Report, { state }: Authority): boolean {
+    const entry = sample.claim && entryOf(state.budget, host);
+    if (!entry || acknowledges(this.#reports.get(host)?.sample.claim, entry, this.term)) return false;
+    return entry.reservedWatts > entry.watts && acknowledges(sample.claim, entry, this.term);
+  }
+
+  /** Grants for the hosts whose allowance the newest table has moved, so that they need not wait an interval. */
+  announce(authority: Authority): Map<string, Grant> {
+    const table = authority.state.budget;
+    const moved = [...this.#reports].filter(([host]) => entryOf(table, host)?.since === table.version);
+    return new Map(moved.map(([host, report]) => [host, this.#grant(host, report, false, authority)]));
+  }
+
   #forgetSilentHosts(nowMs: number): void {
     for (const [host, heardMs] of this.#heardMs) {
       if (nowMs - heardMs <= this.#intervalMs * SILENT_INTERVALS) continue;
@@ -81,7 +107,7 @@ export class Arbiter {
   }
 
   #grant(host: string, report: Report, token: boolean, { quorumAgeMs, state }: Authority): Grant {
-    return {
+    const grant: Grant = {
       term: this.term,
       serial: report.serial,
       quorumAgeMs,
@@ -90,5 +116,8 @@ export class Arbiter {
       health: this.#health(report),
       directive: this.#directives.get(host) ?? null,
     };
+    const allowance = report.sample.claim && allowanceFor(state.budget, host, report.sample.claim);
+    if (allowance) grant.allowance = allowance;
+    return grant;
   }
 }

@@ -3,6 +3,8 @@ import type { Point } from './cache.ts';
 
 /** A host this little busy is idle. */
 const IDLE_CPU_BUSY = 0.005;
+/** A host less busy than this may sleep deeply in between, and draw less than an awake one can. */
+const AWAKE_CPU_BUSY = 0.25;
 const ABOVE_IDLE = 1.01;
 /** Two saturated readings must be this far apart for the line through them to mean something. */
 const LEAST_SPREAD = 1.15;
@@ -19,12 +21,13 @@ export class Floor {
   #measuredWatts: number | null = null;
   #extrapolatedWatts: number | null = null;
   #lowestWatts = Infinity;
+  #lowestAwakeWatts = Infinity;
   #slowest: Point | null = null;
 
   get idleWatts(): number | null {
     if (this.#measuredWatts === null && this.#extrapolatedWatts === null) return null;
     // An awake package draws more than one that sleeps deeply, and the cliff is at the awake one.
-    const awakeWatts = Math.min(this.#extrapolatedWatts ?? 0, this.#lowestWatts * BELOW_LOWEST);
+    const awakeWatts = Math.min(this.#extrapolatedWatts ?? 0, this.#lowestAwakeWatts * BELOW_LOWEST);
     return Math.max(awakeWatts, Math.min(this.#measuredWatts ?? 0, this.#lowestWatts));
   }
 
@@ -43,6 +46,7 @@ export class Floor {
     if (cpuBusy !== null && cpuBusy <= IDLE_CPU_BUSY)
       this.#measuredWatts = (watts + (this.#measuredWatts ?? watts) * 3) / 4;
     else this.#lowestWatts = Math.min(this.#lowestWatts, watts);
+    if ((cpuBusy ?? 1) >= AWAKE_CPU_BUSY) this.#lowestAwakeWatts = Math.min(this.#lowestAwakeWatts, watts);
   }
 
   saturatedAt(point: Point): void {

@@ -5,6 +5,10 @@ import type { Health } from './protocol.ts';
 const STRAINED_LATENESS = 0.25;
 export const LATE_LATENESS = 0.6;
 
+/** A job has a latency even with no backlog, so the same two points lie nearer to that objective. */
+const STRAINED_LATENCY = 0.75;
+const LATE_LATENCY = 0.9;
+
 function latenessOf(job: JobSample): number {
   return (job.delaySeconds ?? 0) / job.maxDelaySeconds;
 }
@@ -12,10 +16,11 @@ function latenessOf(job: JobSample): number {
 /** What one host's sample says about a job. The job is as healthy as the worst of its hosts says. */
 export function healthOf(job: JobSample, hostStalled: boolean): Health {
   const lateness = latenessOf(job);
-  if (lateness >= LATE_LATENESS) return 'late';
+  const latency = (job.latencySeconds ?? 0) / (job.intent?.maxLatencySeconds ?? Infinity);
+  if (lateness >= LATE_LATENESS || latency >= LATE_LATENCY) return 'late';
   if (hostStalled) return 'stalled';
   if (job.held) return 'held';
-  return lateness > STRAINED_LATENESS ? 'strained' : 'healthy';
+  return lateness > STRAINED_LATENESS || latency > STRAINED_LATENCY ? 'strained' : 'healthy';
 }
 
 /** Tokens an interval for each of a job's hosts: all may lower while it is healthy, some while it is strained. */

@@ -1,7 +1,9 @@
 import type { ControlConfig } from '../config/control.ts';
+import { lowest, type Standing } from '../model/bounds.ts';
 import { MAX_REASON_LENGTH } from '../model/limits.ts';
 import type { PowerReading } from '../model/readings.ts';
 import type { Sample } from '../model/sample.ts';
+import { HostShare } from './budget/host-share.ts';
 import type { CacheEntry } from './cache.ts';
 import { Lease } from './lease.ts';
 import { jobSampleOf, type JobInput } from './load.ts';
@@ -11,7 +13,9 @@ import type { SharedState } from './shared-state.ts';
 import type { Proposal } from './strategy.ts';
 
 export interface HostSettings extends PlannerSettings {
-  readonly control: Pick<ControlConfig, 'mode' | 'lease' | 'withoutLeader'>;
+  readonly control: Pick<ControlConfig, 'mode' | 'lease' | 'withoutLeader' | 'budgetWatts'>;
+  /** The allowance that an earlier run saved. */
+  readonly allowanceWatts?: number | null;
   /** See `Lease`. */
   readonly firstSerial: number;
 }
@@ -36,12 +40,13 @@ const SATURATED_CPU_BUSY = 0.98;
 
 /**
  * A host's control loop. It raises its cap by itself, lowers it only with a token, and holds it only within a lease.
- * After every call, carry out `order`.
+ * After every call, carry out `order`; under a budget or a ceiling, first `allowanceWatts`, and tell `bound` how that went.
  */
 export class HostController {
   readonly #settings: HostSettings;
   readonly #lease: Lease;
   readonly #planner: Planner;
+  readonly #share: HostShare;
   #paused = false;
   #grant: Grant | null = null;
   #readings: Readings | null = null;
@@ -52,13 +57,30 @@ export class HostController {
   constructor(settings: HostSettings) {
     this.#settings = settings;
     this.#lease = new Lease(settings.control.lease, settings.firstSerial);
-    this.#planner = new Planner(settings);
+    this.#share = new HostShare(settings.control.budgetWatts ?? null, settings.allowanceWatts ?? null);
+    this.#planner = new Planner(settings, this.#share);
+  }
+
+  get allowanceWatts(): number | null {
+    return this.#share.allowanceWatts;
+  }
+
+  get floorWatts(): number | null {
+    return this.#planner.floorWatts;
+  }
+
+  /** Takes up how the gate stands to the allowance and the ceilings. */
+  bound(nowMs: number, standing: Standing): void {
+    const moved = standing.boundWatts !== this.#share.standing.boundWatts;
+    this.#share.standing = standing;
+    if (moved) this.#planner.history.capChanged(nowMs, lowest(this.#capWatts, standing.boundWatts));
   }
 
   /** Takes up what Raft knows. */
   follow(term: number, state: SharedState): void {
     this.#lease.fence(term);
     this.#paused = state.paused;
+    this.#share.budgeted = (state.budget.live?.watts ?? state.budget.watts) !== null;
     // A host that has just joined planned without the cache so far.
     if (this.#planner.cache.length === 0 && state.cache.length > 0 && !this.#grant) this.#planner.restart();
     this.#planner.cache = state.cache;
@@ -111,7 +133,9 @@ export class HostController {
   receive(nowMs: number, grant: Grant): void {
     // A lease that has ended is not renewed: its cap needs a token again.
     this.#enforceLease(nowMs);
-    if (this.#lease.renew(grant) !== 'latest') return;
+    const answers = this.#lease.renew(grant);
+    if (answers !== 'refused') this.#share.receive(grant);
+    if (answers !== 'latest') return;
     this.#grant = grant;
     if (grant.token && this.#wantsLower() && this.#bar(nowMs) === null) {
       this.#set(nowMs, this.#proposal.capWatts, this.#proposal.reason);
@@ -126,7 +150,7 @@ export class HostController {
 
   sample(nowMs: number): Sample {
     const sources = this.#readings?.sources;
-    return {
+    const sample: Sample = {
       mode: this.#settings.control.mode,
       watts: this.#readings?.power.watts ?? null,
       wattsOrigin: this.#settings.wattsOrigin,
@@ -139,11 +163,12 @@ export class HostController {
       stalled: this.#proposal.stalled ?? false,
       jobs: sources?.kind === 'good' ? sources.jobs.map(jobSampleOf) : [],
     };
+    return this.#share.annotate(sample, this.#planner, sources?.kind === 'good');
   }
 
   /** Called once an interval: an entry to propose to Raft, if one is due. `hosts` is the size of the cluster. */
   entryToWrite(hosts: number): CacheEntry | null {
-    return this.#planner.entryToWrite(this.#capWatts !== null, hosts);
+    return this.#planner.entryToWrite((this.#capWatts ?? this.#share.standing.boundWatts) !== null, hosts);
   }
 
   get #untilMs(): number {
@@ -178,7 +203,8 @@ export class HostController {
   }
 
   #set(nowMs: number, capWatts: number | null, reason: string): void {
-    if (capWatts !== this.#capWatts) this.#planner.history.capChanged(nowMs, capWatts);
+    if (capWatts !== this.#capWatts)
+      this.#planner.history.capChanged(nowMs, lowest(capWatts, this.#share.standing.boundWatts));
     this.#capWatts = capWatts;
     this.#reason = reason;
   }

@@ -1,4 +1,5 @@
 import type { PowerReading, WattsOrigin } from '../model/readings.ts';
+import type { HostShare } from './budget/host-share.ts';
 import { sameWorkload, type CacheEntry } from './cache.ts';
 import { CacheWriter } from './cache-writer.ts';
 import { Floor } from './floor.ts';
@@ -30,12 +31,14 @@ export class Planner {
   cache: readonly CacheEntry[] = [];
 
   readonly #settings: PlannerSettings;
+  readonly #share: HostShare;
   readonly #floor = new Floor();
   #workload: Workload | null = null;
   #seenToMs = -Infinity;
 
-  constructor(settings: PlannerSettings) {
+  constructor(settings: PlannerSettings, share: HostShare) {
     this.#settings = settings;
+    this.#share = share;
   }
 
   get floorWatts(): number | null {
@@ -45,6 +48,7 @@ export class Planner {
   meter(nowMs: number, power: PowerReading): void {
     this.history.record(nowMs, power);
     this.#floor.meter(power);
+    this.#share.meter(power.watts);
   }
 
   plan(jobs: readonly JobInput[], situation: Situation): Proposal {
@@ -52,6 +56,7 @@ export class Planner {
     if (!load) return { capWatts: null, reason: 'no job runs here' };
     const window = load.toMs > this.#seenToMs ? this.history.over(load.fromMs, load.toMs) : null;
     this.#seenToMs = load.toMs;
+    this.#share.learn(load, window);
 
     const { nowMs, capWatts, cpuBusy, health, directive, alone } = situation;
     const proposal = this.#strategyFor(jobs).plan({ nowMs, capWatts, cpuBusy, health, directive, alone, load, window });
@@ -60,6 +65,9 @@ export class Planner {
 
     const floorWatts = Math.ceil((this.floorWatts ?? CAP_STEP_WATTS) / CAP_STEP_WATTS) * CAP_STEP_WATTS;
     const steppedWatts = Math.round(proposal.capWatts / CAP_STEP_WATTS) * CAP_STEP_WATTS;
+    const { boundWatts } = this.#share.standing;
+    // A bound holds with no lease, so a cap at or above it is no cap.
+    if (Math.max(steppedWatts, floorWatts) >= (boundWatts ?? Infinity)) return { ...proposal, capWatts: null };
     if (steppedWatts < floorWatts) return { ...proposal, capWatts: floorWatts, reason: 'the cap is at the floor' };
     return { ...proposal, capWatts: steppedWatts };
   }

@@ -46,5 +46,7 @@ export const grantSchema = z.object({
   /** The worst of the host's jobs. */
   health: z.enum(HEALTHS),
   directive: directiveSchema.nullable(),
+  /** From that version of the budget's table. Null watts end the allowance; without this field it stays as it is. */
+  allowance: z.object({ version: z.int().nonnegative(), watts: z.number().positive().nullable() }).optional(),
 });
 export type Grant = z.infer<typeof grantSchema>;

@@ -1,21 +1,32 @@
 // What Raft replicates for the controller. These schemas are a stored format: add to them, and change nothing.
 import * as z from 'zod';
 import type { StateMachine } from '../consensus/replica.ts';
+import { intentSchema, type Intent } from '../model/intent.ts';
 import { nameSchema } from '../model/sample.ts';
+import { allotSchema, NO_BUDGET, setBudgetSchema, tableSchema, withAllotment, withLiveBudget } from './budget/table.ts';
 import { cacheEntrySchema, withEntry } from './cache.ts';
 
-const stateSchema = z.object({ paused: z.boolean(), cache: z.array(cacheEntrySchema) });
+const stateSchema = z.object({
+  paused: z.boolean(),
+  cache: z.array(cacheEntrySchema),
+  budget: tableSchema,
+  /** Set while running, they outrank the file. */
+  intents: z.array(z.object({ job: nameSchema, intent: intentSchema })),
+});
 export type SharedState = z.infer<typeof stateSchema>;
 
 const commandSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('pause'), paused: z.boolean() }),
   z.object({ type: z.literal('learn'), entry: cacheEntrySchema }),
   z.object({ type: z.literal('forget'), host: nameSchema }),
+  z.object({ type: z.literal('intent'), job: nameSchema, intent: intentSchema.nullable() }),
+  setBudgetSchema,
+  allotSchema,
 ]);
 export type SharedCommand = z.infer<typeof commandSchema>;
 
 export const sharedStateMachine: StateMachine<SharedState, SharedCommand> = {
-  initial: { paused: false, cache: [] },
+  initial: { paused: false, cache: [], budget: NO_BUDGET, intents: [] },
   stateSchema,
   commandSchema,
   apply(state, command) {
@@ -24,8 +35,21 @@ export const sharedStateMachine: StateMachine<SharedState, SharedCommand> = {
         return { ...state, paused: command.paused };
       case 'learn':
         return { ...state, cache: withEntry(state.cache, command.entry) };
+      case 'intent': {
+        const { job, intent } = command;
+        const others = state.intents.filter((each) => each.job !== job);
+        return { ...state, intents: intent ? [...others, { job, intent }] : others };
+      }
+      case 'budget':
+        return { ...state, budget: withLiveBudget(state.budget, command.live) };
+      case 'allot':
+        return { ...state, budget: withAllotment(state.budget, command) };
       case 'forget':
         return { ...state, cache: state.cache.filter(({ host }) => host !== command.host) };
     }
   },
 };
+
+export function liveIntentOf({ intents }: Pick<SharedState, 'intents'>, job: string): Intent | undefined {
+  return intents.find((each) => each.job === job)?.intent;
+}

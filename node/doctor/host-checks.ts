@@ -7,6 +7,7 @@ import { messageOf } from '../model/errors.ts';
 import { readProc } from '../power/cpu-load.ts';
 import { policyDirs } from '../power/cpufreq.ts';
 import { Guardian, NO_GUARDIAN } from '../power/guardian.ts';
+import { BoundsFile } from '../power/bounds-file.ts';
 import { Journal } from '../power/journal.ts';
 import { damagedJournal, mayBeOurs } from '../power/restore.ts';
 import { readText, type Sysfs } from '../power/sysfs.ts';
@@ -71,6 +72,7 @@ export async function checkJournal({ dataDir, power, http }: Config, files: Sysf
   const entries = leftover.kind === 'found' && leftover.sameBoot ? leftover.entries : [];
   const capped = entries.find((entry) => mayBeOurs(entry, readText(files, entry.file)));
   if (!capped) return fine('journal', 'No cap is in force');
+  if (new BoundsFile(dataDir).exists) return fine('journal', 'An allowance or a ceiling is in force');
   if ((await whyUnreachable(http.listen)) === null) return fine('journal', 'The running agent holds a cap');
   const cause = `${capped.file} still holds the cap of an agent that does not answer`;
   return flaw('journal', 'error', { cause, remedy: 'Run `wattmesh restore`, or start the agent' });

@@ -25,12 +25,20 @@ function cacheOf({ cache }: SharedState): CacheAnswer {
   };
 }
 
+export async function commit(
+  replica: RouteParts['replica'],
+  command: SharedCommand,
+  signal: AbortSignal,
+): Promise<void> {
+  await replica.propose(command, signal).catch(() => {
+    const cause = 'No leader with a quorum confirmed the change, though it may yet take effect';
+    throw new HttpError(503, `${cause}. See \`wattmesh members\`, and try again.`);
+  });
+}
+
 export function agentRoutes({ status, replica, mesh }: RouteParts): Route[] {
   const setPaused = async (paused: boolean, signal: AbortSignal): Promise<{ json: PauseAnswer }> => {
-    await replica.propose({ type: 'pause', paused }, signal).catch(() => {
-      const cause = 'No leader with a quorum confirmed the change, though it may yet take effect';
-      throw new HttpError(503, `${cause}. See \`wattmesh members\`, and try again.`);
-    });
+    await commit(replica, { type: 'pause', paused }, signal);
     return { json: { paused } };
   };
   return [
@@ -49,7 +57,7 @@ export function agentRoutes({ status, replica, mesh }: RouteParts): Route[] {
     {
       method: 'POST',
       path: '/v1/pause',
-      summary: 'Puts the original limits back on every host, until resumed.',
+      summary: 'Puts the original limits back on every host, within any allowance or ceiling, until resumed.',
       handle: ({ signal }) => setPaused(true, signal),
     },
     {

@@ -1,4 +1,5 @@
 // The JSON of /v1. Programs depend on it, so it is kept apart from the internal types: add fields, and change none.
+import type { Intent } from '../model/intent.ts';
 import type { WattsOrigin } from '../model/readings.ts';
 
 /** Every figure is null while it is unknown, and all are while the host is not alive. */
@@ -12,6 +13,9 @@ export interface NodeAnswer {
   readonly wattsOrigin: WattsOrigin | null;
   /** Null while the original limits are in force. */
   readonly capWatts: number | null;
+  /** Its share of the budget. It stays reserved, and shown, while the host is silent. */
+  readonly allowanceWatts: number | null;
+  readonly ceilingWatts: number | null;
   /** What the strategy would set now. In observe mode this is the advice. */
   readonly proposedWatts: number | null;
   /** Why the cap is where it is. */
@@ -34,7 +38,44 @@ export interface JobAnswer {
   readonly backlog: number | null;
   /** The longest backlog on any of its hosts, in seconds of input. */
   readonly delaySeconds: number | null;
+  /** The backlog that a cap may cause. */
   readonly maxDelaySeconds: number;
+  readonly latencySeconds: number | null;
+  /** The share of its input that gets processed. */
+  readonly juice: number | null;
+  /** From 0 to its priority. */
+  readonly utility: number | null;
+  readonly intent: Intent;
+  /** `live` if it was set while running. */
+  readonly intentSource: 'file' | 'live';
+  /** What this agent's file says, if it names the job. */
+  readonly fileIntent: Intent | null;
+}
+
+export interface BudgetAnswer {
+  /** Null if it was switched off while running. */
+  readonly watts: number | null;
+  readonly source: 'file' | 'live';
+  /** What this agent's file says. */
+  readonly fileWatts: number | null;
+  /** The most that all limits can add up to; null while some host has no known limit. */
+  readonly reservedWatts: number | null;
+  /** The floors, and the watts of hosts that cannot be lowered. */
+  readonly leastWatts: number | null;
+  /** An estimate of the budget at which every job would keep up, and of how far this one is below it. */
+  readonly neededWatts: number | null;
+  readonly shortfallWatts: number | null;
+  /** Why the limits may add up to more than the budget; null while they cannot. */
+  readonly breach: string | null;
+}
+
+export interface CeilingAnswer {
+  readonly host: string;
+  /** As set by `wattmesh ceiling`. */
+  readonly watts: number | null;
+  /** The lower of that and, while on battery, `power.batteryCeilingWatts`. */
+  readonly inForceWatts: number | null;
+  readonly problem: string | null;
 }
 
 export interface StatusAnswer {
@@ -46,6 +87,9 @@ export interface StatusAnswer {
   readonly problem: string | null;
   readonly nodes: readonly NodeAnswer[];
   readonly jobs: readonly JobAnswer[];
+  /** Of the jobs whose utility is known. */
+  readonly totalUtility: number | null;
+  readonly budget: BudgetAnswer | null;
 }
 
 export interface CacheAnswer {

@@ -58,6 +58,44 @@ export const METRICS: readonly MetricDefinition[] = [
     ...perJob((job) => job.delaySeconds),
   },
   { name: 'wattmesh_job_max_delay_seconds', help: "A job's delay objective.", ...perJob((job) => job.maxDelaySeconds) },
+  {
+    name: 'wattmesh_job_latency_seconds',
+    help: 'The time that a record takes through a job.',
+    ...perJob((job) => job.latencySeconds),
+  },
+  {
+    name: 'wattmesh_job_juice_ratio',
+    help: "The share of a job's input that gets processed.",
+    ...perJob((job) => job.juice),
+  },
+  { name: 'wattmesh_job_utility', help: "A job's utility, from 0 to its priority.", ...perJob((job) => job.utility) },
+  { name: 'wattmesh_job_priority', help: "A job's priority.", ...perJob((job) => job.intent.priority) },
+  {
+    name: 'wattmesh_allowance_watts',
+    help: "This host's share of the budget.",
+    series: ({ self }) => [[self?.allowanceWatts]],
+  },
+  {
+    name: 'wattmesh_ceiling_watts',
+    help: "This host's ceiling, from the command or the battery.",
+    series: ({ self }) => [[self?.ceilingWatts]],
+  },
+  { name: 'wattmesh_budget_watts', help: "The cluster's budget.", series: ({ status }) => [[status.budget?.watts]] },
+  {
+    name: 'wattmesh_budget_reserved_watts',
+    help: "The most that all hosts' limits can add up to.",
+    series: ({ status }) => [[status.budget?.reservedWatts]],
+  },
+  {
+    name: 'wattmesh_budget_shortfall_watts',
+    help: 'An estimate of the watts that the jobs need beyond the budget.',
+    series: ({ status }) => [[status.budget?.shortfallWatts]],
+  },
+  {
+    name: 'wattmesh_budget_breached',
+    help: '1 while the limits may add up to more than the budget.',
+    series: ({ status: { budget } }) => [[budget && budget.breach !== null]],
+  },
   { name: 'wattmesh_paused', help: '1 while the cluster is paused.', series: ({ status }) => [[status.paused]] },
   {
     name: 'wattmesh_has_leader',

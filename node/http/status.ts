@@ -1,21 +1,25 @@
 import { intentFromConfig } from '../config/intent.ts';
 import type { Config } from '../config/schema.ts';
 import type { Leadership, Member } from '../consensus/replica.ts';
+import { entryOf, type Table } from '../control/budget/table.ts';
 import { healthOf } from '../control/health.ts';
 import { silenceMs } from '../control/pacing.ts';
 import { worse } from '../control/protocol.ts';
-import { guardedDelaySeconds } from '../model/intent.ts';
+import { liveIntentOf, type SharedState } from '../control/shared-state.ts';
+import { intentOf, serviceOf, utilityOf } from '../control/utility.ts';
+import { guardedDelaySeconds, plainIntent, DEFAULT_MAX_DELAY_SECONDS } from '../model/intent.ts';
 import { round, sum } from '../model/numbers.ts';
 import type { JobSample, Sample } from '../model/sample.ts';
 import type { View } from '../model/view.ts';
 import type { JobAnswer, NodeAnswer, StatusAnswer } from './answers.ts';
+import { budgetOf } from './budget-status.ts';
 
 export interface StatusInput {
   readonly config: Config;
   readonly replica: {
     readonly members: readonly Member[];
     readonly leadership: Leadership;
-    readonly state: { readonly paused: boolean };
+    readonly state: Pick<SharedState, 'paused' | 'budget' | 'intents'>;
     readonly problem: string | null;
   };
   readonly view: View;
@@ -52,7 +56,7 @@ function hostsOf({ config, replica, view, nowMs }: StatusInput): Host[] {
   return hosts.sort((a, b) => a.name.length - b.name.length || (a.name < b.name ? -1 : 1));
 }
 
-function nodeOf({ name, role, ageMs, sample }: Host): NodeAnswer {
+function nodeOf({ name, role, ageMs, sample }: Host, budget: Table): NodeAnswer {
   const jobs = sample?.jobs ?? [];
   return {
     name,
@@ -62,6 +66,8 @@ function nodeOf({ name, role, ageMs, sample }: Host): NodeAnswer {
     watts: total(sample?.watts),
     wattsOrigin: sample?.wattsOrigin ?? null,
     capWatts: sample?.capWatts ?? null,
+    allowanceWatts: entryOf(budget, name)?.watts ?? null,
+    ceilingWatts: sample?.ceilingWatts ?? null,
     proposedWatts: sample?.proposedWatts ?? null,
     reason: sample?.reason ?? null,
     throughput: total(...jobs.map((job) => job.throughput)),
@@ -77,7 +83,11 @@ interface Share extends JobSample {
   readonly stalled: boolean;
 }
 
-function jobOf(name: string, maxDelaySeconds: number, shares: readonly Share[]): JobAnswer {
+function jobOf({ config, replica }: StatusInput, name: string, shares: readonly Share[]): JobAnswer {
+  const entry = config.jobs.find((job) => job.name === name) ?? config.jobs.find((job) => job.name === '*');
+  const [live, fileIntent] = [liveIntentOf(replica.state, name), entry ? intentFromConfig(entry) : null];
+  const intent = live ?? (shares[0] ? intentOf(shares[0]) : fileIntent) ?? plainIntent(DEFAULT_MAX_DELAY_SECONDS);
+  const service = serviceOf(shares);
   const healths = shares.map((share) => healthOf(share, share.stalled));
   const whole = shares.find((share) => share.jobThroughput !== null);
   // Where the source sees the whole job, hosts count in units of their own, and each carries the whole backlog.
@@ -89,37 +99,43 @@ function jobOf(name: string, maxDelaySeconds: number, shares: readonly Share[]):
     throughput: whole ? total(whole.jobThroughput) : total(...shares.map((share) => share.throughput)),
     backlog: whole ? total(wholeBacklog) : total(...shares.map((share) => share.backlog)),
     delaySeconds: highest(...shares.map((share) => share.delaySeconds)),
-    maxDelaySeconds,
+    maxDelaySeconds: guardedDelaySeconds(intent),
+    latencySeconds: total(service.latencySeconds),
+    juice: total(service.juice),
+    utility: total(utilityOf(intent, service)),
+    intent,
+    intentSource: live ? 'live' : 'file',
+    fileIntent,
   };
 }
 
-function jobsOf(config: Config, hosts: readonly Host[]): JobAnswer[] {
-  const jobs = new Map<string, { maxDelaySeconds: number; shares: Share[] }>();
-  for (const job of config.jobs) {
-    if (job.name !== '*')
-      jobs.set(job.name, { maxDelaySeconds: guardedDelaySeconds(intentFromConfig(job)), shares: [] });
-  }
+function jobsOf(input: StatusInput, hosts: readonly Host[]): JobAnswer[] {
+  const named = [...input.config.jobs.map(({ name }) => name), ...input.replica.state.intents.map(({ job }) => job)];
+  const jobs = new Map<string, Share[]>(named.filter((name) => name !== '*').map((name) => [name, []]));
   for (const { name: host, sample } of hosts) {
     for (const job of sample?.jobs ?? []) {
-      const shares = jobs.get(job.name)?.shares ?? [];
+      const shares = jobs.get(job.name) ?? [];
       shares.push({ ...job, host, stalled: sample?.stalled ?? false });
-      jobs.set(job.name, { maxDelaySeconds: job.maxDelaySeconds, shares });
+      jobs.set(job.name, shares);
     }
   }
-  return [...jobs].map(([name, { maxDelaySeconds, shares }]) => jobOf(name, maxDelaySeconds, shares));
+  return [...jobs].map(([name, shares]) => jobOf(input, name, shares));
 }
 
 /** The cluster as this agent sees it. */
 export function statusOf(input: StatusInput): StatusAnswer {
   const { config, replica } = input;
   const hosts = hostsOf(input);
+  const jobs = jobsOf(input, hosts);
   return {
     self: config.name,
     leader: replica.leadership.leader?.name ?? null,
     term: replica.leadership.term,
     paused: replica.state.paused,
     problem: replica.problem,
-    nodes: hosts.map(nodeOf),
-    jobs: jobsOf(config, hosts),
+    nodes: hosts.map((host) => nodeOf(host, replica.state.budget)),
+    jobs,
+    totalUtility: total(...jobs.map(({ utility }) => utility)),
+    budget: budgetOf(config, replica.state.budget, hosts),
   };
 }

@@ -1,5 +1,6 @@
 // What a host tells the others about itself. Null means unknown, which is never zero.
 import * as z from 'zod';
+import { claimSchema } from './bounds.ts';
 import { intentSchema } from './intent.ts';
 import { MAX_JOBS, MAX_NAME_LENGTH, MAX_REASON_LENGTH } from './limits.ts';
 import { WATTS_ORIGINS } from './readings.ts';
@@ -42,5 +43,8 @@ export const sampleSchema = z.object({
   stalled: z.boolean(),
   /** Empty while its sources are unknown. */
   jobs: z.array(jobSampleSchema).max(MAX_JOBS),
+  /** These two are left out where there is no ceiling, and no budget. */
+  ceilingWatts: amountSchema.optional(),
+  claim: claimSchema.optional(),
 });
 export type Sample = z.infer<typeof sampleSchema>;

@@ -12,6 +12,8 @@ export async function lockDataDir(dataDir: string): Promise<() => Promise<void>>
     await lock.open();
   } catch (error) {
     const cause = error instanceof Error ? (error.cause ?? error) : error;
+    // LevelDB takes its lock before it writes, so no agent runs. A full disk must not keep a cap from being undone.
+    if (messageOf(cause).includes('No space left')) return () => Promise.resolve();
     throw codeOf(cause) === 'LEVEL_LOCKED'
       ? new SettingError(
           'dataDir',

@@ -13,6 +13,8 @@ const DENIAL_CODES = ['EACCES', 'EPERM', 'EROFS'];
 
 /** Which driver is in use, and when a failing one may be tried again. Each failure is told once. */
 export class DriverChoice {
+  /** While set, the driver in use is paused where it would be dropped, since its limits keep a bound. */
+  pinned = false;
   readonly #drivers: Driver[];
   readonly #log: Log;
   #reason: string;
@@ -44,16 +46,16 @@ export class DriverChoice {
     const code = error instanceof WriteFailure ? error.code : '';
     if (code === 'IGNORED') this.#ignoredWrites++;
     if (LOCK_CODES.includes(code) || this.#ignoredWrites >= IGNORED_WRITES_FOR_A_LOCK) {
-      return this.#drop(`the firmware has locked the limits (${messageOf(error)})`);
+      return this.#drop(`the firmware has locked the limits (${messageOf(error)})`, nowMs);
     }
-    if (DENIAL_CODES.includes(code)) return this.#drop(`the limits may not be written (${messageOf(error)})`);
+    if (DENIAL_CODES.includes(code)) return this.#drop(`the limits may not be written (${messageOf(error)})`, nowMs);
     const pauseMs = Math.min(FIRST_PAUSE_MS * 2 ** this.#failures++, LONGEST_PAUSE_MS);
     return this.#pause(messageOf(error), nowMs + pauseMs);
   }
 
   /** The evidence is a meter's, so the last driver gets another chance. */
   toothless(reason: string, nowMs: number): void {
-    if (this.#drivers.length > 1) this.#drop(reason);
+    if (this.#drivers.length > 1) this.#drop(reason, nowMs);
     else this.#pause(reason, nowMs + LONGEST_PAUSE_MS);
   }
 
@@ -63,7 +65,8 @@ export class DriverChoice {
     return (this.#reason = reason);
   }
 
-  #drop(reason: string): string {
+  #drop(reason: string, nowMs: number): string {
+    if (this.pinned) return this.#pause(reason, nowMs + LONGEST_PAUSE_MS);
     const dropped = this.#drivers.shift();
     this.succeeded();
     const outcome = this.current ? `Falling back to ${this.current.name}` : 'No cap can be set; measuring goes on';

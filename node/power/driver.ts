@@ -3,6 +3,9 @@
 import type { DriverName } from '../config/power.ts';
 import type { CpuLoad } from './cpu-load.ts';
 
+/** The coarsest power unit in use. Most CPUs have an eighth of it. */
+export const COARSEST_UNIT_UW = 1_000_000;
+
 /** One file that holds a number. */
 export interface Knob {
   readonly file: string;
@@ -57,6 +60,10 @@ export interface Driver {
   observe(sample: Sample, capWatts: number | null, limits: Limits): boolean;
   /** Null if the original limits already keep to the cap. */
   plan(capWatts: number, floorWatts: number | null, limits: Limits): Plan | null;
+  /** Where the hardware holds the watts: values under which no limit, long-term or short-term, adds up to more. */
+  bound?(watts: number, floorWatts: number | null, limits: Limits): Plan['values'];
+  /** Where it does: the sum of each package's highest limit, given each knob's value. Null if one has none. */
+  peakWatts?(valueOf: (knob: Knob) => number): number | null;
   /** Whether a limit of the kernel's hides what the files were set to. They are then not read. */
   masked?(): boolean;
   /** The share of its full speed at which a busy CPU runs, where the driver sets that. */

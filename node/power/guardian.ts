@@ -25,6 +25,11 @@ function findShell(): string {
   return SHELLS.find((file) => fs.existsSync(file)) ?? '/bin/sh';
 }
 
+/** A spawn that failed leaves a handle with no process, which must not be signalled. */
+function kill(child: Shell | null | undefined): void {
+  if (child?.pid !== undefined) child.kill('SIGKILL');
+}
+
 /** Keeps a process beside the agent that restores the limits if the agent dies or stands still. */
 export class Guardian {
   readonly #shell: string;
@@ -74,7 +79,7 @@ export class Guardian {
       ready = await Promise.race([greeted.then(() => true), ended.then(() => false)]);
       if (ready) void ended.then(() => this.#replace());
     } catch {
-      child?.kill('SIGKILL');
+      kill(child);
     }
     this.#failing = !ready;
     if (!ready) this.#child = null;
@@ -95,7 +100,7 @@ export class Guardian {
     this.#untilMs = untilMs;
     // A pipe that stays full is no longer being read. The successor is told everything.
     this.#fullSinceMs = this.#child?.stdin.writableLength ? (this.#fullSinceMs ?? this.#clock()) : null;
-    if (this.#clock() - (this.#fullSinceMs ?? Infinity) > STALL_MS) this.#child?.kill('SIGKILL');
+    if (this.#clock() - (this.#fullSinceMs ?? Infinity) > STALL_MS) kill(this.#child);
     else this.#send(this.#lease());
   }
 
@@ -106,7 +111,7 @@ export class Guardian {
     const child = this.#child;
     if (!child) return;
     child.stdin.end();
-    await once(child, 'exit', { signal: AbortSignal.timeout(STOP_MS) }).catch(() => child.kill('SIGKILL'));
+    await once(child, 'exit', { signal: AbortSignal.timeout(STOP_MS) }).catch(() => kill(child));
   }
 
   #replace(): void {

@@ -12,6 +12,8 @@ const entrySchema = z.strictObject({
   original: z.string().regex(/^(\d+|max|-1)( \d+)?$/),
   least: z.int().nonnegative(),
   most: z.int().nonnegative(),
+  /** Microwatts that the guardian writes in place of `original`, under an allowance or a ceiling. They are ours too. */
+  fallback: z.int().positive().optional(),
 });
 
 /** If `file` holds a number from `least` to `most`, that is ours, and `original` replaces it. */
@@ -27,7 +29,13 @@ export type ParsedJournal =
   { readonly kind: 'sound'; readonly content: JournalContent } | { readonly kind: 'damaged'; readonly reason: string };
 
 function checksum({ bootId, entries }: JournalContent): string {
-  const fields = entries.map(({ file, original, least, most }) => [file, original, least, most]);
+  const fields = entries.map(({ file, original, least, most, fallback }) => [
+    file,
+    original,
+    least,
+    most,
+    ...(fallback ? [fallback] : []),
+  ]);
   return createHash('sha256')
     .update(JSON.stringify([bootId, fields]))
     .digest('hex');

@@ -29,6 +29,17 @@ function withFile(file: string, flags: string | number, use: (fd: number) => voi
   }
 }
 
+/** A crash leaves the old text or the new one. */
+export function replaceSynced(file: string, text: string): void {
+  const draft = `${file}.new`;
+  withFile(draft, 'w', (fd) => {
+    fs.writeFileSync(fd, text);
+    fs.fsyncSync(fd);
+  });
+  fs.renameSync(draft, file);
+  withFile(path.dirname(file), 'r', fs.fsyncSync);
+}
+
 /**
  * Two files of one format. The originals are synced, and rewritten only if they change. The live copy also says which
  * values are ours; it changes with every cap and is never synced, since the page cache lasts as long as the limits do.
@@ -60,13 +71,7 @@ export class Journal {
     const entries = originals.map((entry) => ({ ...entry, least: 0, most: Number.MAX_SAFE_INTEGER }));
     const text = formatJournal({ bootId: this.#bootId, entries });
     if (text === this.#synced && fs.existsSync(this.file)) return;
-    const draft = `${this.file}.new`;
-    withFile(draft, 'w', (fd) => {
-      fs.writeFileSync(fd, text);
-      fs.fsyncSync(fd);
-    });
-    fs.renameSync(draft, this.file);
-    withFile(path.dirname(this.file), 'r', fs.fsyncSync);
+    replaceSynced(this.file, text);
     this.#synced = text;
   }
 

@@ -1,6 +1,7 @@
 import { codeOf } from '../model/errors.ts';
 import type { Knob } from './driver.ts';
 import type { JournalEntry } from './journal-format.ts';
+import { mayBeOurs } from './restore.ts';
 import { parseLimit, type Sysfs } from './sysfs.ts';
 
 interface Value {
@@ -27,6 +28,8 @@ export class KnobState {
   /** What the file would hold without us: the last value that anything else put there. */
   original: Value;
   present: number;
+  /** What the file is to hold once our lease has ended; null for the original. */
+  fallback: number | null = null;
   #highest: Value;
   /** What we asked for, while the file holds it. */
   #asked: number | null = null;
@@ -58,6 +61,11 @@ export class KnobState {
     this.#replaced = null;
     if (found.value === this.present || (lags && this.#roundsTo(this.#asked, found.value))) return false;
     this.present = found.value;
+    if (this.ours && this.#roundsTo(this.fallback, found.value)) {
+      // The guardian has been here.
+      this.#asked = this.fallback;
+      return false;
+    }
     if (this.#buried && this.#roundsTo(this.#buried.asked, found.value)) {
       [this.#asked, this.original] = [this.#buried.asked, this.#buried.original];
       this.#buried = null;
@@ -96,7 +104,15 @@ export class KnobState {
     if (values.length === 0) return null;
     // A read may show the kernel's lower limit or an older one of ours, so no value below the original is ruled out.
     if (lags) values.push(0, this.original.value);
-    return { file, original: this.original.text, least: Math.min(...values), most: Math.max(...values) };
+    const entry = { file, original: this.original.text, least: Math.min(...values), most: Math.max(...values) };
+    return this.fallback !== null && this.knob.role === 'limit' ? { ...entry, fallback: this.fallback } : entry;
+  }
+
+  /** Takes over a value that an earlier run left, without the original showing in between. */
+  inherit(entry: JournalEntry): void {
+    if (!mayBeOurs(entry, this.original.text)) return;
+    this.original = this.#highest = { text: entry.original, value: parseLimit(entry.original) ?? Infinity };
+    this.#asked = this.present;
   }
 
   write(value: number): void {
@@ -111,8 +127,11 @@ export class KnobState {
     this.#buried = null;
     if (lags) return;
     const found = this.#read().value;
-    if (clips || this.#roundsTo(value, found)) this.present = found;
-    else throw new WriteFailure(file, 'IGNORED', `no error, but it holds ${found}, not ${value}`);
+    this.present = found;
+    if (clips || this.#roundsTo(value, found)) return;
+    // Firmware may have put a value of its own there, which must not be taken for the original.
+    this.#asked = found;
+    throw new WriteFailure(file, 'IGNORED', `no error, but it holds ${found}, not ${value}`);
   }
 
   /** Writes the original back. `inspect` comes first, to learn whether the value is still ours. */

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { lowest } from '../model/bounds.ts';
 import { codeOf } from '../model/errors.ts';
 import type { Driver, Knob, Limits } from './driver.ts';
 import type { JournalEntry } from './journal-format.ts';
@@ -8,7 +9,8 @@ import type { Sysfs } from './sysfs.ts';
 /** Where the way back is kept. Either method throws if it cannot be. */
 export interface Safekeeping {
   originals(originals: readonly Pick<JournalEntry, 'file' | 'original'>[]): void;
-  live(entries: readonly JournalEntry[]): void;
+  /** `guarded` is what the guardian is to write, which under a bound is not the originals. */
+  live(entries: readonly JournalEntry[], guarded: readonly JournalEntry[]): void;
 }
 
 export interface ForeignWrite {
@@ -26,18 +28,24 @@ export class Ledger implements Limits {
   readonly #safekeeping: Safekeeping;
   #kept = '[]';
 
-  constructor(files: Sysfs, driver: Driver, safekeeping: Safekeeping) {
+  constructor(files: Sysfs, driver: Driver, safekeeping: Safekeeping, inherited: readonly JournalEntry[] = []) {
     // Written back later, the kernel's passing limit would become a lasting one.
     if (driver.masked?.()) throw new Error("the kernel's cooling or the platform's limit hides the original limits");
     this.driver = driver;
     this.#states = new Map(driver.knobs.map((knob) => [knob, new KnobState(files, knob)]));
     this.#undoOrder = [...this.#states.values()].filter(({ knob }) => knob.role !== 'watched').reverse();
     this.#safekeeping = safekeeping;
+    for (const entry of inherited) this.#undoOrder.find(({ knob }) => knob.file === entry.file)?.inherit(entry);
   }
 
   /** Whether anything of ours is in force, or still recorded as such. */
   get holding(): boolean {
-    return this.#kept !== '[]' || this.#undoOrder.some(({ ours }) => ours);
+    return this.#kept !== '[]' || this.writing;
+  }
+
+  /** Whether a file holds a value of ours. */
+  get writing(): boolean {
+    return this.#undoOrder.some(({ ours }) => ours);
   }
 
   allowed(knob: Knob): number {
@@ -57,8 +65,11 @@ export class Ledger implements Limits {
     return this.driver.masked?.() ? [] : [...this.#states.values()].flatMap((state) => this.#inspect(state));
   }
 
-  apply(values: ReadonlyMap<Knob, number>): void {
-    const targets = new Map(this.#undoOrder.map((state) => [state, state.target(values.get(state.knob))]));
+  /** No limit goes above `bound`, whose values also take the originals' place when the guardian steps in. */
+  apply(values: ReadonlyMap<Knob, number>, bound?: ReadonlyMap<Knob, number>): void {
+    for (const state of this.#undoOrder) state.fallback = state.target(bound?.get(state.knob));
+    const wanted = ({ knob }: KnobState): number | undefined => lowest(values.get(knob), bound?.get(knob)) ?? undefined;
+    const targets = new Map(this.#undoOrder.map((state) => [state, state.target(wanted(state))]));
     const changes = [...targets].filter(([state, target]) => !state.holds(target)).reverse();
     if (changes.length > 0) {
       this.#safekeeping.originals(
@@ -87,6 +98,7 @@ export class Ledger implements Limits {
       }
     }
     for (const state of this.#undoOrder) {
+      state.fallback = null;
       try {
         state.restore();
       } catch (error) {
@@ -115,7 +127,17 @@ export class Ledger implements Limits {
     if (text === this.#kept) return;
     // If this fails halfway, the next restore records afresh.
     this.#kept = '';
-    this.#safekeeping.live(entries);
+    this.#safekeeping.live(entries, this.#guarded(entries));
     this.#kept = text;
+  }
+
+  /** Under a bound the settings that go with it stay, and limits fall before others rise. */
+  #guarded(entries: readonly JournalEntry[]): readonly JournalEntry[] {
+    const staying = this.#undoOrder.filter(({ knob, fallback }) => knob.role !== 'limit' && fallback !== null);
+    const rises = ({ fallback, most }: JournalEntry): number => Number(fallback === undefined || fallback >= most);
+    return entries
+      .filter(({ file }) => !staying.some(({ knob }) => knob.file === file))
+      .sort((a, b) => rises(a) - rises(b))
+      .map((entry) => (entry.fallback === undefined ? entry : { ...entry, original: String(entry.fallback) }));
   }
 }

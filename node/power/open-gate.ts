@@ -2,13 +2,16 @@ import type { PowerConfig } from '../config/power.ts';
 import { SettingError } from '../model/errors.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Log } from '../runtime/log.ts';
+import { BoundsFile, NO_BOUNDS } from './bounds-file.ts';
+import { BoundsKeeper } from './bounds-keeper.ts';
 import { lockDataDir } from './data-lock.ts';
 import { Guardian, NO_GUARDIAN } from './guardian.ts';
 import { findHardware, type Hardware, lackOf } from './hardware.ts';
+import type { JournalEntry } from './journal-format.ts';
 import { Journal } from './journal.ts';
 import { PowerGate } from './power-gate.ts';
 import type { Gate } from './power.ts';
-import { recover } from './restore.ts';
+import { entriesInForce, recover } from './restore.ts';
 import { type Sysfs, sysfs } from './sysfs.ts';
 
 export interface GateOptions {
@@ -31,6 +34,13 @@ function undoEarlierRun(files: Sysfs, journal: Journal, log: Log): string | null
   return ban;
 }
 
+/** Under a bound, what an earlier run left is taken over: undoing it would lift the bound for a moment. */
+function inheritance(hardware: Hardware, journal: Journal): readonly JournalEntry[] {
+  const [driver] = hardware.drivers;
+  const entries = driver?.holdsWatts ? entriesInForce(hardware.files, journal.leftover()) : [];
+  return entries.every(({ file }) => driver?.knobs.some((knob) => knob.file === file)) ? entries : [];
+}
+
 /** `auto` makes do with what there is; a driver that was asked for by name must work. */
 function checkHardware(config: PowerConfig, hardware: Hardware, enforce: boolean, log: Log): void {
   const lack = lackOf(config, hardware, enforce);
@@ -46,13 +56,30 @@ export async function openGate(config: PowerConfig, options: GateOptions): Promi
   const guardian = new Guardian(clock, log);
   try {
     const journal = new Journal(dataDir, config.procRoot);
-    const ban = undoEarlierRun(files, journal, log) ?? (enforce ? null : 'control.mode is observe');
-    const hardware = await findHardware(config, files);
+    const boundsFile = new BoundsFile(dataDir);
+    if (!enforce) boundsFile.save(NO_BOUNDS);
+    const found = boundsFile.exists ? await findHardware(config, files) : null;
+    const inherited = found ? inheritance(found, journal) : [];
+    const stuck = inherited.length > 0 ? null : undoEarlierRun(files, journal, log);
+    const ban = stuck ?? (enforce ? null : 'control.mode is observe');
+    const hardware = found ?? (await findHardware(config, files));
     checkHardware(config, hardware, enforce, log);
     if (ban === null && hardware.drivers.length > 0 && !(await guardian.start())) {
       throw new SettingError('control.mode', NO_GUARDIAN.cause, NO_GUARDIAN.remedy);
     }
-    return new PowerGate({ hardware, journal, guardian, ban, floorWatts: config.floorWatts, clock, log, unlock });
+    const keeper = new BoundsKeeper({ config, files, file: ban === null ? boundsFile : null, log });
+    return new PowerGate({
+      hardware,
+      journal,
+      guardian,
+      keeper,
+      inherited,
+      ban,
+      floorWatts: config.floorWatts,
+      clock,
+      log,
+      unlock,
+    });
   } catch (error) {
     await guardian.close();
     await unlock();

@@ -13,10 +13,22 @@ export interface CappedPackage {
   values(limitUw: number, limits: Limits): [Knob, number][];
 }
 
+/** The kernel drops the bits that do not fit RAPL's 15, so 4096 W would become 0 W. */
+export const HIGHEST_WATTS = 4095;
 /** A package that draws this share of a limit is held by it. */
 const AT_LIMIT = 0.93;
 /** RAPL's usual unit. Rounding to it first makes what is read back equal to what was written. */
 const UNIT_UW = 125_000;
+
+/** Zero would be a limit of 0 W. */
+function roundedDownUw(watts: number): number {
+  return Math.max(1, Math.floor((watts * 1e6) / UNIT_UW + 1e-6)) * UNIT_UW;
+}
+
+function peakUw({ knobs }: CappedPackage, valueOf: (knob: Knob) => number): number {
+  if (knobs.some((knob) => knob.role === 'switch' && valueOf(knob) === 0)) return Infinity;
+  return Math.max(...knobs.map((knob) => (knob.role === 'limit' ? valueOf(knob) : 0))) || Infinity;
+}
 
 export function packageDriver(name: Driver['name'], packages: readonly CappedPackage[]): Driver {
   const split = new Split(packages.length);
@@ -35,12 +47,28 @@ export function packageDriver(name: Driver['name'], packages: readonly CappedPac
       );
     },
 
+    bound(watts, floorWatts, limits) {
+      const ceilings = packages.map((part) => part.ceilingWatts(limits));
+      // What is left above the long-term limits still bounds the short-term ones.
+      const spareWatts = (watts - sum(ceilings)) / packages.length;
+      const parts =
+        spareWatts >= 0 ? ceilings.map((ceiling) => ceiling + spareWatts) : split.divide(watts, floorWatts, ceilings);
+      return new Map(
+        packages.flatMap((part, i) => part.values(roundedDownUw(Math.min(parts[i] ?? 0, HIGHEST_WATTS)), limits)),
+      );
+    },
+
+    peakWatts(valueOf) {
+      const watts = sum(packages.map((part) => peakUw(part, valueOf))) / 1e6;
+      return watts === Infinity ? null : watts;
+    },
+
     plan(capWatts, floorWatts, limits) {
       const ceilings = packages.map((part) => part.ceilingWatts(limits));
       if (capWatts >= sum(ceilings)) return null;
       const parts = split.divide(capWatts, floorWatts, ceilings);
-      // Down, so that a cap is never exceeded, unless that would break the floor. Zero would be a limit of 0 W.
-      const down = parts.map((watts) => Math.max(1, Math.floor((watts * 1e6) / UNIT_UW + 1e-6)) * UNIT_UW);
+      // Down, so that a cap is never exceeded, unless that would break the floor.
+      const down = parts.map(roundedDownUw);
       const up = parts.map((watts) => Math.ceil((watts * 1e6) / UNIT_UW) * UNIT_UW);
       const limitsUw = sum(down) < (floorWatts ?? 0) * 1e6 ? up : down;
       return {

@@ -1,22 +1,28 @@
+import { lowest, type Standing } from '../model/bounds.ts';
 import { messageOf } from '../model/errors.ts';
 import { sum } from '../model/numbers.ts';
 import type { PowerReading } from '../model/readings.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Log } from '../runtime/log.ts';
 import { BiteWatch } from './bite.ts';
+import type { BoundsKeeper } from './bounds-keeper.ts';
 import { CpuLoadReader } from './cpu-load.ts';
 import { DriverChoice } from './driver-choice.ts';
 import type { Sample } from './driver.ts';
 import type { Guardian } from './guardian.ts';
 import { estimateWatts, type Hardware } from './hardware.ts';
+import type { JournalEntry } from './journal-format.ts';
 import type { Journal } from './journal.ts';
 import { Ledger } from './ledger.ts';
-import type { CapLease, Gate, GateResult, PowerInfo } from './power.ts';
+import type { Bounds, CapLease, Gate, GateResult, PowerInfo } from './power.ts';
 
 export interface GateParts {
   readonly hardware: Hardware;
   readonly journal: Journal;
   readonly guardian: Guardian;
+  readonly keeper: BoundsKeeper;
+  /** What an earlier run left in force under a bound. It is taken over as it stands. */
+  readonly inherited: readonly JournalEntry[];
   /** Why nothing may be written for as long as this gate is open, or null. */
   readonly ban: string | null;
   readonly floorWatts: number | undefined;
@@ -27,6 +33,8 @@ export interface GateParts {
 
 /** A rival that rewrites a limit every few seconds must not fill the log. */
 const REPORT_GAP_MS = 60_000;
+/** How long the guardian leaves a bound that only a running agent keeps: two of the longest intervals. */
+const UNLEASED_MS = 120_000;
 
 export class PowerGate implements Gate {
   readonly #parts: GateParts;
@@ -40,13 +48,42 @@ export class PowerGate implements Gate {
   #unrestored: string | null = null;
   #reportedAtMs = -Infinity;
   #closed = false;
+  /** No lease is held, and the bounds have been written since. */
+  #resting = false;
+  #toothless = false;
+  #floorWatts: number | null;
 
   constructor(parts: GateParts) {
     const { hardware, clock, log } = parts;
     this.#parts = parts;
     this.#choice = new DriverChoice(hardware.drivers, hardware.whyNoDriver.cause, log);
     this.#load = new CpuLoadReader(hardware.procRoot, hardware.topology);
+    this.#floorWatts = parts.floorWatts ?? null;
     hardware.meter?.read(clock());
+    if (parts.inherited.length > 0) this.#follow({ watts: null, load: null });
+    this.release();
+  }
+
+  get bounds(): Bounds {
+    return this.#parts.keeper.asked;
+  }
+
+  get standing(): Standing {
+    const ledger = this.#ledger?.driver === this.#choice.current ? this.#ledger : null;
+    return this.#parts.keeper.standing(ledger, this.obstacle, this.#toothless);
+  }
+
+  bound(bounds: Bounds): void {
+    const { keeper, clock } = this.#parts;
+    keeper.ask(bounds);
+    this.#resting = false;
+    try {
+      if (this.#lease && clock() < this.#lease.untilMs) this.#enforce(this.#lease, this.#inspect());
+      else this.release();
+    } catch (error) {
+      this.#fail(error);
+    }
+    keeper.save();
   }
 
   get info(): PowerInfo {
@@ -62,8 +99,11 @@ export class PowerGate implements Gate {
   }
 
   read(): PowerReading {
-    const { hardware, clock } = this.#parts;
+    const { hardware, keeper, clock } = this.#parts;
     const nowMs = clock();
+    keeper.watchBattery(this.#floorWatts);
+    keeper.save();
+    this.#resting = false;
     const metered = hardware.meter?.read(nowMs) ?? null;
     const load = this.#load.read();
     const watts = hardware.meter ? metered && sum(metered) : load && this.#estimate(load.busy);
@@ -72,9 +112,13 @@ export class PowerGate implements Gate {
     const heldBack = this.#follow({ watts: metered, load });
     const throttled = hardware.heat.throttled() || heldBack;
     const reading = { watts, cpuBusy: load?.busy ?? null, throttled, capWatts: this.#capWatts };
-    if (!this.#ledger?.driver.holdsWatts || !metered || !this.#bite.ignored(reading, nowMs)) return reading;
+    if (!this.#ledger?.driver.holdsWatts || !metered) return reading;
+    const capWatts = this.#capWatts ?? (keeper.fault === null ? keeper.watts : null);
+    const ignored = this.#bite.ignored({ ...reading, capWatts }, nowMs);
+    this.#toothless = ignored || (this.#toothless && this.obstacle !== null);
+    if (!ignored || this.obstacle !== null) return reading;
 
-    const figures = `${sum(metered).toFixed(0)} W under a cap of ${(reading.capWatts ?? 0).toFixed(0)} W`;
+    const figures = `${sum(metered).toFixed(0)} W under a cap of ${(capWatts ?? 0).toFixed(0)} W`;
     this.release();
     this.#choice.toothless(`the cap reads back but does not bite: the packages draw ${figures}`, nowMs);
     return { ...reading, capWatts: null };
@@ -90,7 +134,7 @@ export class PowerGate implements Gate {
 
     if (this.#lease && nowMs >= this.#lease.untilMs) this.release();
     const unchanged = this.#lease?.capWatts === lease.capWatts && this.#lease.floorWatts === floorWatts;
-    this.#lease = lease;
+    [this.#lease, this.#floorWatts, this.#resting] = [lease, floorWatts, false];
     this.#parts.guardian.renew(lease.untilMs);
     try {
       if (!unchanged) this.#enforce(lease, this.#inspect());
@@ -102,7 +146,7 @@ export class PowerGate implements Gate {
 
   release(): void {
     this.#lease = this.#capWatts = null;
-    if (!this.#ledger?.holding) return;
+    if (this.#rest() || !this.#ledger?.holding) return;
     try {
       this.#ledger.restore();
       this.#unrestored = null;
@@ -116,15 +160,35 @@ export class PowerGate implements Gate {
   async close(): Promise<void> {
     if (this.#closed) return;
     this.#closed = true;
-    const { guardian, journal, ban, unlock, log } = this.#parts;
+    const { guardian, journal, keeper, ban, unlock, log } = this.#parts;
+    keeper.forgetBattery();
+    this.#resting = false;
     this.release();
     await guardian.close();
     try {
-      if (ban === null && this.#unrestored === null) journal.remove();
+      if (ban === null && this.#unrestored === null && !this.#resting) journal.remove();
     } catch (error) {
       log.warn({ reason: messageOf(error) }, 'The journal could not be removed');
     }
     await unlock().catch(() => undefined);
+  }
+
+  /** Keeps to the bounds with no lease. Returns false if the original limits are due instead. */
+  #rest(): boolean {
+    const { keeper, log } = this.#parts;
+    const holdsWatts = this.#choice.current?.holdsWatts ?? false;
+    if (keeper.watts === null || (!holdsWatts && this.obstacle !== null)) return (this.#choice.pinned = false);
+    if (this.#resting) return true;
+    try {
+      this.#enforce(null, this.#inspect());
+      this.#unrestored = null;
+    } catch (error) {
+      if (keeper.fault === null)
+        log.error({ reason: messageOf(error) }, 'A bound cannot be set; trying again every interval');
+      keeper.fault = messageOf(error);
+    }
+    // After a failed write, what stands is nearer to the bound than the original limits are.
+    return (this.#resting = true);
   }
 
   #estimate(busy: number): number | null {
@@ -137,7 +201,7 @@ export class PowerGate implements Gate {
     if (this.#unrestored !== null || this.#choice.obstacle(this.#parts.clock()) !== null) return false;
     try {
       const ledger = this.#inspect();
-      const heldBack = ledger.driver.observe(sample, this.#capWatts, ledger);
+      const heldBack = ledger.driver.observe(sample, this.#capWatts ?? this.#parts.keeper.watts, ledger);
       if (this.#lease) this.#enforce(this.#lease, ledger);
       else this.release();
       return heldBack;
@@ -148,17 +212,22 @@ export class PowerGate implements Gate {
   }
 
   #inspect(): Ledger {
-    const { hardware, journal, guardian, clock, log } = this.#parts;
+    const { hardware, journal, guardian, inherited, clock, log } = this.#parts;
     const driver = this.#choice.current;
     if (!driver) throw new Error('no driver is left');
     if (this.#ledger?.driver !== driver) {
-      this.#ledger = new Ledger(hardware.files, driver, {
-        originals: (originals) => journal.saveOriginals(originals),
-        live(entries) {
-          guardian.watch(entries);
-          journal.saveLive(entries);
+      this.#ledger = new Ledger(
+        hardware.files,
+        driver,
+        {
+          originals: (originals) => journal.saveOriginals(originals),
+          live(entries, guarded) {
+            guardian.watch(guarded);
+            journal.saveLive(entries);
+          },
         },
-      });
+        this.#ledger ? [] : inherited,
+      );
     }
     const changes = this.#ledger.inspect();
     if (changes.length > 0 && clock() - this.#reportedAtMs >= REPORT_GAP_MS) {
@@ -168,12 +237,23 @@ export class PowerGate implements Gate {
     return this.#ledger;
   }
 
-  #enforce({ capWatts, floorWatts }: CapLease, ledger: Ledger): void {
-    const plan = ledger.driver.plan(capWatts, floorWatts, ledger);
-    if (plan) ledger.apply(plan.values);
-    else if (ledger.holding) ledger.restore();
-    this.#capWatts = plan?.capWatts() ?? null;
-    if (plan) this.#choice.succeeded();
+  #enforce(lease: CapLease | null, ledger: Ledger): void {
+    const { keeper, guardian, clock } = this.#parts;
+    const { driver } = ledger;
+    const bound =
+      keeper.lastingWatts === null ? undefined : driver.bound?.(keeper.lastingWatts, this.#floorWatts, ledger);
+    const capWatts = lowest(lease?.capWatts, bound && keeper.watts === keeper.lastingWatts ? null : keeper.watts);
+    const plan = capWatts === null ? null : driver.plan(capWatts, this.#floorWatts, ledger);
+    if (plan && !lease) guardian.renew(clock() + UNLEASED_MS);
+    try {
+      if (plan || bound) ledger.apply(plan?.values ?? new Map(), bound);
+      else if (ledger.holding) ledger.restore();
+    } finally {
+      this.#choice.pinned = keeper.watts !== null && driver.holdsWatts && ledger.writing;
+    }
+    keeper.kept();
+    this.#capWatts = (lease && plan?.capWatts()) ?? null;
+    if (plan && lease) this.#choice.succeeded();
   }
 
   #refuse(reason: string): GateResult {

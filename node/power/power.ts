@@ -1,3 +1,4 @@
+import type { Standing } from '../model/bounds.ts';
 import type { PowerReading, WattsOrigin } from '../model/readings.ts';
 
 export interface PowerInfo {
@@ -17,6 +18,14 @@ export interface CapLease {
   readonly untilMs: number;
 }
 
+/** They need no lease and outlive the agent. Wherever the original limits would return, the lower of them does. */
+export interface Bounds {
+  /** This host's share of the budget. */
+  readonly allowanceWatts: number | null;
+  /** From `wattmesh ceiling`. */
+  readonly ceilingWatts: number | null;
+}
+
 export type GateResult =
   /** `capWatts` is what was read back. It is null if the cap was at or above the original limits, which then hold. */
   | { readonly kind: 'held'; readonly capWatts: number | null }
@@ -28,11 +37,15 @@ export interface Gate {
   readonly info: PowerInfo;
   /** Why `hold` would be refused now, or null. */
   readonly obstacle: string | null;
+  readonly bounds: Bounds;
+  readonly standing: Standing;
+  /** Applies and saves new bounds. `standing` says how that went. */
+  bound(bounds: Bounds): void;
   /** Called once an interval. */
   read(): PowerReading;
   /** Sets a cap or extends its lease. Called once or twice an interval; cheap when only `untilMs` moves. */
   hold(lease: CapLease): GateResult;
-  /** Puts the original limits back. Cheap when they already are. */
+  /** Puts the original limits back, within the bounds. Cheap when they already are. */
   release(): void;
   /** Releases, and ends the guardian. */
   close(): Promise<void>;

@@ -1,15 +1,36 @@
 import fs from 'node:fs';
 import type { Config } from '../config/schema.ts';
+import { UserError } from '../model/errors.ts';
+import { monotonicMs as clock } from '../runtime/clock.ts';
+import { createLog } from '../runtime/log.ts';
+import { BoundsFile, NO_BOUNDS } from './bounds-file.ts';
 import { lockDataDir } from './data-lock.ts';
 import { Journal } from './journal.ts';
+import { openGate } from './open-gate.ts';
 import { recover, type Recovery } from './restore.ts';
 import { sysfs } from './sysfs.ts';
 
-/** The work of `wattmesh restore`. With `discard`, a journal that is of no use is set aside. */
-export async function restoreLimits({ dataDir, power }: Config, discard: boolean): Promise<Recovery> {
+/** Where a bound is saved, `wattmesh restore` goes back to that. Returns its watts, or null if there is none to keep. */
+export async function restoreBounds({ dataDir, power }: Config): Promise<number | null> {
+  if (!new BoundsFile(dataDir).exists) return null;
+  const config = { ...power, batteryCeilingWatts: undefined };
+  const gate = await openGate(config, { dataDir, enforce: true, clock, log: createLog('silent') });
+  const { boundWatts, mostWatts, trouble } = gate.standing;
+  await gate.close();
+  if (mostWatts === null) return null;
+  if (trouble === null) return boundWatts;
+  throw new UserError(`The allowance or ceiling cannot be set: ${trouble}`, 'Run it as root, or add --unbound');
+}
+
+/** The work of `wattmesh restore`. With `discard`, a journal that is of no use is set aside; `unbound` ends the bounds. */
+export async function restoreLimits(
+  { dataDir, power }: Config,
+  { discard, unbound }: { discard?: boolean; unbound?: boolean },
+): Promise<Recovery> {
   if (!fs.existsSync(dataDir)) return { kind: 'done', limits: [] };
   const unlock = await lockDataDir(dataDir);
   try {
+    if (unbound) new BoundsFile(dataDir).save(NO_BOUNDS);
     const journal = new Journal(dataDir, power.procRoot);
     const recovery = recover(sysfs, journal);
     if (recovery.kind === 'done' || !discard) return recovery;

@@ -1,6 +1,7 @@
 import { codeOf, messageOf } from '../model/errors.ts';
+import { COARSEST_UNIT_UW } from './driver.ts';
 import type { JournalEntry } from './journal-format.ts';
-import type { Journal } from './journal.ts';
+import type { Journal, Leftover } from './journal.ts';
 import { parseLimit, readText, type Sysfs } from './sysfs.ts';
 
 export interface Restored {
@@ -14,9 +15,12 @@ export interface Restored {
 }
 
 /** The guardian's script follows the same rule. A value that cannot be read may be ours. */
-export function mayBeOurs({ original, least, most }: JournalEntry, found: string | null): boolean {
+export function mayBeOurs({ original, least, most, fallback = 0 }: JournalEntry, found: string | null): boolean {
   const value = parseLimit(found ?? '');
-  return found !== original && (value === null || (value >= least && value <= most));
+  if (found === original || value === null) return found !== original;
+  return (
+    (value >= least && value <= most) || (fallback > 0 && value <= fallback && value > fallback - COARSEST_UNIT_UW)
+  );
 }
 
 function restoreEntry(files: Sysfs, entry: JournalEntry): Restored {
@@ -46,16 +50,20 @@ export function damagedJournal(journal: Journal, reason: string): { cause: strin
   };
 }
 
+/** Firmware sets new originals at boot. Only if every value is exactly ours did the cap survive, as through kexec. */
+export function entriesInForce(files: Sysfs, leftover: Leftover): readonly JournalEntry[] {
+  const survived = ({ file, most, fallback = most }: JournalEntry): boolean =>
+    [most, fallback].includes(parseLimit(readText(files, file) ?? '') ?? -1);
+  return leftover.kind === 'found' && (leftover.sameBoot || leftover.entries.every(survived)) ? leftover.entries : [];
+}
+
 /** Undoes what an earlier run left. The caller holds the data folder. */
 export function recover(files: Sysfs, journal: Journal): Recovery {
   const leftover = journal.leftover();
   if (leftover.kind === 'none') return { kind: 'done', limits: [] };
   if (leftover.kind === 'damaged') return { kind: 'stuck', limits: [], ...damagedJournal(journal, leftover.reason) };
 
-  // Firmware sets new originals at boot. Only if every value is exactly ours did the cap survive, as through kexec.
-  const survived = ({ file, most }: JournalEntry): boolean => parseLimit(readText(files, file) ?? '') === most;
-  const entries = leftover.sameBoot || leftover.entries.every(survived) ? leftover.entries : [];
-  const limits = entries.map((entry) => restoreEntry(files, entry));
+  const limits = entriesInForce(files, leftover).map((entry) => restoreEntry(files, entry));
   const failed = limits.find(({ outcome }) => outcome === 'failed');
   if (failed) {
     const cause = `An earlier run's cap is still in ${failed.file} (${failed.error ?? ''})`;

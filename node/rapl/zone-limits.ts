@@ -1,12 +1,8 @@
-import type { Knob, Limits } from '../power/driver.ts';
-import type { CappedPackage } from '../power/package-driver.ts';
+import { COARSEST_UNIT_UW, type Knob, type Limits } from '../power/driver.ts';
+import { HIGHEST_WATTS, type CappedPackage } from '../power/package-driver.ts';
 import { readNumber, type Sysfs } from '../power/sysfs.ts';
 import type { Constraint, Zone } from './zones.ts';
 
-/** The kernel drops the bits that do not fit the register's 15, so 4096 W would become 0 W. */
-const HIGHEST_WATTS = 4095;
-/** The coarsest power unit in use. Most CPUs have an eighth of it. */
-const COARSEST_UNIT_UW = 1_000_000;
 /**
  * A second, as the register holds it. Over the usual 10 or 28 seconds, a lowered limit would first be ignored and
  * then be repaid from far below. Longer windows survive being written back; the short-term one would not, so it is left.

@@ -77,6 +77,12 @@ export async function runSweep(config: Config, flags: SweepFlags, signal: AbortS
   try {
     const { origin } = gate.info;
     const obstacle = gate.obstacle ?? (origin === 'estimated' ? 'it has no power meter' : null);
+    if (gate.standing.boundWatts !== null) {
+      throw new UserError(
+        'This host cannot be swept under an allowance or a ceiling',
+        'Run wattmesh restore --unbound',
+      );
+    }
     if (obstacle !== null) throw new UserError(`This host cannot be swept: ${obstacle}`, 'Run wattmesh doctor');
     if (!flags.yes) await confirm(config, flags, signal);
 

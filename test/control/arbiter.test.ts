@@ -1,8 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import { Arbiter } from '../../node/control/arbiter.ts';
+import { sharedStateMachine } from '../../node/control/shared-state.ts';
 import { jobSample, sample } from './support.ts';
 
-const at = (nowMs, paused = false) => ({ nowMs, quorumAgeMs: 120, state: { paused, cache: [] } });
+const at = (nowMs, paused = false) => ({ nowMs, quorumAgeMs: 120, state: { ...sharedStateMachine.initial, paused } });
 const report = ({ gain = 5, cost = 1, asks = true, stalled = false, jobs = [{}] } = {}) => ({
   serial: 7,
   sample: sample({ stalled, jobs: jobs.map(jobSample) }),

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { sharedStateMachine } from '../../node/control/shared-state.ts';
 import { ScriptedHost } from './support.ts';
 
 /** The seconds until the cap goes, while `step` runs each second. */
@@ -96,7 +97,7 @@ describe('the lease', () => {
 
   it('ignores a deposed leader, and a grant for a report that was never sent', () => {
     const host = new ScriptedHost();
-    host.controller.follow(2, { paused: false, cache: [] });
+    host.controller.follow(2, { ...sharedStateMachine.initial, paused: false, cache: [] });
     const report = host.tick();
     expect(host.answer(report, { term: 1 }).cap).toBeNull();
     expect(host.answer({ serial: report.serial + 1 }, { term: 2 }).cap).toBeNull();
@@ -107,7 +108,7 @@ describe('the lease', () => {
 describe('a pause', () => {
   it('lifts the cap whether Raft or the leader tells of it first', () => {
     const [byRaft, byLeader] = [new ScriptedHost().capped(), new ScriptedHost().capped()];
-    byRaft.controller.follow(1, { paused: true, cache: [] });
+    byRaft.controller.follow(1, { ...sharedStateMachine.initial, paused: true, cache: [] });
     byLeader.answer(byLeader.tick(), { paused: true });
     expect([byRaft.cap, byLeader.cap]).toEqual([null, null]);
     expect(byRaft.capped().cap).toBeNull();
@@ -155,7 +156,7 @@ describe('the cache', () => {
     const writes = [];
     for (let second = 1; second <= seconds; second++) {
       const entry = host.capped().controller.entryToWrite(3);
-      if (entry) host.controller.follow(1, { paused: false, cache: [entry] });
+      if (entry) host.controller.follow(1, { ...sharedStateMachine.initial, paused: false, cache: [entry] });
       if (entry) writes.push(second);
     }
     return writes;

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { formatStatus } from '../../node/cli/status.ts';
 import { parseConfig } from '../../node/config/load.ts';
+import { sharedStateMachine } from '../../node/control/shared-state.ts';
 import { renderMetrics } from '../../node/http/metrics.ts';
 import { statusOf } from '../../node/http/status.ts';
 import { View } from '../../node/model/view.ts';
@@ -16,7 +17,12 @@ function status(samples, change = () => {}) {
   const view = new View();
   for (const [name, one] of Object.entries(samples)) if (one) view.record(name, one, 100_000);
   change(view);
-  const replica = { members, leadership: { term: 4, leader: members[0] }, state: { paused: false }, problem: null };
+  const replica = {
+    members,
+    leadership: { term: 4, leader: members[0] },
+    state: sharedStateMachine.initial,
+    problem: null,
+  };
   return statusOf({ config, replica, view, nowMs: 101_000 });
 }
 
@@ -54,7 +60,12 @@ describe('the status', () => {
 describe('the metrics', () => {
   it('label watts, escape names, and leave out what is unknown', async () => {
     const own = sample({ jobs: [jobSample({ name: 'say "hi"\n' })] });
-    const { text } = await renderMetrics({ status: status({ a: own }), cacheEntries: 2, peers: 0, dropped: { size: 3 } });
+    const { text } = await renderMetrics({
+      status: status({ a: own }),
+      cacheEntries: 2,
+      peers: 0,
+      dropped: { size: 3 },
+    });
     expect(text).toContain('wattmesh_power_watts{origin="modelled"} 80');
     expect(text).toContain('wattmesh_job_delay_seconds{job_name="say \\"hi\\"\\n"} 0');
     expect(text).toContain('wattmesh_dropped_messages_total{cause="size"} 3');

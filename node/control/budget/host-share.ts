@@ -1,0 +1,76 @@
+import { lowest, UNBOUND, type Claim, type Standing } from '../../model/bounds.ts';
+import { MAX_REASON_LENGTH } from '../../model/limits.ts';
+import type { Sample } from '../../model/sample.ts';
+import type { Load } from '../load.ts';
+import type { PowerWindow } from '../power-history.ts';
+import type { Grant } from '../protocol.ts';
+import { AppetiteGauge } from './appetite.ts';
+
+/** An expected draw is rounded up to this, since each change of it is a write to Raft. */
+const EXPECTATION_STEP_WATTS = 5;
+
+/** A host's side of the budget: the allowance that it was told, and its claim on the next one. */
+export class HostShare {
+  /** What the gate must keep to. It starts as the one that the gate has saved. */
+  allowanceWatts: number | null;
+  /** The gate's answer. It must be set anew after each grant and before the next report, which acknowledges it. */
+  standing: Standing = UNBOUND;
+  /** Raft holds a budget. */
+  budgeted = false;
+
+  readonly #fileWatts: number | null;
+  #heard = { term: 0, version: 0 };
+  #gauge: AppetiteGauge | null = null;
+  #highestDrawWatts = 0;
+
+  constructor(fileWatts: number | null, savedWatts: number | null) {
+    this.#fileWatts = fileWatts;
+    this.allowanceWatts = savedWatts;
+  }
+
+  get #active(): boolean {
+    return this.budgeted || this.#fileWatts !== null || this.allowanceWatts !== null;
+  }
+
+  /** For a grant that the lease has accepted. One that was overtaken must not bring back a higher allowance. */
+  receive({ term, allowance }: Grant): void {
+    if (!allowance || (term === this.#heard.term && allowance.version < this.#heard.version)) return;
+    this.#heard = { term, version: allowance.version };
+    this.allowanceWatts = allowance.watts;
+  }
+
+  meter(watts: number | null): void {
+    this.#highestDrawWatts = Math.max(this.#highestDrawWatts, watts ?? 0);
+  }
+
+  learn(load: Load, window: PowerWindow | null): void {
+    if (window && this.#active) (this.#gauge ??= new AppetiteGauge()).update(load, window);
+  }
+
+  /** Adds the bounds and the claim to a sample, if there are any. */
+  annotate(sample: Sample, floor: { readonly floorWatts: number | null }, jobsKnown: boolean): Sample {
+    const { boundWatts, ceilingWatts } = this.standing;
+    if (ceilingWatts !== null) sample.ceilingWatts = ceilingWatts;
+    if (this.#active) sample.claim = this.#claim(floor.floorWatts, jobsKnown ? sample.jobs.length : null);
+    if (boundWatts === null || boundWatts > (sample.capWatts ?? Infinity)) return sample;
+    const reason = `at its ${boundWatts === ceilingWatts ? 'ceiling' : 'allowance'}; ${sample.reason}`;
+    return { ...sample, capWatts: boundWatts, reason: reason.slice(0, MAX_REASON_LENGTH) };
+  }
+
+  /** `jobs` is how many run here, or null while that is unknown. */
+  #claim(floorWatts: number | null, jobs: number | null): Claim {
+    const { boundWatts, ceilingWatts, originalWatts, mostWatts, trouble } = this.standing;
+    const expectedWatts = Math.ceil(this.#highestDrawWatts / EXPECTATION_STEP_WATTS) * EXPECTATION_STEP_WATTS;
+    const appetite = jobs ? this.#gauge?.appetite : null;
+    return {
+      fileWatts: this.#fileWatts,
+      ...this.#heard,
+      mostWatts: mostWatts ?? boundWatts ?? expectedWatts,
+      firm: mostWatts !== null,
+      trouble: trouble?.slice(0, MAX_REASON_LENGTH) ?? null,
+      floorWatts: floorWatts ?? 0,
+      topWatts: lowest(ceilingWatts, originalWatts),
+      appetite: jobs === 0 || appetite?.arrival === 0 ? 'idle' : (appetite ?? 'unknown'),
+    };
+  }
+}
