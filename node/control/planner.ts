@@ -45,6 +45,10 @@ export class Planner {
     return this.#settings.floorWatts ?? this.#floor.watts;
   }
 
+  get floorGuessed(): boolean {
+    return this.#settings.floorWatts === null && this.#floor.idleWatts === null;
+  }
+
   meter(nowMs: number, power: PowerReading): void {
     this.history.record(nowMs, power);
     this.#floor.meter(power);

@@ -34,14 +34,16 @@ export function lowest(...bounds: readonly (number | null | undefined)[]): numbe
   return least;
 }
 
-/** What a host's work costs, near the point at which it last ran. Rates are records a second over all its jobs. */
+export const MAX_APPETITE_POINTS = 6;
+
+/** What a host's work costs. Rates are records a second over all its jobs. */
 const appetiteSchema = z.object({
   arrival: z.number().nonnegative(),
-  /** The host can do `throughput` within `watts`. */
-  throughput: z.number().positive(),
-  watts: z.number().positive(),
-  /** The percent more watts for one percent more throughput there. */
-  elasticity: z.number().positive(),
+  /** By rising throughput: what the host can do within so many watts. */
+  points: z
+    .array(z.tuple([z.number().positive(), z.number().positive()]))
+    .min(1)
+    .max(MAX_APPETITE_POINTS),
   /** Whether it could do no more just now, and whether more watts would help. */
   pinned: z.enum(['no', 'by-watts', 'otherwise']),
 });
@@ -60,6 +62,8 @@ export const claimSchema = z.object({
   firm: z.boolean(),
   trouble: z.string().max(MAX_REASON_LENGTH).nullable(),
   floorWatts: z.number().nonnegative(),
+  /** Its idle power is unknown so far, so the floor is a guess, which gives way to the budget. */
+  floorGuessed: z.boolean(),
   /** More than this is of no use to it. */
   topWatts: z.number().positive().nullable(),
   /** `unknown` while its metrics are. */

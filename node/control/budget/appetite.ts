@@ -1,76 +1,109 @@
-import type { Appetite } from '../../model/bounds.ts';
-import { clamp } from '../../model/numbers.ts';
+import { MAX_APPETITE_POINTS, type Appetite } from '../../model/bounds.ts';
+import type { Point } from '../cache.ts';
 import { Demand } from '../curve/demand.ts';
 import { Saturation } from '../curve/saturation.ts';
 import type { Load } from '../load.ts';
 import type { PowerWindow } from '../power-history.ts';
 
-type Anchor = Pick<Appetite, 'throughput' | 'watts'>;
-
-/** The measured CPUs in sim/cpus.ts lie from 0.3 to 1.5 over most of their range. */
-const ELASTICITY = { first: 0.8, least: 0.15, most: 4 };
-/** Above idle, their power grows with about the speed to the power of 1.8, whose second-order term this is. */
-const BEND = 0.4;
-/** Two saturated readings must be this share apart in watts for their slope to be more than noise. */
-const LEAST_SPREAD = 0.04;
+/** Beyond the points, watts follow the throughput to these powers. The CPUs in sim/cpus.ts lie from 1.1 to over 2. */
+const EXPONENT = { below: 1.4, above: 2.2 };
+/** With one point, one percent more throughput is taken to cost this percent more watts. */
+const FIRST_ELASTICITY = 0.8;
+/** Two points must be this factor apart in throughput for their slope to be more than noise. */
+const LEAST_SPREAD = 1.12;
+/** The cost of a record may change, so a point is forgotten after this many readings. */
+const LIFETIME_READINGS = 900;
+const METER_TOLERANCE = 1.02;
 /** The share of its idle time that a host is taken to turn into work at the same power. Saturation corrects it. */
 const SPARE_TIME_YIELD = 0.4;
-/** A saturated reading outranks that guess for this many readings, and within this share of its throughput. */
-const TRUST = { readings: 120, share: 0.12 };
+/** A saturated reading outranks that guess for this many readings. */
+const TRUSTED_READINGS = 120;
+/** A steady draw this far above the cap, so many times in a row, is the least that the package can reach. */
+const BOTTOM = { above: 1.06, steady: 1.05, readings: 2, disproved: 0.9 };
 
-/** The watts that a host needs for `throughput`. */
-export function wattsFor(
-  { throughput: at, watts, elasticity }: Anchor & Pick<Appetite, 'elasticity'>,
-  throughput: number,
-): number {
-  const step = throughput / at - 1;
-  return watts * (1 + elasticity * step * (1 + BEND * step));
+type Points = Appetite['points'];
+
+interface Dated extends Point {
+  readonly reading: number;
+  readonly saturated: boolean;
 }
 
-/** Learns what a host's work costs near where it runs, under any strategy. */
+/** The watts that a host needs for `throughput`: on the line between two points, and on a curve beyond them. */
+export function wattsFor(points: Points, throughput: number): number {
+  const next = points.findIndex(([at]) => at >= throughput);
+  const upper = next < 0 ? points.length - 1 : Math.min(Math.max(1, next), points.length - 1);
+  const [low, high = [1, 0]] = [points[upper - 1], points[upper]];
+  const slope = low ? (high[1] - low[1]) / (high[0] - low[0]) : (FIRST_ELASTICITY * high[1]) / high[0];
+  if (next > 0) return high[1] - slope * (high[0] - throughput);
+  const [[at, watts], exponent] = next === 0 ? [low ?? high, EXPONENT.below] : [high, EXPONENT.above];
+  return watts + ((slope * at) / exponent) * ((throughput / at) ** exponent - 1);
+}
+
+function within(a: number, b: number, factor: number): boolean {
+  return a < b * factor && b < a * factor;
+}
+
+/** Learns what a host's work costs, under any strategy, from the readings at which it could do no more. */
 export class AppetiteGauge {
+  /** A lower allowance would free watts on paper only. */
+  bottomWatts: number | null = null;
+
   readonly #saturation = new Saturation();
   readonly #demand = new Demand();
-  #anchor: Anchor | null = null;
-  /** The saturated reading from which the next slope is taken. */
-  #landmark: Anchor | null = null;
-  #elasticity = ELASTICITY.first;
+  /** The newest first. */
+  #known: Dated[] = [];
+  #points: Points = [];
   #pinned: Appetite['pinned'] = 'no';
-  #sinceSaturated = Infinity;
+  #readings = 0;
+  #over = { watts: 0, readings: 0 };
 
   get appetite(): Appetite | null {
-    const anchor = this.#anchor;
-    return anchor && { ...anchor, arrival: this.#demand.rate, elasticity: this.#elasticity, pinned: this.#pinned };
+    return this.#points.length > 0 ? { points: this.#points, arrival: this.#demand.rate, pinned: this.#pinned } : null;
   }
 
   update(load: Load, window: PowerWindow): void {
     const { throughput, watts, busy, pinned, saturated } = this.#saturation.weigh(load, window, false);
     this.#demand.update(load.arrival);
     this.#pinned = saturated ? 'by-watts' : pinned ? 'otherwise' : 'no';
-    this.#sinceSaturated++;
+    this.#readings++;
+    this.#watchBottom(window);
     if (throughput <= 0 || watts <= 0 || window.throttled || load.hold) return;
-    if (saturated) this.#saturatedAt({ throughput, watts });
+    if (saturated) this.#add({ throughput, watts, saturated, reading: this.#readings });
     else this.#spareAt({ throughput, watts }, busy ?? 1);
   }
 
-  #saturatedAt(point: Anchor): void {
-    const from = (this.#landmark ??= point);
-    this.#anchor = point;
-    this.#sinceSaturated = 0;
-    const [moreWatts, moreWork] = [Math.log(point.watts / from.watts), Math.log(point.throughput / from.throughput)];
-    if (Math.abs(moreWatts) < LEAST_SPREAD) return;
-    this.#landmark = point;
-    // Less work for more watts means that the cost of a record has changed in between.
-    if (moreWatts * moreWork > 0) this.#elasticity = clamp(moreWatts / moreWork, ELASTICITY.least, ELASTICITY.most);
+  #watchBottom({ watts, capWatts }: PowerWindow): void {
+    const over = watts > (capWatts ?? Infinity) * BOTTOM.above;
+    const before = within(watts, this.#over.watts, BOTTOM.steady) ? this.#over.readings : 0;
+    this.#over = { watts, readings: over ? before + 1 : 0 };
+    if (this.#over.readings >= BOTTOM.readings) this.bottomWatts = watts;
+    else if (this.#pinned === 'by-watts' && watts < (this.bottomWatts ?? 0) * BOTTOM.disproved) this.bottomWatts = null;
   }
 
   /** A reading with time to spare can only show that the work is cheaper than was thought. */
-  #spareAt({ throughput, watts }: Anchor, busy: number): void {
-    const anchor = this.#anchor;
-    const near = anchor !== null && Math.abs(throughput / anchor.throughput - 1) < TRUST.share;
-    const trusted = near && this.#sinceSaturated < TRUST.readings;
-    const reach = throughput * (1 + (trusted ? 0 : SPARE_TIME_YIELD * (1 / Math.max(busy, 0.1) - 1)));
-    const expectedWatts = anchor ? wattsFor({ ...anchor, elasticity: this.#elasticity }, reach) : Infinity;
-    if (watts * (1 + LEAST_SPREAD / 2) < expectedWatts) this.#anchor = { throughput: reach, watts };
+  #spareAt({ throughput, watts }: Point, busy: number): void {
+    const guess = throughput * (1 + SPARE_TIME_YIELD * (1 / Math.max(busy, 0.1) - 1));
+    const trusted = this.#known.some(
+      (point) =>
+        point.saturated &&
+        this.#readings - point.reading < TRUSTED_READINGS &&
+        point.throughput > throughput / LEAST_SPREAD &&
+        point.throughput < guess * LEAST_SPREAD,
+    );
+    const reach = trusted ? throughput : guess;
+    if (this.#points.length > 0 && watts * METER_TOLERANCE >= wattsFor(this.#points, reach)) return;
+    this.#add({ throughput: reach, watts, saturated: false, reading: this.#readings });
+  }
+
+  /** It replaces its neighbours, and any point that promises more work for fewer watts or the reverse. */
+  #add(point: Dated): void {
+    const stays = ({ throughput, watts, reading }: Dated): boolean =>
+      !within(throughput, point.throughput, LEAST_SPREAD) &&
+      (throughput - point.throughput) * (watts - point.watts) > 0 &&
+      this.#readings - reading < LIFETIME_READINGS;
+    this.#known = [point, ...this.#known.filter(stays)].slice(0, MAX_APPETITE_POINTS);
+    this.#points = this.#known
+      .map(({ throughput, watts }): Points[number] => [throughput, watts])
+      .sort(([a], [b]) => a - b);
   }
 }

@@ -9,6 +9,11 @@ import { AppetiteGauge } from './appetite.ts';
 /** An expected draw is rounded up to this, since each change of it is a write to Raft. */
 const EXPECTATION_STEP_WATTS = 5;
 
+interface KnownFloor {
+  readonly floorWatts: number | null;
+  readonly floorGuessed: boolean;
+}
+
 /** A host's side of the budget: the allowance that it was told, and its claim on the next one. */
 export class HostShare {
   /** What the gate must keep to. It starts as the one that the gate has saved. */
@@ -48,19 +53,20 @@ export class HostShare {
   }
 
   /** Adds the bounds and the claim to a sample, if there are any. */
-  annotate(sample: Sample, floor: { readonly floorWatts: number | null }, jobsKnown: boolean): Sample {
+  annotate(sample: Sample, floor: KnownFloor, jobsKnown: boolean): Sample {
     const { boundWatts, ceilingWatts } = this.standing;
     if (ceilingWatts !== null) sample.ceilingWatts = ceilingWatts;
-    if (this.#active) sample.claim = this.#claim(floor.floorWatts, jobsKnown ? sample.jobs.length : null);
+    if (this.#active) sample.claim = this.#claim(floor, jobsKnown ? sample.jobs.length : null);
     if (boundWatts === null || boundWatts > (sample.capWatts ?? Infinity)) return sample;
     const reason = `at its ${boundWatts === ceilingWatts ? 'ceiling' : 'allowance'}; ${sample.reason}`;
     return { ...sample, capWatts: boundWatts, reason: reason.slice(0, MAX_REASON_LENGTH) };
   }
 
   /** `jobs` is how many run here, or null while that is unknown. */
-  #claim(floorWatts: number | null, jobs: number | null): Claim {
+  #claim({ floorWatts, floorGuessed }: KnownFloor, jobs: number | null): Claim {
     const { boundWatts, ceilingWatts, originalWatts, mostWatts, trouble } = this.standing;
     const expectedWatts = Math.ceil(this.#highestDrawWatts / EXPECTATION_STEP_WATTS) * EXPECTATION_STEP_WATTS;
+    const bottomWatts = this.#gauge?.bottomWatts ?? null;
     const appetite = jobs ? this.#gauge?.appetite : null;
     return {
       fileWatts: this.#fileWatts,
@@ -68,7 +74,8 @@ export class HostShare {
       mostWatts: mostWatts ?? boundWatts ?? expectedWatts,
       firm: mostWatts !== null,
       trouble: trouble?.slice(0, MAX_REASON_LENGTH) ?? null,
-      floorWatts: floorWatts ?? 0,
+      floorWatts: Math.max(floorWatts ?? 0, bottomWatts ?? 0),
+      floorGuessed: floorGuessed && bottomWatts === null,
       topWatts: lowest(ceilingWatts, originalWatts),
       appetite: jobs === 0 || appetite?.arrival === 0 ? 'idle' : (appetite ?? 'unknown'),
     };

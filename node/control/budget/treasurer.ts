@@ -1,6 +1,7 @@
 import { lowest, type Claim } from '../../model/bounds.ts';
 import { sum } from '../../model/numbers.ts';
 import type { Report } from '../protocol.ts';
+import { CAP_STEP_WATTS } from '../strategy.ts';
 import { divide, gainOf } from './divide.ts';
 import { entryOf, type Allot, type Table } from './table.ts';
 import { acknowledges, settledEntries, transfer, type Books } from './transfer.ts';
@@ -14,6 +15,9 @@ const SETTLING_INTERVALS = 3;
  */
 const THRIFT = { urgent: 0.12, least: 0.005, patience: 0.1, fadeIntervals: 300 };
 
+/** A learned floor wavers with the meter. */
+const FLOOR_TOLERANCE = 0.96;
+
 export interface Session {
   readonly table: Table;
   readonly members: readonly string[];
@@ -26,6 +30,18 @@ function budgetOf({ table, members, reports }: Session, claims: ReadonlyMap<stri
   if (table.live) return table.live.watts;
   const allHeard = members.every((host) => reports.has(host));
   return lowest(allHeard ? null : table.watts, ...Array.from(claims.values(), ({ fileWatts }) => fileWatts));
+}
+
+/** Shrinks the floors that are only guessed, to no less than half, if the floors would not fit otherwise. */
+function withFloorsWithin(bidders: readonly Bidder[], watts: number): readonly Bidder[] {
+  const floorsWatts = (guessed: boolean): number =>
+    sum(bidders.map(({ claim }) => (claim.floorGuessed === guessed ? floorOf(claim) : 0)));
+  const share = (watts - floorsWatts(false) - bidders.length * CAP_STEP_WATTS) / floorsWatts(true);
+  if (!(share < 1)) return bidders;
+  return bidders.map(({ claim, ...bidder }) => ({
+    ...bidder,
+    claim: claim.floorGuessed ? { ...claim, floorWatts: claim.floorWatts * Math.max(0.5, share) } : claim,
+  }));
 }
 
 /** The leader's side of the budget, for one term: when to move allowances, and where to. */
@@ -88,12 +104,15 @@ export class Treasurer {
     if (premise !== this.#premise) [this.#targets, this.#premise] = [new Map(), premise];
     if (!forced && !(tick && this.#quietIntervals >= SETTLING_INTERVALS)) return;
 
-    const wants = wantsOf(bidders, bidders.length < members.length);
+    const wants = wantsOf(withFloorsWithin(bidders, watts), bidders.length < members.length);
     const targets = divide(wants, watts);
     const present = (host: string): number => entryOf(table, host)?.watts ?? 0;
-    const belowFloor = bidders.some(({ host, claim }) => present(host) < floorOf(claim));
+    const belowFloor = bidders.some(
+      ({ host, claim }) => present(host) < floorOf(claim) * FLOOR_TOLERANCE && present(host) < (targets.get(host) ?? 0),
+    );
     const gain = gainOf(wants, present, (host) => targets.get(host) ?? 0);
-    if (!forced && !this.#worthMoving(belowFloor || unfit ? Math.max(gain, THRIFT.urgent / 2) : gain)) return;
+    if (!forced && !this.#worthMoving(belowFloor ? THRIFT.urgent : unfit ? Math.max(gain, THRIFT.urgent / 2) : gain))
+      return;
     this.#targets = targets;
     this.#quietIntervals = this.#regret = 0;
     if (!forced) this.#recentMoves++;

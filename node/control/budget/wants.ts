@@ -109,7 +109,7 @@ export function wantsOf(bidders: readonly Bidder[], othersUnseen: boolean): JobW
       continue;
     }
     const arrival = appetite.arrival * (sample.jobs.some(({ name }) => hidden.has(name)) ? HIDDEN_INPUT : 1);
-    const want = hostWant(bidder, (share) => wattsFor(appetite, arrival * share));
+    const want = hostWant(bidder, (share) => wattsFor(appetite.points, arrival * share));
     for (const job of sample.jobs) {
       const known = jobs.get(job.name) ?? { intent: intentOf(job), shares: [] };
       known.shares.push({ job, appetite, want });

@@ -5,10 +5,13 @@ import { HostController, type Readings } from '../../control/host-controller.ts'
 import type { Grant } from '../../control/protocol.ts';
 import { sharedStateMachine, type SharedCommand, type SharedState } from '../../control/shared-state.ts';
 import { strategyKind } from '../../control/strategies.ts';
+import { lowest, UNBOUND } from '../../model/bounds.ts';
 import { speedAtWatts, wattsAtSpeed } from '../../model/cpu-curve.ts';
 import { clamp } from '../../model/numbers.ts';
 import type { Peer } from '../../model/peer.ts';
 import { XEON_4316 } from '../cpus.ts';
+import { SLOWEST_SPEED } from '../plant/package-power.ts';
+import { ORIGINAL_WATTS } from './auditor.ts';
 import { MAX_DRIFT, type Host, type Site } from './host.ts';
 import type { Command, State } from './machine.ts';
 import type { Packet } from './network.ts';
@@ -58,7 +61,8 @@ export class Capper {
       cpu: 'modelled',
       strategy: strategyKind(CONTROL),
       floorWatts: null,
-      control: CONTROL,
+      control: { ...CONTROL, budgetWatts: site.budgetWatts },
+      allowanceWatts: process.host.allowanceWatts,
       wattsOrigin: 'modelled',
       firstSerial: Math.floor(site.world.random() * 2 ** 32),
     });
@@ -71,10 +75,15 @@ export class Capper {
     if (!newLeader && shown.established === last.established && shown.state === last.state) return;
     if (newLeader)
       this.#site.world.tell(() => `${this.#name}: term ${shown.term}, leader ${shown.leader?.name ?? '-'}`);
+    this.#site.auditor.committed(shown.state.budget, this.#process.participant.cluster?.epoch ?? 0);
     this.#truth.term = Math.max(this.#truth.term, shown.term);
     this.#controller.follow(shown.term, shown.state);
     this.#obey(false);
     if (newLeader) this.#report();
+    const [arbiter, authority] = (shown.state.budget !== last.state.budget && this.#office()) || [];
+    if (!arbiter || !authority) return;
+    this.#grantAll(arbiter.announce(authority));
+    this.#allot(false);
   }
 
   showNoLeader(): void {
@@ -91,16 +100,17 @@ export class Capper {
     if (entry !== null) this.#process.propose({ type: 'learn', entry });
 
     const [arbiter, authority] = this.#office() ?? [];
-    for (const [name, grant] of (authority && arbiter?.tick(authority)) ?? []) {
-      const peer = [this.#process.self, ...participant.lobby.links.values()].find((each) => each.name === name);
-      if (peer !== undefined) this.#grant(peer, grant);
-    }
+    if (arbiter && authority) this.#grantAll(arbiter.tick(authority));
+    this.#allot(true);
   }
 
   receive(from: Peer, packet: Exclude<Packet, { channel: 'raft' }>): void {
     if (packet.channel === 'report') {
       const [arbiter, authority] = this.#office() ?? [];
-      if (arbiter && authority) this.#grant(from, arbiter.answer(from.name, packet.report, authority));
+      if (!arbiter || !authority) return;
+      const awaited = arbiter.awaits(from.name, packet.report, authority);
+      this.#grant(from, arbiter.answer(from.name, packet.report, authority));
+      if (awaited) this.#allot(false);
       return;
     }
     const { grant, trueQuorumMs } = packet;
@@ -127,6 +137,32 @@ export class Capper {
     return [this.#arbiter, { nowMs, quorumAgeMs, state }];
   }
 
+  /** Unlike the agent, this does not wait for its last proposal, which tries the table's check of versions harder. */
+  #allot(tick: boolean): void {
+    const [arbiter, authority] = this.#office() ?? [];
+    const command = authority && arbiter?.allot(authority, this.#process.participant.members, tick);
+    if (command) this.#process.propose(command);
+  }
+
+  #grantAll(grants: ReadonlyMap<string, Grant>): void {
+    const { self, participant } = this.#process;
+    for (const [name, grant] of grants) {
+      const peer = [self, ...participant.lobby.links.values()].find((each) => each.name === name);
+      if (peer !== undefined) this.#grant(peer, grant);
+    }
+  }
+
+  /** Stands for the gate's bounds. On a full disk an allowance is set but not saved, so a restart would undo it. */
+  #keepAllowance(): void {
+    const { host, nowMs } = this.#process;
+    const { allowanceWatts } = this.#controller;
+    if (this.#site.budgetWatts === undefined) return;
+    if (!host.diskFull) host.allowanceWatts = allowanceWatts;
+    const mostWatts = Math.min(ORIGINAL_WATTS, Math.max(allowanceWatts ?? Infinity, host.allowanceWatts ?? Infinity));
+    this.#controller.bound(nowMs, { ...UNBOUND, boundWatts: allowanceWatts, originalWatts: ORIGINAL_WATTS, mostWatts });
+    this.#site.auditor.limited(this.#name, mostWatts);
+  }
+
   #grant(to: Peer, grant: Grant): void {
     const trueQuorumMs = this.#site.judge.trueQuorumMs(this.#process.participant.raft);
     this.#process.send(to, { channel: 'grant', grant, trueQuorumMs });
@@ -140,6 +176,7 @@ export class Capper {
 
   /** Stands for the gate. `beforeStale` is what was in force when a deposed leader's grant arrived. */
   #obey(hasToken: boolean, beforeStale: { capWatts: number | null; untilMs: number } | null = null): void {
+    this.#keepAllowance();
     const order = this.#controller.order(this.#process.nowMs);
     const [truth, lastWatts] = [this.#truth, this.capWatts];
     this.capWatts = order.kind === 'hold' ? order.capWatts : null;
@@ -166,8 +203,10 @@ export class Capper {
     const { world } = this.#site;
     // The guardian lifts a cap whose lease has ended, even while the agent is frozen.
     const capWatts = world.nowMs < this.#truth.untilMs ? this.capWatts : null;
-    this.#load = clamp(this.#load + world.between(-0.05, 0.05), 0.2, 0.7);
-    const speed = capWatts === null ? 1 : speedAtWatts(XEON_4316, capWatts);
+    const step = this.#site.budgetWatts === undefined ? 0.05 : 0.15;
+    this.#load = clamp(this.#load + world.between(-step, step), 0.2, 0.7);
+    const limitWatts = lowest(capWatts, this.#controller.allowanceWatts);
+    const speed = limitWatts === null ? 1 : Math.max(SLOWEST_SPEED, speedAtWatts(XEON_4316, limitWatts));
     const busy = Math.min(1, this.#load / speed);
     const power = {
       watts: wattsAtSpeed(XEON_4316, speed * (0.5 + busy / 2)),

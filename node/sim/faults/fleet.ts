@@ -1,4 +1,5 @@
 import { isQuorum } from '../../consensus/core/members.ts';
+import { Auditor } from './auditor.ts';
 import { Host, type Site } from './host.ts';
 import { Judge } from './judge.ts';
 import { markingMachine } from './machine.ts';
@@ -14,6 +15,7 @@ export interface Layout {
   readonly compactEntries: number;
   readonly longestSyncMs: number;
   readonly ballastBytes: number;
+  readonly budgetWatts?: number;
 }
 
 /** The hosts of one run, and what can be done to them. None is started yet. */
@@ -27,7 +29,12 @@ export class Fleet {
     this.hosts = Array.from({ length: hosts }, (_, index) => new Host(nameOf(index), world));
     const join = this.hosts.slice(0, seeds).map(({ self }) => self.name);
     let marks = 0;
-    const parts = { network: new Network(world), judge: new Judge(world), machine: markingMachine(ballastBytes) };
+    const parts = {
+      network: new Network(world),
+      judge: new Judge(world),
+      auditor: new Auditor(world),
+      machine: markingMachine(ballastBytes),
+    };
     this.site = { world, join, nextMark: () => ++marks, ...parts, ...settings };
     world.every(DIAL_EVERY_MS, () => parts.network.dial(this.running));
   }

@@ -1,6 +1,7 @@
 import { blankStored } from '../../consensus/core/stored.ts';
 import type { StateMachine } from '../../consensus/replica.ts';
 import type { Peer } from '../../model/peer.ts';
+import type { Auditor } from './auditor.ts';
 import { Disk } from './disk.ts';
 import type { Judge } from './judge.ts';
 import type { Command, State } from './machine.ts';
@@ -15,6 +16,9 @@ export interface Site {
   readonly world: World;
   readonly network: Network;
   readonly judge: Judge;
+  readonly auditor: Auditor;
+  /** `control.budgetWatts` in every host's file. */
+  readonly budgetWatts?: number;
   readonly machine: StateMachine<State, Command>;
   /** `mesh.join`, as names that follow their hosts to new addresses. */
   readonly join: readonly string[];
@@ -29,6 +33,8 @@ export class Host {
   self: Peer;
   disk: Disk;
   diskFull = false;
+  /** As the gate has saved it. */
+  allowanceWatts: number | null = null;
   /** Its metrics cannot be read. */
   blind = false;
   readonly clockRate: number;

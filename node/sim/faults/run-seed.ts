@@ -9,6 +9,11 @@ const HEALING_MS = 90_000;
 /** How long an operator watches a leaderless cluster before `wattmesh recover`. */
 const OPERATOR_MS = 10_000;
 
+/** From barely above the floors to more than any host needs. */
+function drawBudgetWatts(world: World, hosts: number): number {
+  return hosts * Math.round(world.between(56, 80));
+}
+
 function drawLayout(world: World): Layout {
   const hosts = world.pick([1, 2, 3, 3, 3, 4, 4, 5, 5, 5, 6, 7]);
   const expect = Math.min(hosts, world.pick([1, 2, 3, 3, 3, 5, 7]));
@@ -19,6 +24,7 @@ function drawLayout(world: World): Layout {
     compactEntries: world.pick([4, 16, 512]),
     longestSyncMs: world.pick([2, 20, 300]),
     ballastBytes: world.chance(0.03) ? 600_000 : 0,
+    budgetWatts: world.chance(0.4) ? drawBudgetWatts(world, hosts) : undefined,
   };
 }
 
@@ -37,6 +43,17 @@ export function disorder(fleet: Fleet): string | null {
     }
   }
   return null;
+}
+
+/** What the hosts' limits still lack, or null. */
+function looseness({ running, leader, site }: Fleet): string | null {
+  if (site.budgetWatts === undefined) {
+    const uncapped = running.find(({ capper }) => capper.capWatts === null);
+    return uncapped ? `${uncapped.self.name} is not capped` : null;
+  }
+  const budgetWatts = leader?.participant.applier.state.shared.budget.live?.watts ?? site.budgetWatts;
+  const limitsWatts = site.auditor.limitsWatts(running.map(({ self }) => self.name));
+  return limitsWatts > budgetWatts ? `the limits add up to ${limitsWatts} W of ${budgetWatts} W` : null;
 }
 
 function converge(fleet: Fleet, nemesis: Nemesis, unmet: () => string | null): void {
@@ -76,6 +93,11 @@ export function runSeed(seed: number, trace?: (line: string) => void): ReadonlyM
     const command = world.chance(0.03) ? ({ type: 'pause', paused: world.chance(0.3) } as const) : null;
     if (suffering) fleet.processOn(world.pick(fleet.hosts))?.propose(command);
   });
+  world.every(world.anyScale(5000, 60_000), () => {
+    if (!suffering || layout.budgetWatts === undefined) return;
+    const live = { watts: drawBudgetWatts(world, layout.hosts) };
+    fleet.processOn(world.pick(fleet.hosts))?.propose({ type: 'budget', live });
+  });
   nemesis.start();
   world.runFor(SUFFERING_MS);
 
@@ -97,8 +119,7 @@ export function runSeed(seed: number, trace?: (line: string) => void): ReadonlyM
       ];
       return 'no host has tried to resume the cluster';
     }
-    const uncapped = fleet.running.find(({ capper }) => capper.capWatts === null);
-    return uncapped ? `${uncapped.self.name} is not capped` : disorder(fleet);
+    return looseness(fleet) ?? disorder(fleet);
   });
   for (const { participant } of fleet.running) {
     if (participant.cluster) fleet.site.judge.checkNothingLost(participant.cluster, participant.applier.state);

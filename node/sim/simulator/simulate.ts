@@ -10,7 +10,11 @@ import { SimulatedAgent } from './simulated-agent.ts';
 const PHASES = 3;
 
 /** The load with its noise, which is drawn anew each second whatever the interval is. */
-function noisyRate({ rateAt, seed, loadNoise = 0.02 }: Scenario): (seconds: number) => number {
+export function noisyRate({
+  rateAt,
+  seed,
+  loadNoise = 0.02,
+}: Pick<Scenario, 'rateAt' | 'seed' | 'loadNoise'>): (seconds: number) => number {
   const random = seededRandom(seed);
   let [second, factor] = [-1, 1];
   return (seconds) => {

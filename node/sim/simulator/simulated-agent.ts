@@ -1,11 +1,18 @@
 import { HostController } from '../../control/host-controller.ts';
 import type { JobInput } from '../../control/load.ts';
 import type { StrategyKind } from '../../control/strategy.ts';
+import { UNBOUND } from '../../model/bounds.ts';
+import type { Intent } from '../../model/intent.ts';
 import { gaussian, type Random } from '../../model/random.ts';
 import type { JobReading, PowerReading } from '../../model/readings.ts';
 import type { ModelledHost } from '../plant/modelled-host.ts';
 import type { HostCounters } from '../plant/modelled-job.ts';
 import type { Scenario } from './scenario.ts';
+
+interface Setting extends Pick<Scenario, 'job' | 'control' | 'maxDelaySeconds' | 'instruments'> {
+  /** For a site with several jobs. */
+  readonly named?: { readonly name: string; readonly intent: Intent };
+}
 
 interface Snapshot {
   readonly atMs: number;
@@ -20,13 +27,15 @@ export class SimulatedAgent {
   readonly name: string;
   readonly controller: HostController;
   readonly #host: ModelledHost;
-  readonly #scenario: Scenario;
+  readonly #scenario: Setting;
   readonly #random: Random;
   #previous: Snapshot;
+  #capWatts: number | null = null;
+  #allowanceWatts: number | null = null;
   /** Readings that the engine has made and not yet shown, after the one that it shows. */
   readonly #readings: JobReading[] = [];
 
-  constructor(name: string, host: ModelledHost, scenario: Scenario, strategy: StrategyKind, random: Random) {
+  constructor(name: string, host: ModelledHost, scenario: Setting, strategy: StrategyKind, random: Random) {
     this.name = name;
     this.#host = host;
     this.#scenario = scenario;
@@ -57,14 +66,20 @@ export class SimulatedAgent {
 
   act(nowMs: number): void {
     const order = this.controller.order(nowMs);
-    this.#host.capWatts = order.kind === 'hold' ? order.capWatts : Infinity;
+    const { allowanceWatts } = this.controller;
+    if (allowanceWatts !== this.#allowanceWatts)
+      this.controller.bound(nowMs, { ...UNBOUND, boundWatts: allowanceWatts, mostWatts: allowanceWatts });
+    this.#allowanceWatts = allowanceWatts;
+    this.#capWatts = order.kind === 'hold' ? order.capWatts : null;
+    this.#host.capWatts = Math.min(this.#capWatts ?? Infinity, allowanceWatts ?? Infinity);
   }
 
   #shownAt(nowMs: number): JobInput | null {
     const shownMs = nowMs - (this.#scenario.instruments?.staleSeconds ?? 0) * 1000;
     while ((this.#readings[1]?.toMs ?? Infinity) <= shownMs) this.#readings.shift();
     const [reading] = this.#readings;
-    return reading && reading.toMs <= shownMs ? { reading, maxDelaySeconds: this.#scenario.maxDelaySeconds } : null;
+    const { maxDelaySeconds, named } = this.#scenario;
+    return reading && reading.toMs <= shownMs ? { reading, maxDelaySeconds, intent: named?.intent } : null;
   }
 
   #snapshot(atMs: number): Snapshot {
@@ -79,7 +94,7 @@ export class SimulatedAgent {
       watts: Math.max(0, ((after.joules - before.joules) / seconds) * (1 + error)),
       cpuBusy: (after.cpuBusySeconds - before.cpuBusySeconds) / seconds,
       throttled: after.throttledSeconds > before.throttledSeconds,
-      capWatts: this.#host.capWatts === Infinity ? null : this.#host.capWatts,
+      capWatts: this.#capWatts,
     };
   }
 
@@ -89,7 +104,7 @@ export class SimulatedAgent {
     const rate = (counter: keyof HostCounters): number =>
       (after.counters[counter] - before.counters[counter]) / seconds;
     return {
-      job: 'job',
+      job: this.#scenario.named?.name ?? 'job',
       fromMs: before.atMs,
       toMs: after.atMs,
       throughput: rate('processed'),

@@ -80,6 +80,24 @@ export const PLANTED_BUGS = [
     'this.renewalUntilMs',
   ),
   bug('a cap is lowered without a token', 'control/host-controller.ts', 'grant.token && ', ''),
+  bug(
+    'watts are given away before their host has acknowledged',
+    'control/budget/transfer.ts',
+    '{ ...entry, watts, since }',
+    '{ ...entry, watts, reservedWatts: watts, since }',
+  ),
+  bug(
+    'a raise reserves no watts',
+    'control/budget/transfer.ts',
+    'reservedWatts: Math.max(watts, heldWatts)',
+    'reservedWatts: heldWatts || watts',
+  ),
+  bug(
+    'an allowance that could not be saved counts as kept',
+    'control/budget/transfer.ts',
+    'Math.max(entry.watts, claim.mostWatts)',
+    'entry.watts',
+  ),
 ];
 
 /** The simulation's `runSeed`, with one bug in the code under it. */
