@@ -12,6 +12,8 @@ function nextStopSignal(): Promise<string> {
 }
 
 async function runAgent(file: string): Promise<never> {
+  // Unhandled, this signal opens Node's debugger, through which any local user could act as root.
+  process.on('SIGUSR1', () => undefined);
   const stopSignal = nextStopSignal();
   const { loadConfig } = await import('../config/load.ts');
   const config = loadConfig(file);

@@ -50,6 +50,8 @@ export class Floor {
   }
 
   saturatedAt(point: Point): void {
+    // A job that is stuck looks saturated too, and says nothing about the curve.
+    if (point.throughput <= 0) return;
     const slowest = this.#slowest;
     if (!slowest || point.throughput < slowest.throughput) this.#slowest = point;
     if (!slowest) return;

@@ -38,3 +38,13 @@ test('a second agent on one data folder ends, and the first goes on', async () =
   expect(stderr).not.toMatch(STACK_TRACE);
   expect(await cluster.leader()).toBe(agent);
 });
+
+test('SIGUSR1, as log rotation sends it, opens no debugger and does not end the agent', async () => {
+  const cluster = await rig({ hosts: 1 });
+  const agent = await cluster.start();
+  agent.signal('SIGUSR1');
+  expect(await cluster.leader()).toBe(agent);
+  await agent.stop();
+  expect(agent.log()).toContain('stopping');
+  expect(agent.log()).not.toContain('Debugger');
+});
