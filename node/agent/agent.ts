@@ -64,6 +64,10 @@ async function startParts(config: Config, log: Log, defer: (undo: Undo) => void)
   const view = new View();
   const loops = new Loops({ config, mesh, replica, view, clock, log }, gate, sources);
   defer(() => loops.stop());
+  if (config.jobs.some(({ elastic }) => elastic)) {
+    const { openElasticity } = await import('../scaling/elasticity.ts');
+    defer(await openElasticity({ config, mesh, replica, view, clock, log, sources }));
+  }
   const status = (): StatusAnswer => {
     view.record(name, loops.host.sample, clock());
     return statusOf({ config, replica, view, nowMs: clock() });

@@ -18,6 +18,8 @@ type SourceParts = Pick<Parts, 'config' | 'clock' | 'log'>;
 export class JobSources {
   /** The latest figure from the kernel, which sources use to tell stopped input from frozen counters. */
   cpuBusy: number | null = null;
+  /** A job that is being rescaled or moved. No cap is lowered until that has been judged. */
+  rescaling: string | null = null;
 
   readonly #parts: SourceParts;
   readonly #opened: { job: JobConfig; source: Source }[] = [];
@@ -55,7 +57,8 @@ export class JobSources {
       for (const reading of result.readings) {
         // A job that has an entry of its own takes its objective from there, and not from a wildcard.
         if (jobs.has(reading.job) && reading.job !== job.name) continue;
-        const named = { ...reading, job: reading.job.slice(0, MAX_NAME_LENGTH) };
+        const hold = reading.job === this.rescaling && { hold: 'the job is being reconfigured' };
+        const named = { ...hold, ...reading, job: reading.job.slice(0, MAX_NAME_LENGTH) };
         jobs.set(reading.job, jobInputOf(named, liveIntentOf(state, named.job) ?? intentFromConfig(job)));
       }
     }

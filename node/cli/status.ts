@@ -4,6 +4,7 @@ import { sum } from '../model/numbers.ts';
 import { formatBudget } from './budget.ts';
 import { ask, print, withClientOptions, type ClientOptions } from './client.ts';
 import { differences, INTENT_COLUMNS } from './intent.ts';
+import { formatElastic } from './elastic-status.ts';
 import { formatFigure, formatTable, printable, type Column } from './table.ts';
 
 const percent = (share: number | null): string => formatFigure(share === null ? null : share * 100, 0, '%');
@@ -42,7 +43,7 @@ const JOB_COLUMNS: Column<JobAnswer>[] = [
 ];
 
 export function formatStatus(status: StatusAnswer): string {
-  const { self, leader, term, paused, problem, nodes, jobs, totalUtility, budget } = status;
+  const { self, leader, term, paused, problem, nodes, jobs, totalUtility, budget, elastic } = status;
   const utility = `Total utility: ${formatFigure(totalUtility, 2)} of ${formatFigure(sum(jobs.map(({ intent }) => intent.priority)), 2)}.`;
   const headline = `Seen from ${self}: ${leader === null ? 'no leader' : `${leader} leads`} in term ${term}.`;
   const advises = nodes.some((node) => node.mode === 'observe' && node.proposedWatts !== null);
@@ -53,6 +54,7 @@ export function formatStatus(status: StatusAnswer): string {
     formatTable(nodeColumns(leader, budget !== null), nodes),
     jobs.length > 0 ? formatTable(JOB_COLUMNS, jobs) : '',
     [...(jobs.length > 1 ? [utility] : []), ...differences(jobs)].join('\n'),
+    elastic ? formatElastic(elastic) : '',
     advises ? 'A cap in brackets is advice: the first that the host would try in enforce mode.' : '',
   ]
     .filter((part) => part !== '')

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { MAX_JOBS, MAX_NAME_LENGTH } from '../model/limits.ts';
 import { LOG_LEVELS } from '../runtime/log.ts';
 import { controlSchema } from './control.ts';
+import { checkElastic, elasticSchema } from './elastic.ts';
 import { hostPort } from './fields.ts';
 import { prioritySchema, sloSchema } from './intent.ts';
 import { meshSchema } from './mesh.ts';
@@ -21,10 +22,11 @@ const jobSchema = z.strictObject({
   priority: prioritySchema.default(1).describe("The weight of this job's utility."),
   slo: sloSchema.prefault({}),
   source: sourceSchema,
+  elastic: elasticSchema.optional().describe('Lets the leader change how many replicas the job has. Off by default.'),
 });
 
 const jobsSchema = z
-  .array(jobSchema)
+  .array(jobSchema.superRefine(checkElastic))
   .max(MAX_JOBS, `must list at most ${MAX_JOBS} jobs`)
   .superRefine((jobs, context) => {
     jobs.forEach((job, index) => {

@@ -5,6 +5,7 @@ import { intentSchema, type Intent } from '../model/intent.ts';
 import { nameSchema } from '../model/sample.ts';
 import { allotSchema, NO_BUDGET, setBudgetSchema, tableSchema, withAllotment, withLiveBudget } from './budget/table.ts';
 import { cacheEntrySchema, withEntry } from './cache.ts';
+import { elasticStateSchema, elasticStepSchema, withStep } from './elastic/state.ts';
 
 const stateSchema = z.object({
   paused: z.boolean(),
@@ -12,6 +13,7 @@ const stateSchema = z.object({
   budget: tableSchema,
   /** Set while running, they outrank the file. */
   intents: z.array(z.object({ job: nameSchema, intent: intentSchema })),
+  elastic: elasticStateSchema.optional(),
 });
 export type SharedState = z.infer<typeof stateSchema>;
 
@@ -22,6 +24,7 @@ const commandSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('intent'), job: nameSchema, intent: intentSchema.nullable() }),
   setBudgetSchema,
   allotSchema,
+  elasticStepSchema,
 ]);
 export type SharedCommand = z.infer<typeof commandSchema>;
 
@@ -44,6 +47,8 @@ export const sharedStateMachine: StateMachine<SharedState, SharedCommand> = {
         return { ...state, budget: withLiveBudget(state.budget, command.live) };
       case 'allot':
         return { ...state, budget: withAllotment(state.budget, command) };
+      case 'elastic':
+        return { ...state, elastic: withStep(state.elastic, command) };
       case 'forget':
         return { ...state, cache: state.cache.filter(({ host }) => host !== command.host) };
     }

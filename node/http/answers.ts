@@ -1,6 +1,7 @@
 // The JSON of /v1. Programs depend on it, so it is kept apart from the internal types: add fields, and change none.
 import type { Intent } from '../model/intent.ts';
 import type { WattsOrigin } from '../model/readings.ts';
+import type { ElasticAnswer } from './elastic-answer.ts';
 
 /** Every figure is null while it is unknown, and all are while the host is not alive. */
 export interface NodeAnswer {
@@ -90,6 +91,8 @@ export interface StatusAnswer {
   /** Of the jobs whose utility is known. */
   readonly totalUtility: number | null;
   readonly budget: BudgetAnswer | null;
+  /** Null unless a job is elastic, or has been. */
+  readonly elastic: ElasticAnswer | null;
 }
 
 export interface CacheAnswer {

@@ -13,13 +13,14 @@ import type { JobSample, Sample } from '../model/sample.ts';
 import type { View } from '../model/view.ts';
 import type { JobAnswer, NodeAnswer, StatusAnswer } from './answers.ts';
 import { budgetOf } from './budget-status.ts';
+import { elasticAnswerOf } from './elastic-answer.ts';
 
 export interface StatusInput {
   readonly config: Config;
   readonly replica: {
     readonly members: readonly Member[];
     readonly leadership: Leadership;
-    readonly state: Pick<SharedState, 'paused' | 'budget' | 'intents'>;
+    readonly state: Pick<SharedState, 'paused' | 'budget' | 'intents' | 'elastic'>;
     readonly problem: string | null;
   };
   readonly view: View;
@@ -137,5 +138,6 @@ export function statusOf(input: StatusInput): StatusAnswer {
     jobs,
     totalUtility: total(...jobs.map(({ utility }) => utility)),
     budget: budgetOf(config, replica.state.budget, hosts),
+    elastic: elasticAnswerOf(config, replica.state.elastic),
   };
 }

@@ -2,8 +2,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { formatDuration } from '../../config/fields.ts';
 import { unknown, type SourceResult } from '../../metrics/source.ts';
+import { juiceOf } from '../../model/job-flow.ts';
 import { CHECKPOINT_METRICS, CheckpointWatch } from './checkpoints.ts';
 import type { JobSummary } from './client.ts';
+import { FlinkFlow } from './flow.ts';
 import { JobMeter, type MeterContext } from './job-meter.ts';
 import { readLayout, type JobLayout } from './layout.ts';
 import type { Survey } from './survey.ts';
@@ -15,6 +17,8 @@ const CACHED_MS = 10_000;
 /** A connector may register `pendingRecords` only when its first records come. */
 const LAYOUT_EVERY_MS = 60_000;
 const CHECKPOINTS_EVERY_MS = 3000;
+const JUICE_EVERY_MS = 2000;
+const STRAINED_BACK_PRESSURE = 0.1;
 
 const isSettled = ({ state, tasks }: JobSummary): boolean =>
   state === 'RUNNING' && tasks.total > 0 && tasks.running + tasks.finished === tasks.total;
@@ -28,6 +32,7 @@ export class JobWatch {
   #layoutDueMs = -Infinity;
   #checkpointsDueMs = -Infinity;
   #meter: JobMeter | undefined;
+  #graph: { readonly flow: FlinkFlow; dueMs: number; juice: number | null } | undefined;
   /** The job has tasks here, or had some before the restart that is under way. */
   #isHere = false;
 
@@ -46,9 +51,25 @@ export class JobWatch {
     }
     if (!this.#meter) return;
     if (!(await this.#meter.update(survey.fetchIntervalMs, signal))) this.#layoutDueMs = -Infinity;
+    await this.#updateJuice(signal);
     if (clock() < this.#checkpointsDueMs) return;
     this.#checkpoints.observe(await client.jobMetrics(job.id, CHECKPOINT_METRICS, signal), clock());
     this.#checkpointsDueMs = clock() + Math.max(CHECKPOINTS_EVERY_MS, survey.fetchIntervalMs);
+  }
+
+  /** Flink loses no record, so without back pressure juice is consumed over arrived, and the graph need not be read. */
+  async #updateJuice(signal: AbortSignal): Promise<void> {
+    const { client, clock } = this.#context;
+    const { backPressure = null, backlog = null } = this.#meter?.reading ?? {};
+    if ((backPressure ?? 0) < STRAINED_BACK_PRESSURE || backlog === null) {
+      this.#graph = undefined;
+      return;
+    }
+    const graph = (this.#graph ??= { flow: new FlinkFlow(client, this.#job.id), dueMs: -Infinity, juice: null });
+    if (clock() < graph.dueMs) return;
+    graph.dueMs = clock() + JUICE_EVERY_MS;
+    // The reading is good without it.
+    graph.juice = juiceOf((await graph.flow.read(signal).catch(() => null)) ?? []);
   }
 
   async #locate(survey: Survey, signal: AbortSignal): Promise<void> {
@@ -84,7 +105,10 @@ export class JobWatch {
       const advice = "check the TaskManagers, Flink's metrics.fetcher.update-interval and maxRequestsPerSecond";
       return unknown(`the metrics of ${name} are older than maxAge (${formatDuration(maxAgeMs)}): ${advice}`);
     }
-    const hold = this.#hold();
-    return { kind: 'good', readings: [{ ...reading, ...(hold !== undefined && { hold }) }] };
+    const [hold, juice] = [this.#hold(), this.#graph?.juice ?? null];
+    return {
+      kind: 'good',
+      readings: [{ ...reading, ...(hold !== undefined && { hold }), ...(juice !== null && { juice }) }],
+    };
   }
 }

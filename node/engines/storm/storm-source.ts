@@ -7,7 +7,10 @@ import { openHttpClient } from '../../metrics/http-client.ts';
 import { type Source, type SourceContext, type SourceResult, unknown, withHold } from '../../metrics/source.ts';
 import { type Points, StampedCounters } from '../../metrics/stamped-counters.ts';
 import { unhurriedSource } from '../../metrics/unhurried-source.ts';
+import { juiceOf } from '../../model/job-flow.ts';
 import { sum } from '../../model/numbers.ts';
+import type { JobReading } from '../../model/readings.ts';
+import { CompleteLatency, StormFlow } from './flow.ts';
 import { type Executor, StormUi, type Topology } from './storm-ui.ts';
 
 /** Each page makes Nimbus go through every executor's statistics, and a whole fleet asks. */
@@ -41,6 +44,12 @@ export async function openStorm(config: ConfigOf<'storm'>, context: SourceContex
   const spoutCounters = new StampedCounters(context.job, config.maxAge, config.window);
   let failures: { count: number; roseMs: number } | undefined;
   let wasElsewhere = false;
+  const [flow, latency] = [new StormFlow(ui), new CompleteLatency()];
+  /** Juice needs every component's page, so these are taken only once a window. */
+  let service: { atMs: number; figures: Pick<JobReading, 'juice' | 'latencySeconds'> } = {
+    atMs: -Infinity,
+    figures: {},
+  };
 
   function holdFor(status: string, here: Executor[], spouts: Executor[], atMs: number): string | undefined {
     const count = sum(spouts.map(({ failed }) => failed ?? 0));
@@ -66,7 +75,7 @@ export async function openStorm(config: ConfigOf<'storm'>, context: SourceContex
 
     const spoutIds = topology.spouts.map(({ spoutId }) => spoutId);
     const ids = [...new Set([...spoutIds, ...local])];
-    const pages = await Promise.all(ids.map((id) => ui.executors(summary.id, id, signal)));
+    const pages = await Promise.all(ids.map(async (id) => (await ui.component(summary.id, id, signal)).executorStats));
     const spouts = pages.slice(0, spoutIds.length).flat();
     const here = pages.flat().filter((executor) => isSameHost(executor.host, host));
     if (here.length === 0) return unknown('the executors on this host have not reported yet');
@@ -78,8 +87,17 @@ export async function openStorm(config: ConfigOf<'storm'>, context: SourceContex
       hostCounters.observe(pointsOf(summary.id, here), atMs),
       holdFor(summary.status, here, spouts, atMs),
     );
-    if (own.kind === 'unknown' || jobThroughput === undefined) return own;
-    return { kind: 'good', readings: own.readings.map((reading) => ({ ...reading, jobThroughput })) };
+    if (atMs - service.atMs >= config.window) {
+      const juice = juiceOf((await flow.read(summary.id, topology, signal)) ?? []);
+      const latencySeconds = latency.next(spouts);
+      service = {
+        atMs,
+        figures: { ...(juice !== null && { juice }), ...(latencySeconds !== null && { latencySeconds }) },
+      };
+    }
+    if (own.kind === 'unknown') return own;
+    const ofJob = { ...service.figures, ...(jobThroughput !== undefined && { jobThroughput }) };
+    return { kind: 'good', readings: own.readings.map((reading) => ({ ...reading, ...ofJob })) };
   }
 
   const pauseMs = (): number => config.window / ASKS_A_WINDOW;

@@ -12,11 +12,18 @@ const summarySchema = z.object({
 });
 
 const topologySchema = z.object({
+  /** Seconds that a tuple may take. */
+  msgTimeout: z.number().nullish(),
   spouts: z.array(z.object({ spoutId: z.string() })),
+  bolts: z.array(z.object({ boltId: z.string() })).default([]),
   workers: z.array(z.object({ host: z.string(), componentNumTasks: z.record(z.string(), z.number()) })),
 });
 
 const componentSchema = z.object({
+  /** Executors can change, and tasks cannot. */
+  tasks: z.number().nullish(),
+  /** Bolts only: one for each stream that it reads. */
+  inputStats: z.array(z.object({ component: z.string(), executed: z.number().nullish() })).default([]),
   executorStats: z.array(
     z.object({
       id: z.string(),
@@ -24,8 +31,14 @@ const componentSchema = z.object({
       /** As of the report that carried the counts, which makes it their timestamp. */
       uptimeSeconds: z.number().nullish(),
       emitted: z.number().nullish(),
-      /** Bolts only. */
+      /** Each copy of a tuple counts. */
+      transferred: z.number().nullish(),
+      acked: z.number().nullish(),
+      /** Spouts only: the mean milliseconds until a tuple is fully processed, over all that were acked. */
+      completeLatency: decimal.nullish(),
+      /** Bolts only, as is the mean of the milliseconds that each took. */
       executed: z.number().nullish(),
+      executeLatency: decimal.nullish(),
       failed: z.number().nullish(),
       /** The share of the last ten minutes that a bolt spent executing. */
       capacity: decimal.nullish(),
@@ -35,7 +48,8 @@ const componentSchema = z.object({
 
 export type TopologySummary = z.output<typeof summarySchema>['topologies'][number];
 export type Topology = z.output<typeof topologySchema>;
-export type Executor = z.output<typeof componentSchema>['executorStats'][number];
+export type Component = z.output<typeof componentSchema>;
+export type Executor = Component['executorStats'][number];
 
 export class StormUi {
   readonly #client: HttpClient;
@@ -53,9 +67,20 @@ export class StormUi {
     return this.#get([id], topologySchema, signal);
   }
 
-  /** Their counts since they started, without Storm's own streams. */
-  async executors(id: string, component: string, signal: AbortSignal): Promise<Executor[]> {
-    return (await this.#get([id, 'component', component], componentSchema, signal)).executorStats;
+  /** Its executors' counts since they started, without Storm's own streams. */
+  component(id: string, component: string, signal: AbortSignal): Promise<Component> {
+    return this.#get([id, 'component', component], componentSchema, signal);
+  }
+
+  /** Stops the spouts for `waitSeconds`, then deals the tasks out to this many executors of each component. */
+  async rebalance(
+    id: string,
+    executors: Record<string, number>,
+    waitSeconds: number,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const path = `/api/v1/topology/${encodeURIComponent(id)}/rebalance/${waitSeconds}`;
+    await this.#client.send('POST', path, { rebalanceOptions: { executors } }, signal);
   }
 
   async #get<Shape>(parts: string[], schema: z.ZodType<Shape>, signal: AbortSignal): Promise<Shape> {

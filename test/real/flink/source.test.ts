@@ -75,6 +75,7 @@ test('reads a real job as it keeps up, falls behind under a cap, and is rescaled
     await until(([free]) => {
       expect(free.backPressure).toBeGreaterThan(0.5);
       expect(free.backlog / free.throughput).toBeGreaterThan(1);
+      expect(free.juice).toBeLessThan(0.95);
     });
     cap('host-2', 150);
     await drain(fed, signal);

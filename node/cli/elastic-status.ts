@@ -1,0 +1,28 @@
+import type { ActionAnswer, ElasticAnswer } from '../http/elastic-answer.ts';
+import { formatTable, type Column } from './table.ts';
+
+const HISTORY_SHOWN = 5;
+
+type Row = ActionAnswer & { readonly startedAt?: string; readonly state: string };
+
+function changeOf({ changes, move }: Row): string {
+  if (move) return `${move.from} to ${move.to}`;
+  return changes.map(({ operator, from, to }) => `${operator} ${from} to ${to}`).join(', ');
+}
+
+const COLUMNS: Column<Row>[] = [
+  { title: 'STARTED', cell: ({ startedAt }) => startedAt?.replace(/\.\d+/, '') ?? '-' },
+  { title: 'JOB', cell: ({ job }) => job },
+  { title: 'ACTION', cell: ({ kind }) => kind },
+  { title: 'CHANGE', cell: changeOf },
+  { title: 'STATE', cell: ({ state }) => state },
+];
+
+export function formatElastic({ phase, inFlight, advice, history }: ElasticAnswer): string {
+  const rows: Row[] = [
+    ...history.slice(-HISTORY_SHOWN).map((past) => ({ ...past, state: `${past.outcome}: ${past.detail}` })),
+    ...(inFlight ? [{ ...inFlight, state: `in flight: ${inFlight.reason}` }] : []),
+    ...advice.map((action) => ({ ...action, state: `advice only: ${action.withheld}` })),
+  ];
+  return `Elasticity: ${phase}.${rows.length > 0 ? `\n${formatTable(COLUMNS, rows)}` : ''}`;
+}

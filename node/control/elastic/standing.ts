@@ -1,0 +1,75 @@
+// How each job is doing, from the samples of its hosts.
+import { sum } from '../../model/numbers.ts';
+import type { JobSample, Sample } from '../../model/sample.ts';
+import { intentOf, serviceOf, utilityOf } from '../utility.ts';
+
+/** A package this near its cap is slowed by it. */
+const BINDING_SHARE = 0.9;
+/** Rates are too noisy to tell this from 1. */
+const FULL_JUICE = 0.95;
+
+export interface Standing {
+  readonly priority: number;
+  /** Its utility over its priority. */
+  readonly share: number | null;
+  /** How near it is to missing an objective: 1 is just missing one. */
+  readonly pressure: number;
+  readonly throughput: number;
+  /** The engine is restoring, warming up or in some trouble. */
+  readonly held: boolean;
+  /** A host whose cap could still be raised, or slows it. */
+  readonly cappedHost: string | null;
+  /** A host in `observe`. */
+  readonly observingHost: string | null;
+}
+
+/**
+ * A strategy that sees the job's backlog lifts its cap before the job earns a token. Any other cap, such as an allowance,
+ * may stay for good, and so counts only while it binds.
+ */
+function isHeldBack({ capWatts, proposedWatts, watts }: Sample, { delaySeconds }: JobSample): boolean {
+  if (capWatts === null) return false;
+  return (proposedWatts !== null && delaySeconds !== null) || (watts ?? capWatts) >= BINDING_SHARE * capWatts;
+}
+
+function pressureOf(share: JobSample): number {
+  const { maxLatencySeconds, minJuice } = intentOf(share);
+  const { delaySeconds, latencySeconds = 0, juice = 1, busy, backPressure, held } = share;
+  return Math.max(
+    // Where no backlog shows, these are the signs of one.
+    delaySeconds === null
+      ? Math.max(busy ?? 0, backPressure ?? 0, Number(held || juice < FULL_JUICE))
+      : delaySeconds / share.maxDelaySeconds,
+    latencySeconds / (maxLatencySeconds ?? Infinity),
+    Number(juice < (minJuice ?? 0)),
+  );
+}
+
+/** `samples` are those of the live hosts. A job that none of them reports is left out. */
+export function standingsOf(samples: ReadonlyMap<string, Sample>): Map<string, Standing> {
+  const byJob = new Map<string, { host: string; sample: Sample; share: JobSample }[]>();
+  for (const [host, sample] of samples) {
+    for (const share of sample.jobs) {
+      const parts = byJob.get(share.name) ?? [];
+      parts.push({ host, sample, share });
+      byJob.set(share.name, parts);
+    }
+  }
+  const standings = new Map<string, Standing>();
+  for (const [job, parts] of byJob) {
+    const shares = parts.map(({ share }) => share);
+    const intent = shares.map(intentOf).reduce((a, b) => (b.priority > a.priority ? b : a));
+    const utility = utilityOf(intent, serviceOf(shares));
+    const whole = shares.find(({ jobThroughput }) => jobThroughput !== null)?.jobThroughput;
+    standings.set(job, {
+      priority: intent.priority,
+      share: utility === null ? null : utility / intent.priority,
+      pressure: Math.max(...shares.map(pressureOf)),
+      throughput: whole ?? sum(shares.map(({ throughput }) => throughput)),
+      held: shares.some(({ held }) => held),
+      cappedHost: parts.find(({ sample, share }) => isHeldBack(sample, share))?.host ?? null,
+      observingHost: parts.find(({ sample }) => sample.mode === 'observe')?.host ?? null,
+    });
+  }
+  return standings;
+}

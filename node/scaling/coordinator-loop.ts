@@ -1,0 +1,99 @@
+// Runs the coordinator while this agent leads with a quorum, commits its steps and carries out its actions.
+import type { Replica } from '../consensus/replica.ts';
+import { Coordinator } from '../control/elastic/coordinator.ts';
+import type { ManagerReport } from '../control/elastic/proposals.ts';
+import { standingsOf } from '../control/elastic/standing.ts';
+import { FIRST_ELASTIC_STATE, type ElasticStep, type Flight } from '../control/elastic/state.ts';
+import type { SharedCommand, SharedState } from '../control/shared-state.ts';
+import { messageOf } from '../model/errors.ts';
+import type { Log } from '../runtime/log.ts';
+import type { ElasticJob } from './elastic-job.ts';
+import type { Glance } from './manager-loop.ts';
+
+const COMMIT_TIMEOUT_MS = 5000;
+
+export interface CoordinatorParts {
+  readonly replica: Pick<Replica<SharedState, SharedCommand>, 'state' | 'leadership' | 'quorumAgeMs' | 'propose'>;
+  readonly host: string;
+  readonly enforces: boolean;
+  readonly log: Log;
+}
+
+export class CoordinatorLoop {
+  readonly #jobs: readonly ElasticJob[];
+  readonly #parts: CoordinatorParts;
+  #coordinator: Coordinator | null = null;
+  #committing = false;
+  /** The revision whose flight this process has carried out. */
+  #carriedOut = 0;
+
+  constructor(jobs: readonly ElasticJob[], parts: CoordinatorParts) {
+    this.#jobs = jobs;
+    this.#parts = parts;
+  }
+
+  hear(host: string, report: ManagerReport, nowMs: number): void {
+    this.#office()?.hear(host, report, nowMs);
+  }
+
+  /** Called once an interval. */
+  tick({ nowMs, samples }: Glance, signal: AbortSignal): void {
+    const coordinator = this.#office();
+    if (!coordinator || this.#committing) return;
+    const state = this.#parts.replica.state.elastic ?? FIRST_ELASTIC_STATE;
+    const [standings, liveHosts] = [standingsOf(samples), new Set(samples.keys())];
+    const step = coordinator.tick({ nowMs, wallMs: Date.now(), state, standings, liveHosts, bar: this.#bar() });
+    if (step) void this.#commit(step);
+    // A term has one leader, and a restart ends it. So an action that is committed first is carried out at most once.
+    else if (state.flight?.term === coordinator.term && state.revision !== this.#carriedOut) {
+      this.#carriedOut = state.revision;
+      void this.#carryOut(state.flight, signal).then((failure) => {
+        if (this.#parts.replica.state.elastic?.revision === state.revision) coordinator.answered(failure);
+      });
+    }
+  }
+
+  #office(): Coordinator | null {
+    const { replica } = this.#parts;
+    if (replica.quorumAgeMs() === null) return null;
+    const { term } = replica.leadership;
+    if (this.#coordinator?.term !== term)
+      this.#coordinator = new Coordinator(term, new Map(this.#jobs.map(({ name, settings }) => [name, settings])));
+    return this.#coordinator;
+  }
+
+  #bar(): string | null {
+    const { enforces, host, replica } = this.#parts;
+    if (!enforces) return `control.mode is observe on ${host}`;
+    return replica.state.paused ? 'the cluster is paused' : null;
+  }
+
+  async #commit(step: ElasticStep): Promise<void> {
+    const { replica, log } = this.#parts;
+    this.#committing = true;
+    try {
+      await replica.propose(step, AbortSignal.timeout(COMMIT_TIMEOUT_MS));
+      const { record, machine } = step;
+      if (record) log.info({ ...record.action, outcome: record.outcome, detail: record.detail }, 'an action has ended');
+      else for (const { action, withheld } of machine.advice) log.info({ ...action, withheld }, 'an action is advised');
+    } catch (error) {
+      log.debug({ cause: messageOf(error) }, 'a step of elasticity was not committed and will be decided again');
+    } finally {
+      this.#committing = false;
+    }
+  }
+
+  /** Resolves with why it failed, or null. */
+  async #carryOut({ action }: Flight, signal: AbortSignal): Promise<string | null> {
+    // A pause may have been committed since the action was.
+    const bar = this.#bar();
+    if (bar !== null) return bar;
+    this.#parts.log.info(action, 'carrying out an action');
+    try {
+      await this.#jobs.find(({ name }) => name === action.job)?.carryOut(action, signal);
+      return null;
+    } catch (error) {
+      return `on ${this.#parts.host}: ${messageOf(error)}`;
+    }
+  }
+}
