@@ -37,7 +37,7 @@ public class StormCluster {
     @Override
     public void nextTuple() {
       long due = (long) ((System.nanoTime() - startNanos) / 1e9 * rate);
-      while (emitted < due) collector.emit(new Values(emitted++));
+      while (emitted < due) collector.emit(new Values(emitted), emitted++);
       Utils.sleep(20);
     }
 
@@ -65,8 +65,11 @@ public class StormCluster {
 
     TopologyBuilder builder = new TopologyBuilder();
     builder.setSpout("clock", new ClockSpout(Integer.parseInt(args[1])));
-    builder.setBolt("discard all", new Discard(), 2).shuffleGrouping("clock");
-    cluster.submitTopology(args[0], new Config(), builder.createTopology());
+    builder.setBolt("discard all", new Discard(), 2).setNumTasks(4).shuffleGrouping("clock");
+    Config config = new Config();
+    // A rebalance waits this long.
+    config.setMessageTimeoutSecs(5);
+    cluster.submitTopology(args[0], config, builder.createTopology());
     org.apache.storm.ui.core.main(new String[0]);
   }
 }

@@ -46,9 +46,13 @@ export async function openKafka(config: KafkaGroupConfig, context: SourceContext
 export function withLag(own: JobReading, group: JobReading): JobReading {
   const share = own.throughput > 0 && group.throughput > 0 ? own.throughput / group.throughput : 1;
   const scaled = (records: number | null): number | null => (records === null ? null : records * share);
+  // A graph whose source shows no backlog starts with all of its input, so the group says how much of it that is.
+  const consumedShare = group.throughput / (group.throughput + Math.max(0, group.backlogGrowth ?? 0));
+  const isBehind = own.backlog === null && consumedShare < 1;
   return {
     ...(group.hold !== undefined && { hold: group.hold }),
     ...own,
+    ...(own.juice !== undefined && isBehind && { juice: own.juice * consumedShare }),
     backlog: scaled(group.backlog),
     backlogGrowth: scaled(group.backlogGrowth),
   };
