@@ -11,7 +11,8 @@ const seriesFields = {
   backlog: series("A gauge of waiting records: this host's share. Matching series are added.").optional(),
   busy: series('A counter that gains 1 a second when saturated. The busiest series counts.').optional(),
   backPressure: series('A counter that gains 1 a second when back-pressured. The highest series counts.').optional(),
-  timeUnit: z.enum(['s', 'ms']).default('s').describe('The unit that `busy` and `backPressure` count in.'),
+  latency: series('A gauge of the time that a record takes through the job. The highest series counts.').optional(),
+  timeUnit: z.enum(['s', 'ms']).default('s').describe('The unit that `busy`, `backPressure` and `latency` count in.'),
 };
 
 const heartbeat = series(

@@ -14,16 +14,20 @@ export interface Snapshot {
   /** Counters of seconds. */
   readonly busy?: Series | undefined;
   readonly backPressure?: Series | undefined;
+  /** Gauges of seconds. */
+  readonly latency?: Series | undefined;
   /** Anything that changes for as long as the others are live. */
   readonly heartbeat?: Series | undefined;
 }
 
-export const SERIES_KEYS = ['processed', 'backlog', 'busy', 'backPressure', 'heartbeat'] as const;
+export const SERIES_KEYS = ['processed', 'backlog', 'busy', 'backPressure', 'latency', 'heartbeat'] as const;
 export type SeriesKey = (typeof SERIES_KEYS)[number];
 
-/** What to multiply a series by, so that counters of time are in seconds. */
+export const isGauge = (key: SeriesKey): boolean => key === 'backlog' || key === 'latency';
+
+/** What to multiply a series by, so that times are in seconds. */
 export function unitOf(key: SeriesKey, timeUnit: 's' | 'ms'): number {
-  return timeUnit === 'ms' && (key === 'busy' || key === 'backPressure') ? 0.001 : 1;
+  return timeUnit === 'ms' && (key === 'busy' || key === 'backPressure' || key === 'latency') ? 0.001 : 1;
 }
 
 /** A counter that is printed with six digits, or passes through a 32-bit float, can step back by this share. */
@@ -92,6 +96,8 @@ export function readingBetween(job: string, before: Snapshot, after: Snapshot, w
   if (records === null || !(seconds > 0)) return null;
   const [earlierBacklog, backlog] = [gaugeTotal(before.backlog), gaugeTotal(after.backlog)];
   const hold = missingSignal(after);
+  // A summary's quantile is NaN while no record comes.
+  const latencies = [...(after.latency?.values() ?? [])].filter((value) => value >= 0 && value < Infinity);
   return {
     job,
     fromMs: window.fromMs,
@@ -101,6 +107,7 @@ export function readingBetween(job: string, before: Snapshot, after: Snapshot, w
     backlogGrowth: backlog === null || earlierBacklog === null ? null : (backlog - earlierBacklog) / seconds,
     busy: highestShare(before.busy, after.busy, seconds),
     backPressure: highestShare(before.backPressure, after.backPressure, seconds),
+    ...(latencies.length > 0 && { latencySeconds: latencies.reduce((a, b) => Math.max(a, b)) }),
     ...(hold !== undefined && { hold }),
   };
 }

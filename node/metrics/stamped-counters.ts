@@ -1,6 +1,15 @@
 // Readings from counters whose samples say when they were true.
 import { sum } from '../model/numbers.ts';
-import { flawOf, readingBetween, RESET, SERIES_KEYS, type Series, type SeriesKey, type Snapshot } from './counters.ts';
+import {
+  flawOf,
+  isGauge,
+  readingBetween,
+  RESET,
+  SERIES_KEYS,
+  type Series,
+  type SeriesKey,
+  type Snapshot,
+} from './counters.ts';
 import { Latest } from './latest.ts';
 import { type SourceResult, unknown } from './source.ts';
 
@@ -68,7 +77,7 @@ export class StampedCounters {
     // Series from different targets are sampled at different times. Each counter's own rate is carried over the window.
     const aligned = snapshotOf(end, ({ value, stampMs }, name, key) => {
       const from = start[key]?.get(name);
-      if (key === 'backlog' || !from) return value;
+      if (isGauge(key) || !from) return value;
       return from.value + ((value - from.value) * lengthMs) / (stampMs - from.stampMs);
     });
     this.#latest.set(readingBetween(this.#job, valuesOf(start), aligned, { fromMs: toMs - lengthMs, toMs }) ?? RESET);

@@ -35,7 +35,11 @@ export async function runCommand(run: CommandRun, signal: AbortSignal): Promise<
   fs.closeSync(output);
   const deadline = AbortSignal.timeout(run.timeoutMs);
   const kill = (): void => {
-    if (child.pid !== undefined) process.kill(-child.pid, 'SIGKILL');
+    try {
+      if (child.pid !== undefined) process.kill(-child.pid, 'SIGKILL');
+    } catch {
+      // It has just ended, or has become another user's. The action times out all the same.
+    }
   };
   deadline.addEventListener('abort', kill);
   try {

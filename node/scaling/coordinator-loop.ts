@@ -41,7 +41,7 @@ export class CoordinatorLoop {
     const coordinator = this.#office();
     if (!coordinator || this.#committing) return;
     const state = this.#parts.replica.state.elastic ?? FIRST_ELASTIC_STATE;
-    const [standings, liveHosts] = [standingsOf(samples), new Set(samples.keys())];
+    const [standings, liveHosts] = [standingsOf(samples, state.flight?.action.job), new Set(samples.keys())];
     const step = coordinator.tick({ nowMs, wallMs: Date.now(), state, standings, liveHosts, bar: this.#bar() });
     if (step) void this.#commit(step);
     // A term has one leader, and a restart ends it. So an action that is committed first is carried out at most once.

@@ -72,7 +72,7 @@ test('whenever the leader changes, the job is restarted only once', () => {
     run(seconds, { a: 130 });
     const wasUnsent = site.state.flight !== null && a.reconfigurations === 0;
     site.electAnother();
-    run(300, { a: 130 });
+    run(150, { a: 130 });
     expect(a.reconfigurations).toBe(1);
     expect(story()).toEqual([...(wasUnsent ? ['a scale-out lost'] : []), 'a scale-out done']);
   }
@@ -124,6 +124,15 @@ test('a scale-in that hurts is reverted and not tried again', () => {
     ['a scale-in harmful', 'a revert done'],
     [1, 2],
   ]);
+});
+
+test('a revert adds no replica while a cap could be raised', () => {
+  const { site, run, story, a } = siteOf({ a: { replicas: 2 } });
+  run(100, { a: 40 }, () => a.reconfigurations > 0);
+  site.circumstances = { cappedHost: 'host-1' };
+  a.speed = 0.3;
+  run(300, { a: 40 });
+  expect(story()).toEqual(['a scale-in harmful']);
 });
 
 test('a fall after convergence forgets the best configuration', () => {

@@ -8,8 +8,14 @@ import { migrations, scaling } from '../../node/control/elastic/actions.ts';
 import { JobWatch } from '../../node/control/elastic/job-watch.ts';
 import { LocalManager } from '../../node/control/elastic/local-manager.ts';
 import { standingsOf } from '../../node/control/elastic/standing.ts';
+import { sharedStateMachine } from '../../node/control/shared-state.ts';
 import { juiceOf } from '../../node/model/job-flow.ts';
 import { runCommand } from '../../node/scaling/command.ts';
+import { CoordinatorLoop } from '../../node/scaling/coordinator-loop.ts';
+import { openElasticJob } from '../../node/scaling/elastic-job.ts';
+import { ManagerLoop } from '../../node/scaling/manager-loop.ts';
+import { waitFor } from '../../node/sim/rig/wait.ts';
+import { recordingLog } from '../support/helpers.ts';
 
 function operator(id, sent, inputs = {}, more = {}) {
   const edges = Object.entries(inputs).map(([from, executed]) => ({ from, executed }));
@@ -82,6 +88,11 @@ test.for([
   expect(standingsOf(new Map([['h', { ...power, jobs }]])).get('j')).toMatchObject({ cappedHost: host, pressure: 1.5 });
 });
 
+test('with no backlog to see, a hold is a sign of trouble, unless it is for an action in flight', () => {
+  const samples = new Map([['h', { capWatts: null, jobs: [{ name: 'j', delaySeconds: null, held: true }] }]]);
+  expect([undefined, 'j'].map((changing) => standingsOf(samples, changing).get('j').pressure)).toEqual([1, 0]);
+});
+
 test.for([
   [{}, /needs scaleCommand or migrateCommand/],
   [{ scaleCommand: 'scale $job' }, /expected a list/],
@@ -109,6 +120,39 @@ describe('a command', () => {
   test('gets a name as one argument, as it is', async () => {
     const name = 'Source: a "b"; $(echo c) -> $job';
     expect(await run(['/usr/bin/env', 'printf', '[%s]', '$job'], name)).toBe(`[${name}]`);
+  });
+
+  test('that migrates is granted to an overloaded host, run once and judged', async () => {
+    const dataDir = fs.mkdtempSync(path.join(os.tmpdir(), 'wattmesh-command-'));
+    onTestFinished(() => fs.rmSync(dataDir, { recursive: true }));
+    const migrateCommand = ['/usr/bin/env', 'printf', '[%s]', '$job', '$from', '$to'];
+    const source = { type: 'exporter', url: 'http://127.0.0.1:1', processed: 'n' };
+    const jobs = [{ name: 'j', source, elastic: { maxReplicas: 1, period: '2s', migrateCommand } }];
+    const config = parseConfig(JSON.stringify({ dataDir, jobs }), 'wattmesh.yaml');
+    const job = await openElasticJob(config.jobs[0], config.jobs[0].elastic, { config, clock: () => 0 });
+    const replica = {
+      state: sharedStateMachine.initial,
+      leadership: { term: 1 },
+      quorumAgeMs: () => 0,
+      propose: async (step) => void (replica.state = sharedStateMachine.apply(replica.state, step)),
+    };
+    const { log } = recordingLog();
+    const leader = new CoordinatorLoop([job], { replica, host: 'h2', enforces: true, log });
+    let nowMs = 0;
+    const manager = new ManagerLoop(job, { host: 'h1', log, send: (report) => leader.hear('h1', report, nowMs) });
+    const sample = (shares) => ({ mode: 'enforce', capWatts: null, jobs: shares });
+
+    const ended = await waitFor('the migration', () => {
+      const delaySeconds = replica.state.elastic?.flight ? 0 : 5;
+      const share = { name: 'j', maxDelaySeconds: 2, delaySeconds, throughput: 1, jobThroughput: null, busy: 1 };
+      const samples = new Map(Object.entries({ h1: sample([share]), h2: sample([]) }));
+      const glance = { nowMs: (nowMs += 1000), samples, cpuBusy: 1 };
+      manager.tick(glance, false, new AbortController().signal);
+      leader.tick(glance, new AbortController().signal);
+      return replica.state.elastic?.history[0];
+    });
+    expect(ended).toMatchObject({ action: { kind: 'migrate' }, outcome: 'done' });
+    expect(fs.readFileSync(path.join(dataDir, 'last-command.log'), 'utf8')).toBe('[j][h1][h2]');
   });
 
   test('fails with the cause, and without its output', async () => {

@@ -39,7 +39,7 @@ function candidatesOf({ settings, watches, rounds }: Scene): Candidate[] {
   return candidates.sort((a, b) => b.round.priority - a.round.priority || (a.round.share ?? 1) - (b.round.share ?? 1));
 }
 
-function withheld({ job, kind }: Action, { round, settings }: Candidate, scene: Scene): string | null {
+function withheld({ job, kind, changes, move }: Action, { round, settings }: Candidate, scene: Scene): string | null {
   const now = scene.standings.get(job);
   const observingHost = now?.observingHost ?? round.observingHost;
   if (scene.bar !== null) return scene.bar;
@@ -52,7 +52,7 @@ function withheld({ job, kind }: Action, { round, settings }: Candidate, scene: 
   });
   if (isLeftAlone) return `the job is left alone, since the last ${kind} failed or did not help`;
   const cappedHost = now.cappedHost ?? round.cappedHost;
-  const givesMore = kind === 'scale-out' || kind === 'migrate';
+  const givesMore = move !== null || changes.some(({ from, to }) => to > from);
   return givesMore && cappedHost !== null ? `the cap of ${cappedHost} must be raised first` : null;
 }
 

@@ -45,8 +45,11 @@ function pressureOf(share: JobSample): number {
   );
 }
 
-/** `samples` are those of the live hosts. A job that none of them reports is left out. */
-export function standingsOf(samples: ReadonlyMap<string, Sample>): Map<string, Standing> {
+/**
+ * `samples` are those of the live hosts, and a job that none of them reports is left out. The job that is `changing` is
+ * held for that alone, which is no sign of trouble.
+ */
+export function standingsOf(samples: ReadonlyMap<string, Sample>, changing?: string): Map<string, Standing> {
   const byJob = new Map<string, { host: string; sample: Sample; share: JobSample }[]>();
   for (const [host, sample] of samples) {
     for (const share of sample.jobs) {
@@ -57,7 +60,7 @@ export function standingsOf(samples: ReadonlyMap<string, Sample>): Map<string, S
   }
   const standings = new Map<string, Standing>();
   for (const [job, parts] of byJob) {
-    const shares = parts.map(({ share }) => share);
+    const shares = parts.map(({ share }) => (job === changing ? { ...share, held: false } : share));
     const intent = shares.map(intentOf).reduce((a, b) => (b.priority > a.priority ? b : a));
     const utility = utilityOf(intent, serviceOf(shares));
     const whole = shares.find(({ jobThroughput }) => jobThroughput !== null)?.jobThroughput;

@@ -1,6 +1,6 @@
 // From Graphite's rows of evenly spaced points to one reading.
 import type { ConfigOf } from '../../config/source.ts';
-import { type Series, SERIES_KEYS, type SeriesKey, type Snapshot, unitOf } from '../counters.ts';
+import { isGauge, type Series, SERIES_KEYS, type SeriesKey, type Snapshot, unitOf } from '../counters.ts';
 
 /** One series: its values by their step's start, in seconds since 1970, oldest first. Null points are left out. */
 export interface Row {
@@ -38,7 +38,7 @@ type Counting = Pick<ConfigOf<'graphite'>, 'counts' | 'timeUnit'>;
 function endsOf(rows: Rows, toSeconds: number, lengthSeconds: number, { counts, timeUnit }: Counting): Ends {
   function valueOf(key: SeriesKey, row: Row, atSeconds: number): number {
     const value = (row.values.get(atSeconds) ?? NaN) * unitOf(key, timeUnit);
-    if (key === 'backlog' || counts === 'cumulative') return value;
+    if (isGauge(key) || counts === 'cumulative') return value;
     return atSeconds < toSeconds ? 0 : (value * lengthSeconds) / (counts === 'per-step' ? row.stepSeconds : 1);
   }
   function snapshotAt(atSeconds: number): Snapshot {

@@ -13,7 +13,7 @@ import { newestStep, type Row, type Rows } from './graphite-points.ts';
 
 type Config = ConfigOf<'graphite'>;
 
-const KEYS = ['processed', 'backlog', 'busy', 'backPressure'] as const;
+const KEYS = ['processed', 'backlog', 'busy', 'backPressure', 'latency'] as const;
 /** Rendering is costly, and a whole fleet asks. */
 const ASKS_A_STEP = 10;
 

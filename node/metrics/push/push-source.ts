@@ -17,6 +17,7 @@ const postSchema = z.strictObject({
   backlog: total.optional(),
   busySeconds: total.optional(),
   backPressureSeconds: total.optional(),
+  latencySeconds: total.optional(),
 });
 
 type Post = z.output<typeof postSchema> & { readonly atMs: number };
@@ -26,6 +27,7 @@ const FIELDS = [
   ['backlog', 'backlog'],
   ['busy', 'busySeconds'],
   ['backPressure', 'backPressureSeconds'],
+  ['latency', 'latencySeconds'],
 ] as const;
 
 function parsePost(body: unknown): z.output<typeof postSchema> {
