@@ -124,8 +124,19 @@ export class FlinkCluster {
   }
 
   /** Runs a class of examples/, and gives the job's id once all its tasks run. */
-  async submit(className: string, parallelism: number, args: string[], signal: AbortSignal): Promise<string> {
-    const body = JSON.stringify({ entryClass: `wattmesh.examples.${className}`, parallelism, programArgsList: args });
+  async submit(
+    className: string,
+    parallelism: number,
+    args: string[],
+    signal: AbortSignal,
+    flinkConfiguration: Record<string, string> = {},
+  ): Promise<string> {
+    const body = JSON.stringify({
+      entryClass: `wattmesh.examples.${className}`,
+      parallelism,
+      programArgsList: args,
+      flinkConfiguration,
+    });
     const url = `${this.url}/jars/${this.#jarId}/run`;
     const { jobid } = await askJson<{ jobid: string }>(url, { method: 'POST', body, signal });
     await this.#until(

@@ -22,6 +22,10 @@ export const flinkSchema = z.strictObject({
     .describe(
       "The kubelet's folder of pod logs, usually /var/log/pods. TaskManagers named after a pod there are local.",
     ),
+  latencyMarkers: z
+    .boolean()
+    .default(false)
+    .describe("Reads the job's latency from Flink's markers. Set `metrics.latency.interval` in Flink too."),
   maxRequestsPerSecond: z
     .number()
     .positive()

@@ -75,7 +75,7 @@ class FlinkEngine implements SlowEngine {
     }
     const context = { client: this.#client, clock, intervalMs, maxAgeMs: this.#config.maxAge };
     const updates = jobs.map((job) => {
-      const watch = this.#watches.get(job.id) ?? new JobWatch(context, job);
+      const watch = this.#watches.get(job.id) ?? new JobWatch(context, job, this.#config.latencyMarkers);
       this.#watches.set(job.id, watch);
       return watch.update(job, survey, signal);
     });

@@ -3,10 +3,12 @@ import { isDeepStrictEqual } from 'node:util';
 import { formatDuration } from '../../config/fields.ts';
 import { unknown, type SourceResult } from '../../metrics/source.ts';
 import { juiceOf } from '../../model/job-flow.ts';
+import type { JobReading } from '../../model/readings.ts';
 import { CHECKPOINT_METRICS, CheckpointWatch } from './checkpoints.ts';
 import type { JobSummary } from './client.ts';
 import { FlinkFlow } from './flow.ts';
 import { JobMeter, type MeterContext } from './job-meter.ts';
+import { MarkerLatency } from './latency.ts';
 import { readLayout, type JobLayout } from './layout.ts';
 import type { Survey } from './survey.ts';
 
@@ -26,18 +28,21 @@ const isSettled = ({ state, tasks }: JobSummary): boolean =>
 export class JobWatch {
   readonly #context: MeterContext;
   readonly #checkpoints = new CheckpointWatch();
+  readonly #readsMarkers: boolean;
   #job: JobSummary;
   #layout: JobLayout | undefined;
   #layoutKey = '';
   #layoutDueMs = -Infinity;
   #checkpointsDueMs = -Infinity;
   #meter: JobMeter | undefined;
+  #latency: MarkerLatency | undefined;
   #graph: { readonly flow: FlinkFlow; dueMs: number; juice: number | null } | undefined;
   /** The job has tasks here, or had some before the restart that is under way. */
   #isHere = false;
 
-  constructor(context: MeterContext, job: JobSummary) {
+  constructor(context: MeterContext, job: JobSummary, readsMarkers: boolean) {
     this.#context = context;
+    this.#readsMarkers = readsMarkers;
     this.#job = job;
   }
 
@@ -52,6 +57,7 @@ export class JobWatch {
     if (!this.#meter) return;
     if (!(await this.#meter.update(survey.fetchIntervalMs, signal))) this.#layoutDueMs = -Infinity;
     await this.#updateJuice(signal);
+    await this.#latency?.update(signal);
     if (clock() < this.#checkpointsDueMs) return;
     this.#checkpoints.observe(await client.jobMetrics(job.id, CHECKPOINT_METRICS, signal), clock());
     this.#checkpointsDueMs = clock() + Math.max(CHECKPOINTS_EVERY_MS, survey.fetchIntervalMs);
@@ -83,14 +89,24 @@ export class JobWatch {
     this.#isHere = local.length > 0 || (this.#isHere && !isSettled(job));
     const runs = job.state === 'RUNNING' && local.length > 0 && local.every(({ status }) => status === 'RUNNING');
     if (!runs || !layout.complete) this.#meter = undefined;
-    else if (!this.#meter || !isDeepStrictEqual(layout, this.#layout))
+    else if (!this.#meter || !isDeepStrictEqual(layout, this.#layout)) {
       this.#meter = new JobMeter(this.#context, job, layout);
+      if (this.#readsMarkers) this.#latency = new MarkerLatency(this.#context, job.id, layout);
+    }
     this.#layout = layout;
   }
 
   #hold(): string | undefined {
     if (!isSettled(this.#job)) return 'the job is restoring';
     return this.#job.unchangedForMs < WARM_UP_MS ? 'the job has just started or restored' : this.#checkpoints.hold;
+  }
+
+  /** Markers start at the source, so they miss the wait before it. Both count the buffers, so they are not added. */
+  #latencyOf({ backlog, throughput }: JobReading): Pick<JobReading, 'latencySeconds'> {
+    const seconds = this.#latency?.seconds ?? null;
+    return seconds === null
+      ? {}
+      : { latencySeconds: Math.max(seconds, throughput > 0 ? (backlog ?? 0) / throughput : 0) };
   }
 
   result(): SourceResult {
@@ -108,7 +124,14 @@ export class JobWatch {
     const [hold, juice] = [this.#hold(), this.#graph?.juice ?? null];
     return {
       kind: 'good',
-      readings: [{ ...reading, ...(hold !== undefined && { hold }), ...(juice !== null && { juice }) }],
+      readings: [
+        {
+          ...reading,
+          ...this.#latencyOf(reading),
+          ...(hold !== undefined && { hold }),
+          ...(juice !== null && { juice }),
+        },
+      ],
     };
   }
 }

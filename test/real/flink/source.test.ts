@@ -11,6 +11,7 @@ import { openSource } from '../../../node/metrics/open-source.ts';
 import { sum } from '../../../node/model/numbers.ts';
 import { monotonicMs } from '../../../node/runtime/clock.ts';
 import { XEON_4316 } from '../../../node/sim/cpus.ts';
+import { freePort } from '../../../node/sim/rig/ports.ts';
 import { recordingLog } from '../../support/helpers.ts';
 
 const HOSTS = ['host-1', 'host-2', 'host-3'];
@@ -28,8 +29,8 @@ beforeAll(async () => {
 afterAll(() => (release?.(), released));
 
 /** Reads on every host until `check` passes on their results, and fails with its last complaint. */
-async function watch(job) {
-  const config = sourceSchema.parse({ type: 'flink', url: testbed.flink.url, taskManagers: '$host' });
+async function watch(job, settings = {}) {
+  const config = sourceSchema.parse({ type: 'flink', url: testbed.flink.url, taskManagers: '$host', ...settings });
   const context = { job, key: 'source', intervalMs: 1000, clock: monotonicMs, ...recordingLog() };
   const sources = await Promise.all(HOSTS.map((host) => openSource(config, { ...context, host })));
   onTestFinished(() => Promise.all(sources.map((source) => source.close())));
@@ -109,6 +110,16 @@ test.for(REFERENCE_JOBS.filter(({ lanes }) => lanes === 2))("'*' finds $name, a 
     await drain(fed, signal);
   }),
 );
+
+test('reads the latency of a job that sends markers', async () => {
+  const args = ['--rate', '100', '--rate-port', String(await freePort())];
+  const jobId = await testbed.flink.submit(WORD_COUNT.name, 3, args, signal, { 'metrics.latency.interval': '100 ms' });
+  onTestFinished(() => testbed.flink.cancel(jobId, signal));
+  const until = await watch(WORD_COUNT.name, { latencyMarkers: true });
+
+  const latencySeconds = expect.toSatisfy((seconds) => seconds > 0 && seconds < 5);
+  await until((readings) => expect(readings).toMatchObject(HOSTS.map(() => ({ latencySeconds }))));
+});
 
 test('reads the backlog of a job that is fed by Kafka', () =>
   testbed.withJob(WORD_COUNT, { kafka: true }, async (fed) => {
