@@ -16,6 +16,8 @@ const LIFETIME_READINGS = 900;
 const METER_TOLERANCE = 1.02;
 /** The share of its idle time that a host is taken to turn into work at the same power. Saturation corrects it. */
 const SPARE_TIME_YIELD = 0.4;
+/** At low speeds idle time yields nothing, so one guess adds no more than this share. */
+const BOLDEST_GUESS = 0.06;
 /** A saturated reading outranks that guess for this many readings. */
 const TRUSTED_READINGS = 120;
 /** A steady draw this far above the cap, so many times in a row, is the least that the package can reach. */
@@ -69,20 +71,20 @@ export class AppetiteGauge {
     this.#watchBottom(window);
     if (throughput <= 0 || watts <= 0 || window.throttled || load.hold) return;
     if (saturated) this.#add({ throughput, watts, saturated, reading: this.#readings });
-    else this.#spareAt({ throughput, watts }, busy ?? 1);
+    else this.#spareAt({ throughput, watts }, busy ?? 1, watts === window.capWatts);
   }
 
   #watchBottom({ watts, capWatts }: PowerWindow): void {
     const over = watts > (capWatts ?? Infinity) * BOTTOM.above;
     const before = within(watts, this.#over.watts, BOTTOM.steady) ? this.#over.readings : 0;
     this.#over = { watts, readings: over ? before + 1 : 0 };
-    if (this.#over.readings >= BOTTOM.readings) this.bottomWatts = watts;
+    if (this.#over.readings >= BOTTOM.readings) this.bottomWatts = (watts + (this.bottomWatts ?? watts) * 3) / 4;
     else if (this.#pinned === 'by-watts' && watts < (this.bottomWatts ?? 0) * BOTTOM.disproved) this.bottomWatts = null;
   }
 
   /** A reading with time to spare can only show that the work is cheaper than was thought. */
-  #spareAt({ throughput, watts }: Point, busy: number): void {
-    const guess = throughput * (1 + SPARE_TIME_YIELD * (1 / Math.max(busy, 0.1) - 1));
+  #spareAt({ throughput, watts }: Point, busy: number, atCap: boolean): void {
+    const guess = throughput * (1 + Math.min(BOLDEST_GUESS, SPARE_TIME_YIELD * (1 / busy - 1)));
     const trusted = this.#known.some(
       (point) =>
         point.saturated &&
@@ -91,7 +93,7 @@ export class AppetiteGauge {
         point.throughput < guess * LEAST_SPREAD,
     );
     const reach = trusted ? throughput : guess;
-    if (this.#points.length > 0 && watts * METER_TOLERANCE >= wattsFor(this.#points, reach)) return;
+    if (this.#points.length > 0 && watts * (atCap ? 1 : METER_TOLERANCE) >= wattsFor(this.#points, reach)) return;
     this.#add({ throughput: reach, watts, saturated: false, reading: this.#readings });
   }
 
