@@ -114,12 +114,26 @@ export function runUtility(cpu: keyof typeof CPUS, share: number, seed = 1): Uti
   };
 }
 
-export function utilityTable(rows: readonly UtilityRow[]): string {
-  const line = ({ cpu, share, budgetWatts, optimum, reached, even, highestWatts, allotments }: UtilityRow): string => {
-    const beside = (utility: number): string => `${utility.toFixed(2)} (${((utility / optimum) * 100).toFixed(1)}%)`;
-    const budget = `${Math.round(share * 100)}%, ${budgetWatts} W`;
-    return `| ${[cpu, budget, optimum.toFixed(2), beside(reached), beside(even), `${highestWatts} W`, allotments].join(' | ')} |`;
-  };
-  const head = '| CPU | Budget | Optimum | wattmesh | Even split | Highest sum of limits | Raft writes |';
-  return [head, '|---|---|---|---|---|---|---|', ...rows.map(line)].join('\n');
+/** One line for each group of runs that differ only in their seed. */
+export function utilityTable(groups: readonly (readonly UtilityRow[])[]): string {
+  const lines = groups.flatMap((runs) => {
+    const [first] = runs;
+    if (!first) return [];
+    const { cpu, share, budgetWatts, optimum, even } = first;
+    const percent = (utility: number): string => `${((utility / optimum) * 100).toFixed(1)}%`;
+    const reached = runs.map((run) => run.reached);
+    const cells = [
+      cpu,
+      `${Math.round(share * 100)}%, ${budgetWatts} W`,
+      optimum.toFixed(2),
+      `${percent(sum(reached) / runs.length)} (${percent(Math.min(...reached))})`,
+      percent(even),
+      `${Math.max(...runs.map((run) => run.highestWatts))} W`,
+      Math.round(sum(runs.map((run) => run.allotments)) / runs.length),
+    ];
+    return `| ${cells.join(' | ')} |`;
+  });
+  const head =
+    '| CPU | Budget | Optimum | wattmesh: mean (worst seed) | Even split | Highest sum of limits | Raft writes |';
+  return [head, '|---|---|---|---|---|---|---|', ...lines].join('\n');
 }

@@ -71,7 +71,10 @@ test('a failed write keeps the old allowance, owns up to it, and is tried again'
   kernel.writeErrors[PL1] = 'EIO';
   cap(60);
   allow(gate, 70);
-  expect([kernel.get(PL1), gate.standing]).toMatchObject([80e6, { mostWatts: 80, trouble: expect.stringContaining('EIO') }]);
+  expect([kernel.get(PL1), gate.standing]).toMatchObject([
+    80e6,
+    { mostWatts: 80, trouble: expect.stringContaining('EIO') },
+  ]);
   kernel.writeErrors = {};
   step();
   expect([limits(kernel), gate.standing]).toMatchObject([[70, 70], { mostWatts: 70, trouble: null }]);
@@ -81,20 +84,30 @@ test('an allowance that cannot be saved is set, but not counted as kept', async 
   const { kernel, gate } = await bounded(80);
   fs.mkdirSync(path.join(kernel.dataDir, 'bounds.json.new'));
   allow(gate, 70);
-  expect([limits(kernel), gate.standing]).toMatchObject([[70, 70], { mostWatts: 80, trouble: expect.stringContaining('saved') }]);
+  expect([limits(kernel), gate.standing]).toMatchObject([
+    [70, 70],
+    { mostWatts: 80, trouble: expect.stringContaining('saved') },
+  ]);
 });
 
 test('an allowance that does not bite stays in place, and is reported', async () => {
   const { kernel, gate, step } = await bounded(80);
   for (let second = 0; second < 13; second++) step({ 'intel-rapl:0': 120 });
-  expect([limits(kernel), gate.standing]).toMatchObject([[80, 80], { mostWatts: null, trouble: expect.stringContaining('bite') }]);
+  expect([limits(kernel), gate.standing]).toMatchObject([
+    [80, 80],
+    { mostWatts: null, trouble: expect.stringContaining('bite') },
+  ]);
 });
 
 test('a host in observe mode writes nothing, and counts with its original limits', async () => {
   const { kernel, gate, step } = await bounded(80, { enforce: false });
   step();
   expect(kernel.writes).toEqual([]);
-  expect(gate.standing).toMatchObject({ boundWatts: null, mostWatts: limits(kernel)[1], trouble: 'control.mode is observe' });
+  expect(gate.standing).toMatchObject({
+    boundWatts: null,
+    mostWatts: limits(kernel)[1],
+    trouble: 'control.mode is observe',
+  });
 });
 
 test('a driver that sets a speed follows a ceiling while it runs, and promises nothing', async () => {

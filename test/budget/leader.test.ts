@@ -24,8 +24,17 @@ test.each([
 describe('dividing', () => {
   /** It needs 40 W for nothing and 80 W for its input. */
   function bidder(host, intents) {
-    const appetite = { arrival: 100, points: [[1, 40.4], [200, 120]], pinned: 'by-watts' };
-    const jobs = Object.entries(intents).map(([name, more]) => jobSample({ name, delaySeconds: 0, intent: { ...plainIntent(2), ...more } }));
+    const appetite = {
+      arrival: 100,
+      points: [
+        [1, 40.4],
+        [200, 120],
+      ],
+      pinned: 'by-watts',
+    };
+    const jobs = Object.entries(intents).map(([name, more]) =>
+      jobSample({ name, delaySeconds: 0, intent: { ...plainIntent(2), ...more } }),
+    );
     return { host, sample: sample({ jobs }), claim: { floorWatts: 40, topWatts: 150, appetite }, presentWatts: 60 };
   }
   const parts = (watts, ...bidders) => [...divide(wantsOf(bidders, false), watts).values()].map(Math.round);
@@ -59,11 +68,19 @@ describe('moving watts', () => {
   const entry = (host) => ({ host, watts: 100, reservedWatts: 100, since: 1, firm: true });
   const start = { ...NO_BUDGET, watts: 200, version: 1, entries: [entry('a'), entry('b')] };
   const targets = new Map(Object.entries({ a: 60, b: 140 }));
-  const next = (table, claim, members = ['a', 'b']) => transfer({ table, term: 1, members, claims: new Map(claim ? [['a', { term: 1, firm: true, ...claim }]] : []) }, 200, targets);
+  const next = (table, claim, members = ['a', 'b']) =>
+    transfer(
+      { table, term: 1, members, claims: new Map(claim ? [['a', { term: 1, firm: true, ...claim }]] : []) },
+      200,
+      targets,
+    );
   const lowered = withAllotment(start, next(start));
 
   test('lowers first, and raises only after the acknowledgement', () => {
-    expect(lowered.entries).toMatchObject([{ host: 'b', watts: 100 }, { host: 'a', watts: 60, reservedWatts: 100 }]);
+    expect(lowered.entries).toMatchObject([
+      { host: 'b', watts: 100 },
+      { host: 'a', watts: 60, reservedWatts: 100 },
+    ]);
     expect(next(lowered, { version: 1, mostWatts: 100 })).toBeNull();
     expect(next(lowered, { version: 2, mostWatts: 60 }).changed).toMatchObject([{ reservedWatts: 60 }, { watts: 140 }]);
   });
@@ -73,7 +90,8 @@ describe('moving watts', () => {
   });
 
   test("frees a silent host's watts when it is removed, and not before", () => {
-    const raise = (members) => transfer({ table: start, term: 1, members, claims: new Map() }, 200, new Map([['b', 140]]));
+    const raise = (members) =>
+      transfer({ table: start, term: 1, members, claims: new Map() }, 200, new Map([['b', 140]]));
     expect(raise(['a', 'b'])).toBeNull();
     expect(raise(['b'])).toMatchObject({ dropped: ['a'], changed: [{ watts: 140 }] });
   });
@@ -91,7 +109,10 @@ test('on modelled hosts, a budget holds from the first interval and beats an eve
 
 test('deep sleep on a quiet night does not sink the floor', () => {
   const floor = new Floor();
-  for (const point of [{ throughput: 100, watts: 60 }, { throughput: 200, watts: 80 }]) {
+  for (const point of [
+    { throughput: 100, watts: 60 },
+    { throughput: 200, watts: 80 },
+  ]) {
     floor.meter({ watts: point.watts, cpuBusy: 1 });
     floor.saturatedAt(point);
   }

@@ -17,7 +17,7 @@ const METER_TOLERANCE = 1.02;
 /** The share of its idle time that a host is taken to turn into work at the same power. Saturation corrects it. */
 const SPARE_TIME_YIELD = 0.4;
 /** At low speeds idle time yields nothing, so one guess adds no more than this share. */
-const BOLDEST_GUESS = 0.06;
+const BOLDEST_GUESS = 0.25;
 /** A saturated reading outranks that guess for this many readings. */
 const TRUSTED_READINGS = 120;
 /** A steady draw this far above the cap, so many times in a row, is the least that the package can reach. */
@@ -104,8 +104,15 @@ export class AppetiteGauge {
       (throughput - point.throughput) * (watts - point.watts) > 0 &&
       this.#readings - reading < LIFETIME_READINGS;
     this.#known = [point, ...this.#known.filter(stays)].slice(0, MAX_APPETITE_POINTS);
-    this.#points = this.#known
-      .map(({ throughput, watts }): Points[number] => [throughput, watts])
-      .sort(([a], [b]) => a - b);
+    const rising = this.#known.toSorted((a, b) => a.throughput - b.throughput);
+    const pair = ({ throughput, watts }: Point): Points[number] => [throughput, watts];
+    // Power is convex, so a reading with time to spare says nothing if it lies above a line between two others.
+    const undercut = (middle: Dated, index: number): boolean =>
+      rising
+        .slice(0, index)
+        .some((low) =>
+          rising.slice(index + 1).some((high) => wattsFor([pair(low), pair(high)], middle.throughput) < middle.watts),
+        );
+    this.#points = rising.filter((each, index) => each.saturated || !undercut(each, index)).map(pair);
   }
 }
