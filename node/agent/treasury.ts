@@ -20,8 +20,9 @@ export class Treasury {
     if (!command) return;
     this.#proposedOn = command.base;
     // If this fails, the next step finds the same to do.
-    replica.propose(command, AbortSignal.timeout(COMMIT_TIMEOUT_MS)).catch(() => {
+    const done = (): void => {
       if (this.#proposedOn === command.base) this.#proposedOn = null;
-    });
+    };
+    replica.propose(command, AbortSignal.timeout(COMMIT_TIMEOUT_MS)).then(done, done);
   }
 }

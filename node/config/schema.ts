@@ -40,30 +40,39 @@ const jobsSchema = z
     });
   });
 
-export const configSchema = z.strictObject({
-  name: name
-    .default(() => os.hostname())
-    .describe("This agent's name, unique in the cluster. By default, the host name."),
-  dataDir: z
-    .string()
-    .min(1)
-    .default('/var/lib/wattmesh')
-    .describe('Holds the identity, the Raft log, the cache and the journal. Created if missing.'),
-  logLevel: z.enum(LOG_LEVELS).default('info').describe('The least level that is logged.'),
-  mesh: meshSchema.prefault({}),
-  http: z
-    .strictObject({
-      listen: hostPort().prefault('127.0.0.1:7401').describe('Where the status API listens.'),
-      tokenFile: z
-        .string()
-        .optional()
-        .describe('The token for requests that change something, from `wattmesh keygen`. Without it they are refused.'),
-    })
-    .prefault({}),
-  power: powerSchema.prefault({}),
-  control: controlSchema.prefault({}),
-  jobs: jobsSchema.default([]).describe('The jobs to protect. With none, the agent only measures.'),
-});
+export const configSchema = z
+  .strictObject({
+    name: name
+      .default(() => os.hostname())
+      .describe("This agent's name, unique in the cluster. By default, the host name."),
+    dataDir: z
+      .string()
+      .min(1)
+      .default('/var/lib/wattmesh')
+      .describe('Holds the identity, the Raft log, the cache and the journal. Created if missing.'),
+    logLevel: z.enum(LOG_LEVELS).default('info').describe('The least level that is logged.'),
+    mesh: meshSchema.prefault({}),
+    http: z
+      .strictObject({
+        listen: hostPort().prefault('127.0.0.1:7401').describe('Where the status API listens.'),
+        tokenFile: z
+          .string()
+          .optional()
+          .describe(
+            'The token for requests that change something, from `wattmesh keygen`. Without it they are refused.',
+          ),
+      })
+      .prefault({}),
+    power: powerSchema.prefault({}),
+    control: controlSchema.prefault({}),
+    jobs: jobsSchema.default([]).describe('The jobs to protect. With none, the agent only measures.'),
+  })
+  .superRefine(({ control, power, mesh }, context) => {
+    const leastWatts = (power.floorWatts ?? 0) * mesh.expect;
+    if ((control.budgetWatts ?? Infinity) >= leastWatts) return;
+    const message = `must be at least ${leastWatts}, which is power.floorWatts for each of the ${mesh.expect} hosts in mesh.expect`;
+    context.addIssue({ code: 'custom', path: ['control', 'budgetWatts'], message });
+  });
 
 export type Config = z.output<typeof configSchema>;
 export type JobConfig = Config['jobs'][number];

@@ -166,7 +166,7 @@ export class PowerGate implements Gate {
     this.release();
     await guardian.close();
     try {
-      if (ban === null && this.#unrestored === null && !this.#resting) journal.remove();
+      if (ban === null && this.#unrestored === null && !this.#choice.pinned) journal.remove();
     } catch (error) {
       log.warn({ reason: messageOf(error) }, 'The journal could not be removed');
     }

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { runUtility } from '../../bench/intents/utility.ts';
+import { parseConfig } from '../../node/config/load.ts';
 import { divide } from '../../node/control/budget/divide.ts';
 import { NO_BUDGET, withAllotment } from '../../node/control/budget/table.ts';
 import { transfer } from '../../node/control/budget/transfer.ts';
@@ -118,4 +119,9 @@ test('deep sleep on a quiet night does not sink the floor', () => {
   }
   floor.meter({ watts: 12, cpuBusy: 0.01 });
   expect(floor.watts).toBeCloseTo(40.4);
+});
+
+test('a file whose budget is below its floors is refused with the least that would do', () => {
+  const text = 'power: { floorWatts: 50 }\ncontrol: { budgetWatts: 40 }';
+  expect(() => parseConfig(text, 'w.yaml')).toThrow(/control.budgetWatts.*at least 50/);
 });
