@@ -165,8 +165,10 @@ export class PowerGate implements Gate {
     this.#resting = false;
     this.release();
     await guardian.close();
+    // Limits that stay at a bound still need their way back.
+    const stays = keeper.watts !== null && this.#choice.current?.holdsWatts;
     try {
-      if (ban === null && this.#unrestored === null && !this.#choice.pinned) journal.remove();
+      if (ban === null && this.#unrestored === null && !stays) journal.remove();
     } catch (error) {
       log.warn({ reason: messageOf(error) }, 'The journal could not be removed');
     }
