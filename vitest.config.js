@@ -3,6 +3,8 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     globalSetup: 'test/support/build.js',
+    // Many tests wait for other processes, so even two cores can run two files at once.
+    maxWorkers: 2,
     projects: [
       // Needs only Node.
       { test: { name: 'quick', include: ['test/**/*.test.ts'], exclude: ['test/real/**'], testTimeout: 30_000 } },

@@ -31,10 +31,14 @@ control:
   interval: 1s
   # A cap lasts this long without good metrics or without a leader. Then the original limits return.
   lease: 10s
+  # The sum of all hosts' package limits never exceeds this. It outlives the agents: read docs/budget.md first.
+  # budgetWatts: 285
 
 jobs:
   # A Flink job needs its name and the JobManager's address. The agent finds this host's subtasks.
   - name: clicks
+    # Under a budget, the job with the lower priority yields first.
+    priority: 1
     slo:
       # How long the backlog may get, in seconds of input.
       maxDelay: 2s
