@@ -13,6 +13,10 @@ const FIRST_ELASTICITY = 0.8;
 const LEAST_SPREAD = 1.12;
 /** The cost of a record may change, so a point is forgotten after this many readings. */
 const LIFETIME_READINGS = 900;
+const FAR_OVER = 1.2;
+const BINDING_SHARE = 0.88;
+/** A host that is flat out below its cap for so many readings waits for something that watts cannot buy. */
+const BLOCKED_READINGS = 4;
 const METER_TOLERANCE = 1.02;
 /** The share of its idle time that a host is taken to turn into work at the same power. Saturation corrects it. */
 const SPARE_TIME_YIELD = 0.4;
@@ -21,7 +25,7 @@ const BOLDEST_GUESS = 0.25;
 /** A saturated reading outranks that guess for this many readings. */
 const TRUSTED_READINGS = 120;
 /** A steady draw this far above the cap, so many times in a row, is the least that the package can reach. */
-const BOTTOM = { above: 1.06, steady: 1.05, readings: 2, disproved: 0.9 };
+const BOTTOM = { above: 1.06, steady: 1.05, readings: 3, disproved: 0.9 };
 
 type Points = Appetite['points'];
 
@@ -57,6 +61,7 @@ export class AppetiteGauge {
   #points: Points = [];
   #pinned: Appetite['pinned'] = 'no';
   #readings = 0;
+  #blockedReadings = 0;
   #over = { watts: 0, readings: 0 };
 
   get appetite(): Appetite | null {
@@ -64,14 +69,24 @@ export class AppetiteGauge {
   }
 
   update(load: Load, window: PowerWindow): void {
-    const { throughput, watts, busy, pinned, saturated } = this.#saturation.weigh(load, window, false);
+    const { throughput, busy, pinned } = this.#saturation.weigh(load, window, false);
+    // One low reading may be the meter's error, and would make the work look cheap for a long time.
+    const drawnWatts = Math.max(window.watts, this.#over.watts);
+    const capWatts = window.capWatts ?? Infinity;
+    const atCap = drawnWatts >= capWatts * BINDING_SHARE && !window.throttled;
+    const saturated = pinned && atCap;
+    // A cap that binds is known exactly, and the meter is not.
+    const watts = Math.max(this.bottomWatts ?? 0, saturated ? capWatts : Math.min(drawnWatts, capWatts));
+    // Below the least that the package can reach, neither the cap nor the meter gives a point.
+    const unheld = window.watts > capWatts * FAR_OVER;
     this.#demand.update(load.arrival);
-    this.#pinned = saturated ? 'by-watts' : pinned ? 'otherwise' : 'no';
+    this.#blockedReadings = pinned && !atCap ? this.#blockedReadings + 1 : 0;
+    this.#pinned = this.#blockedReadings >= BLOCKED_READINGS ? 'otherwise' : pinned ? 'by-watts' : 'no';
     this.#readings++;
     this.#watchBottom(window);
-    if (throughput <= 0 || watts <= 0 || window.throttled || load.hold) return;
+    if (throughput <= 0 || watts <= 0 || window.throttled || load.hold || unheld) return;
     if (saturated) this.#add({ throughput, watts, saturated, reading: this.#readings });
-    else this.#spareAt({ throughput, watts }, busy ?? 1, watts === window.capWatts);
+    else this.#spareAt({ throughput, watts }, busy ?? 1, watts === capWatts);
   }
 
   #watchBottom({ watts, capWatts }: PowerWindow): void {
@@ -79,7 +94,7 @@ export class AppetiteGauge {
     const before = within(watts, this.#over.watts, BOTTOM.steady) ? this.#over.readings : 0;
     this.#over = { watts, readings: over ? before + 1 : 0 };
     if (this.#over.readings >= BOTTOM.readings) this.bottomWatts = (watts + (this.bottomWatts ?? watts) * 3) / 4;
-    else if (this.#pinned === 'by-watts' && watts < (this.bottomWatts ?? 0) * BOTTOM.disproved) this.bottomWatts = null;
+    else if (watts < (this.bottomWatts ?? 0) * BOTTOM.disproved && this.#pinned === 'by-watts') this.bottomWatts = null;
   }
 
   /** A reading with time to spare can only show that the work is cheaper than was thought. */
