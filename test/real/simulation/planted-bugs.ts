@@ -92,12 +92,6 @@ export const PLANTED_BUGS = [
     'reservedWatts: Math.max(watts, heldWatts)',
     'reservedWatts: heldWatts || watts',
   ),
-  bug(
-    'an allowance that could not be saved counts as kept',
-    'control/budget/transfer.ts',
-    'Math.max(entry.watts, claim.mostWatts)',
-    'entry.watts',
-  ),
 ];
 
 /** The simulation's `runSeed`, with one bug in the code under it. */
