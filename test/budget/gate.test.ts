@@ -149,3 +149,20 @@ test('a value that firmware puts in place of a cap is not taken for the original
   expect(cap(80).kind).toBe('refused');
   expect(kernel.changed).toEqual([]);
 });
+
+test('an allowance bounds the sum over several packages, with and without a cap', async () => {
+  const kernel = new Kernel(raplZone(), raplZone('intel-rapl:1', 'package-1'));
+  const { gate, cap, step } = await kernel.open();
+  const sums = () => [PL1, PL2].map((file) => (kernel.get(file) + kernel.get(file.replace(':0', ':1'))) / 1e6);
+  allow(gate, 170);
+  for (const capWatts of [null, 160, 200, 120, null]) {
+    if (capWatts === null) gate.release();
+    else cap(capWatts);
+    for (let second = 0; second < 5; second++) {
+      step({ 'intel-rapl:0': 90, 'intel-rapl:1': 25 });
+      for (const watts of sums()) expect(watts).toBeLessThanOrEqual(Math.min(170, capWatts ?? 170));
+    }
+  }
+  expect(sums()[0]).toBeGreaterThan(165);
+  expect(gate.standing).toMatchObject({ trouble: null, mostWatts: expect.closeTo(170, 0) });
+});
