@@ -2,7 +2,7 @@
 import { formatTable, type Column } from '../node/cli/table.ts';
 import { controlSchema } from '../node/config/control.ts';
 import type { CpuCurve } from '../node/model/cpu-curve.ts';
-import { quantile } from '../node/model/numbers.ts';
+import { quantile, sum } from '../node/model/numbers.ts';
 import { XEON_4316, XEON_E3_1240L } from '../node/sim/cpus.ts';
 import { ModelledHost } from '../node/sim/plant/modelled-host.ts';
 import { ModelledJob } from '../node/sim/plant/modelled-job.ts';
@@ -56,8 +56,7 @@ function run(cpu: CpuCurve, hosts: number, given: Given): Run {
 
 /** The intervals that pass before the goal is reached. */
 function intervalsToGoal(shares: readonly number[]): number {
-  const mean = (from: number): number =>
-    shares.slice(from, from + HELD_INTERVALS).reduce((a, b) => a + b) / HELD_INTERVALS;
+  const mean = (from: number): number => sum(shares.slice(from, from + HELD_INTERVALS)) / HELD_INTERVALS;
   const index = shares.findIndex((share, i) => share >= GOAL && mean(i) >= GOAL);
   return index < 0 ? Infinity : index;
 }

@@ -1,7 +1,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { Level } from 'level';
-import { codeOf, messageOf, SettingError } from '../model/errors.ts';
+import { causeOf, codeOf, messageOf, SettingError } from '../model/errors.ts';
 import type { Log } from '../runtime/log.ts';
 import { count } from './core/messages.ts';
 import { blankStored, type Stored, type Write } from './core/stored.ts';
@@ -48,11 +48,6 @@ export async function openStore(dataDir: string, owner: string, log: Log): Promi
     const cause = `cannot open ${dir} (${messageOf(causeOf(error))})`;
     throw new SettingError('dataDir', cause, 'Make sure that it is a writable folder on a disk with free space');
   }
-}
-
-/** `level` wraps what went wrong in an error that says only which call failed. */
-function causeOf(error: unknown): unknown {
-  return error instanceof Error ? (error.cause ?? error) : error;
 }
 
 function isDamage(error: unknown): boolean {

@@ -1,7 +1,6 @@
 // Bounds that settings, messages and stored state share.
 export const MAX_NAME_LENGTH = 200;
 export const MAX_JOBS = 64;
-export const MAX_HOSTS = 2000;
 export const MAX_REASON_LENGTH = 300;
 export const MAX_SLOTS_PER_HOST = 1024;
 /** Records a second. */

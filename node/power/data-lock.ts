@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { Level } from 'level';
-import { codeOf, messageOf, SettingError } from '../model/errors.ts';
+import { causeOf, codeOf, messageOf, SettingError } from '../model/errors.ts';
 
 /**
  * Keeps two processes from sharing a journal, and returns the way to let go. Node has no file lock of its own.
@@ -11,7 +11,7 @@ export async function lockDataDir(dataDir: string): Promise<() => Promise<void>>
   try {
     await lock.open();
   } catch (error) {
-    const cause = error instanceof Error ? (error.cause ?? error) : error;
+    const cause = causeOf(error);
     // LevelDB takes its lock before it writes, so no agent runs. A full disk must not keep a cap from being undone.
     if (messageOf(cause).includes('No space left')) return () => Promise.resolve();
     throw codeOf(cause) === 'LEVEL_LOCKED'

@@ -1,7 +1,7 @@
 // Turns the hosts' claims into what each job would gain from each number of watts.
 import type { Appetite, Claim } from '../../model/bounds.ts';
 import { plainIntent, type Intent } from '../../model/intent.ts';
-import { clamp } from '../../model/numbers.ts';
+import { clamp, sum } from '../../model/numbers.ts';
 import type { JobSample, Sample } from '../../model/sample.ts';
 import { intentOf, serviceOf, utilityOf } from '../utility.ts';
 import { wattsFor } from './appetite.ts';
@@ -135,5 +135,5 @@ export function neededWatts(wants: readonly JobWant[]): number {
     const level = Math.min(FULL_LEVEL + SPARE.always, worths.length - 1);
     for (const host of hosts) needs.set(host, Math.max(needs.get(host) ?? 0, host.wattsAt(level)));
   }
-  return [...needs.values()].reduce((total, watts) => total + watts, 0);
+  return sum([...needs.values()]);
 }

@@ -23,7 +23,6 @@ export const moveSchema = z.object({ from: nameSchema, to: nameSchema });
 export type Move = z.infer<typeof moveSchema>;
 
 const kindSchema = z.enum(['scale-out', 'migrate', 'scale-in', 'reduce', 'revert']);
-export type ActionKind = z.infer<typeof kindSchema>;
 
 /** One reconfiguration of one job. A migration has a move, and the others have changes. */
 const actionSchema = z.object({

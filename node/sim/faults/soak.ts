@@ -1,19 +1,17 @@
 // `npm run soak`: runs seeds until one breaks a promise.
-import { Command, InvalidArgumentError } from 'commander';
+import { Command } from 'commander';
+import { wholeNumber } from '../../cli/values.ts';
 import { messageOf } from '../../model/errors.ts';
 import { runSeed } from './run-seed.ts';
 import { Violation } from './world.ts';
 
-function wholeNumber(text: string): number {
-  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('Expected a whole number.');
-  return Number(text);
-}
+const parseCount = wholeNumber(0, 999_999_999);
 
 const { seeds, from, seed } = new Command('npm run soak --')
   .description('Runs the consensus, token and lease code under seeded faults.')
-  .option('--seeds <count>', 'how many seeds to run', wholeNumber, 10_000)
-  .option('--from <seed>', 'the first seed', wholeNumber, 1)
-  .option('--seed <seed>', 'replay one seed and print its story', wholeNumber)
+  .option('--seeds <count>', 'how many seeds to run', parseCount, 10_000)
+  .option('--from <seed>', 'the first seed', parseCount, 1)
+  .option('--seed <seed>', 'replay one seed and print its story', parseCount)
   .parse()
   .opts<{ seeds: number; from: number; seed?: number }>();
 
