@@ -8,7 +8,12 @@ export interface Request {
   readonly signal: AbortSignal;
 }
 
-export type Reply = { readonly json: unknown } | { readonly text: string; readonly contentType: string };
+export type Reply = ({ readonly json: unknown } | { readonly text: string; readonly contentType: string }) & {
+  /** 200 unless given. */
+  readonly status?: number;
+  /** Names in lower case. They outrank the server's own. */
+  readonly headers?: Readonly<Record<string, string>>;
+};
 
 /** The server lets no POST through without the token. */
 export interface Route {

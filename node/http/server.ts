@@ -54,7 +54,8 @@ async function readBody(request: http.IncomingMessage): Promise<unknown> {
   }
 }
 
-function send(response: http.ServerResponse, status: number, reply: Reply): void {
+function send(response: http.ServerResponse, reply: Reply): void {
+  const { status = 200 } = reply;
   const [text, contentType] =
     'json' in reply ? [`${JSON.stringify(reply.json)}\n`, 'application/json'] : [reply.text, reply.contentType];
   response.writeHead(status, {
@@ -65,6 +66,7 @@ function send(response: http.ServerResponse, status: number, reply: Reply): void
     ...(status === 401 && { 'www-authenticate': 'Bearer' }),
     // The rest of a refused body is not worth reading.
     ...(status >= 400 && { connection: 'close' }),
+    ...reply.headers,
   });
   response.end(text);
 }
@@ -85,18 +87,18 @@ async function serve(
     const { route, params } = findRoute(options.routes, request.method === 'HEAD' ? 'GET' : request.method, path);
     authorise(request, route, options.token);
     const body = route.method === 'POST' ? await readBody(request) : undefined;
-    send(response, 200, await route.handle({ params, query: new URLSearchParams(query), body, signal: ended.signal }));
+    send(response, await route.handle({ params, query: new URLSearchParams(query), body, signal: ended.signal }));
   } catch (error) {
     if (error instanceof HttpError) {
-      send(response, error.status, { json: { error: error.message } });
+      send(response, { status: error.status, json: { error: error.message } });
       return;
     }
     if (ended.signal.aborted) {
-      send(response, 503, { json: { error: 'The request took too long. Try again.' } });
+      send(response, { status: 503, json: { error: 'The request took too long. Try again.' } });
       return;
     }
     options.log.error({ err: error }, 'a request failed');
-    send(response, 500, { json: { error: "The request failed. The agent's log has the cause." } });
+    send(response, { status: 500, json: { error: "The request failed. The agent's log has the cause." } });
   }
 }
 
