@@ -16,8 +16,10 @@ import { View } from '../model/view.ts';
 import { openGate } from '../power/open-gate.ts';
 import { monotonicMs as clock } from '../runtime/clock.ts';
 import type { Log } from '../runtime/log.ts';
+import { Calls } from './calls.ts';
 import { JobSources } from './job-sources.ts';
 import { Loops } from './loops.ts';
+import type { Parts } from './parts.ts';
 
 export interface Agent {
   stop(): Promise<void>;
@@ -62,11 +64,12 @@ async function startParts(config: Config, log: Log, defer: (undo: Undo) => void)
   await sources.open();
 
   const view = new View();
-  const loops = new Loops({ config, mesh, replica, view, clock, log }, gate, sources);
+  const parts: Parts = { config, mesh, replica, calls: new Calls({ mesh, replica }), view, clock, log };
+  const loops = new Loops(parts, gate, sources);
   defer(() => loops.stop());
   if (config.jobs.some(({ elastic }) => elastic)) {
     const { openElasticity } = await import('../scaling/elasticity.ts');
-    defer(await openElasticity({ config, mesh, replica, view, clock, log, sources }));
+    defer(await openElasticity({ ...parts, sources }));
   }
   const status = (): StatusAnswer => {
     view.record(name, loops.host.sample, clock());

@@ -2,8 +2,9 @@ import type { Replica } from '../consensus/replica.ts';
 import { Digests, digestSchema, type Digest } from '../control/digest.ts';
 import { DIGEST_HOSTS, isNews, needsDigests, overdueMs, samplePeriodMs } from '../control/pacing.ts';
 import type { Mesh, Topic } from '../mesh/mesh.ts';
+import { memberById } from '../model/peer.ts';
 import { sampleSchema, type Sample } from '../model/sample.ts';
-import { memberById, type Parts } from './parts.ts';
+import type { Parts } from './parts.ts';
 
 interface SharingParts extends Pick<Parts, 'view' | 'clock'> {
   readonly config: { readonly control: { readonly interval: number } };

@@ -7,3 +7,12 @@ export interface Peer {
   /** `host:port` at which other agents can dial it. */
   readonly address: string;
 }
+
+const indexes = new WeakMap<readonly Peer[], ReadonlyMap<string, Peer>>();
+
+/** A message counts only under the name with which Raft admitted its sender's key. */
+export function memberById(members: readonly Peer[], id: string): Peer | undefined {
+  const index = indexes.get(members) ?? new Map(members.map((member) => [member.id, member]));
+  indexes.set(members, index);
+  return index.get(id);
+}

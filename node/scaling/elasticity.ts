@@ -1,9 +1,9 @@
 // Joins the local managers to the leader's coordinator. Loaded only if a job has `elastic`.
 import { setMaxListeners } from 'node:events';
-import { memberById, type Parts } from '../agent/parts.ts';
+import type { Parts } from '../agent/parts.ts';
 import { managerReportSchema, type ManagerReport } from '../control/elastic/proposals.ts';
 import { silenceMs } from '../control/pacing.ts';
-import type { Peer } from '../model/peer.ts';
+import { memberById, type Peer } from '../model/peer.ts';
 import type { Sample } from '../model/sample.ts';
 import { CoordinatorLoop } from './coordinator-loop.ts';
 import { openElasticJob, type ElasticJob } from './elastic-job.ts';
