@@ -1,5 +1,6 @@
 import { Arbiter, type Authority } from '../control/arbiter.ts';
 import type { Grant, Report } from '../control/protocol.ts';
+import type { SharedCommand } from '../control/shared-state.ts';
 import type { StrategyKind } from '../control/strategy.ts';
 import type { Peer } from '../model/peer.ts';
 import { memberById, type Parts } from './parts.ts';
@@ -63,6 +64,7 @@ export class LeaderLoop {
     if (!office) return;
     this.#sendAll(office.arbiter.tick(office.authority));
     this.#treasury.step(office.arbiter, office.authority, true);
+    this.#resumeRemovedHost();
     if (++this.#ticks % TIDY_INTERVALS === 0) this.#forgetRemovedHost();
   }
 
@@ -83,12 +85,22 @@ export class LeaderLoop {
     return { arbiter: this.#arbiter, authority: { nowMs: clock(), quorumAgeMs, state: replica.state } };
   }
 
+  /** Every interval, since a removed member may join again as soon as it is restarted. */
+  #resumeRemovedHost(): void {
+    const { replica } = this.#parts;
+    const host = replica.state.pausedHosts?.find((paused) => !replica.members.some(({ name }) => name === paused));
+    if (host !== undefined) this.#tidy({ type: 'pause-host', host, paused: false });
+  }
+
   #forgetRemovedHost(): void {
     const { replica } = this.#parts;
     const names = new Set(replica.members.map(({ name }) => name));
     const host = replica.state.cache.find((entry) => !names.has(entry.host))?.host;
-    if (host === undefined) return;
-    // If this fails, the entry is found again next time.
-    replica.propose({ type: 'forget', host }, AbortSignal.timeout(TIDY_TIMEOUT_MS)).catch(() => undefined);
+    if (host !== undefined) this.#tidy({ type: 'forget', host });
+  }
+
+  /** If this fails, the same is found again next time. */
+  #tidy(command: SharedCommand): void {
+    this.#parts.replica.propose(command, AbortSignal.timeout(TIDY_TIMEOUT_MS)).catch(() => undefined);
   }
 }

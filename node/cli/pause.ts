@@ -1,21 +1,52 @@
 import { Command } from 'commander';
 import type { PauseAnswer } from '../http/answers.ts';
-import { ask, print, withClientOptions, type ClientOptions } from './client.ts';
+import { askNewer } from './ask-newer.ts';
+import { print, withClientOptions, type ClientOptions } from './client.ts';
+import { printable } from './table.ts';
 
-function switchCommand(name: 'pause' | 'resume', description: string, done: string): Command {
-  return withClientOptions(new Command(name), { changes: true })
-    .description(description)
-    .action(async (options: ClientOptions) => {
-      print(options, await ask<PauseAnswer>(options, 'POST', `/v1/${name}`), () => done);
+const WITHIN = 'original limits, within any allowance or ceiling';
+
+/** Empty if there are none. An agent of an older release does not say. */
+export function formatPausedHosts({ pausedHosts = [] }: Partial<PauseAnswer>): string {
+  if (pausedHosts.length === 0) return '';
+  const name = pausedHosts.length === 1 ? pausedHosts.join() : 'NAME';
+  return printable(`Paused by name: ${pausedHosts.join(', ')}. \`wattmesh resume --host ${name}\` ends that.`);
+}
+
+function formatPause(host: string | undefined): string {
+  if (host === undefined) return `Paused: every host goes back to its ${WITHIN}. \`wattmesh resume\` ends the pause.`;
+  return printable(`Paused: ${host} goes back to its ${WITHIN}. \`wattmesh resume --host ${host}\` ends its pause.`);
+}
+
+function formatResume(host: string | undefined, answer: PauseAnswer): string {
+  const resumed =
+    host === undefined
+      ? 'Resumed: hosts in enforce mode set caps again.'
+      : answer.paused
+        ? `${host} is no longer paused by name, but the whole cluster is. \`wattmesh resume\` ends that.`
+        : `Resumed: ${host} sets caps again if it is in enforce mode.`;
+  return `${printable(resumed)}\n${formatPausedHosts(answer)}`.trimEnd();
+}
+
+function switchCommand(name: 'pause' | 'resume', hostHelp: string, format: typeof formatResume): Command {
+  return withClientOptions(new Command(name).option('--host <name>', hostHelp), { changes: true })
+    .addHelpText('after', `\nExamples:\n  wattmesh ${name}\n  wattmesh ${name} --host host-2`)
+    .action(async ({ host, ...options }: ClientOptions & { host?: string }) => {
+      const answer = await (host === undefined
+        ? askNewer<PauseAnswer>(options, 'POST', `/v1/${name}`)
+        : askNewer<PauseAnswer>(options, 'POST', `/v1/${name}-host`, { host }));
+      print(options, answer, () => format(host, answer));
     });
 }
 
 export function pauseCommand(): Command {
-  const done =
-    'Paused: every host goes back to its original limits, within any allowance or ceiling. `wattmesh resume` ends the pause.';
-  return switchCommand('pause', 'put the original limits back on every host, until resumed', done);
+  return switchCommand('pause', 'only this host, until it is resumed by name', formatPause).description(
+    'put the original limits back on every host, or on one, until resumed',
+  );
 }
 
 export function resumeCommand(): Command {
-  return switchCommand('resume', 'end a pause', 'Resumed: hosts in enforce mode set caps again.');
+  return switchCommand('resume', 'a host that was paused by name', formatResume).description(
+    'end the pause of the cluster, or of one host',
+  );
 }

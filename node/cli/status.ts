@@ -5,6 +5,7 @@ import { formatBudget } from './budget.ts';
 import { ask, print, withClientOptions, type ClientOptions } from './client.ts';
 import { differences, INTENT_COLUMNS } from './intent.ts';
 import { formatElastic } from './elastic-status.ts';
+import { formatPausedHosts } from './pause.ts';
 import { formatFigure, formatTable, printable, type Column } from './table.ts';
 
 const percent = (share: number | null): string => formatFigure(share === null ? null : share * 100, 0, '%');
@@ -49,6 +50,7 @@ export function formatStatus(status: StatusAnswer): string {
   const advises = nodes.some((node) => node.mode === 'observe' && node.proposedWatts !== null);
   return [
     printable(headline + (paused ? ' The cluster is paused.' : '')),
+    formatPausedHosts(status),
     problem === null ? '' : printable(`Problem: ${problem}.`),
     budget ? formatBudget(budget) : '',
     formatTable(nodeColumns(leader, budget !== null), nodes),

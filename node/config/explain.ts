@@ -1,5 +1,6 @@
 // Turns what the schema found into sentences that name the key, the cause and the remedy.
 import * as z from 'zod';
+import { nearest } from '../model/nearest.ts';
 
 export interface Problem {
   readonly path: readonly PropertyKey[];
@@ -24,26 +25,6 @@ export function formatKey(path: readonly PropertyKey[]): string {
 
 export function valueAt(root: unknown, path: readonly PropertyKey[]): unknown {
   return path.reduce<unknown>((value, key) => (value instanceof Object ? Reflect.get(value, key) : undefined), root);
-}
-
-function editDistance(a: string, b: string): number {
-  let row = Array.from({ length: b.length + 1 }, (_, index) => index);
-  for (let i = 0; i < a.length; i++) {
-    const next = [i + 1];
-    for (let j = 0; j < b.length; j++) {
-      next.push(Math.min((row[j] ?? 0) + (a[i] === b[j] ? 0 : 1), (row[j + 1] ?? 0) + 1, (next[j] ?? 0) + 1));
-    }
-    row = next;
-  }
-  return row[b.length] ?? 0;
-}
-
-function nearest(typed: string, names: readonly string[]): string | undefined {
-  const word = typed.slice(0, 64).toLowerCase();
-  const [best] = names
-    .map((name) => ({ name, distance: editDistance(word, name.toLowerCase()) }))
-    .sort((a, b) => a.distance - b.distance);
-  return best && best.distance <= Math.max(2, word.length / 3) ? best.name : undefined;
 }
 
 /** Replaces zod's wording where a schema has none of its own. */

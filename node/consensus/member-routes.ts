@@ -1,10 +1,10 @@
 import * as z from 'zod';
+import { memberNamed } from '../http/member-named.ts';
 import { HttpError, type Reply, type Request, type Route } from '../http/route.ts';
 import type { MembersAnswer } from './answers.ts';
 import type { Order } from './core/envelope.ts';
 import { HEARTBEAT_MS } from './core/timing.ts';
 import type { MeshReplica } from './mesh-replica.ts';
-import type { Member } from './replica.ts';
 
 type AnyReplica = MeshReplica<unknown, unknown>;
 
@@ -44,12 +44,6 @@ function describe(replica: AnyReplica): MembersAnswer {
   return { self: self.name, leader: leader?.name ?? null, term, problem: replica.problem, members };
 }
 
-function memberNamed(replica: AnyReplica, name: string): Member {
-  const member = replica.members.find((each) => each.name === name);
-  if (member === undefined) throw new HttpError(404, `No member is named ${name}. \`wattmesh members\` lists them.`);
-  return member;
-}
-
 /** Orders may be lost, and do no harm twice, so one is repeated until its result shows. */
 async function insist(replica: AnyReplica, order: Order, done: () => boolean, signal: AbortSignal): Promise<boolean> {
   for (let waitedMs = 0; waitedMs < ORDER_TIMEOUT_MS && !done() && !signal.aborted; waitedMs += HEARTBEAT_MS) {
@@ -60,7 +54,7 @@ async function insist(replica: AnyReplica, order: Order, done: () => boolean, si
 }
 
 async function remove(replica: AnyReplica, { params, signal }: Request): Promise<void> {
-  const { id, name } = memberNamed(replica, params.name ?? '');
+  const { id, name } = memberNamed(replica.members, params.name ?? '');
   if (replica.members.length === 1) {
     throw new HttpError(409, `${name} is the only member. Stop the agent and delete its data folder instead.`);
   }
@@ -74,7 +68,7 @@ async function remove(replica: AnyReplica, { params, signal }: Request): Promise
 async function stepDown(replica: AnyReplica, { body, signal }: Request): Promise<void> {
   const parsed = z.strictObject({ to: z.string().optional() }).safeParse(body ?? {});
   if (!parsed.success) throw new HttpError(400, 'The body must be empty, or {"to": "NAME"}.');
-  const heir = parsed.data.to === undefined ? null : memberNamed(replica, parsed.data.to);
+  const heir = parsed.data.to === undefined ? null : memberNamed(replica.members, parsed.data.to);
   const { term, leader } = replica.leadership;
   if (leader === null) throw new HttpError(503, `There is no leader. ${NO_QUORUM}.`);
   if (heir?.role === 'learner') throw new HttpError(409, `${heir.name} is a learner and cannot lead. Name a voter.`);

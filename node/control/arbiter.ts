@@ -2,7 +2,7 @@ import { allowanceFor, entryOf, type Allot } from './budget/table.ts';
 import { acknowledges } from './budget/transfer.ts';
 import { Treasurer } from './budget/treasurer.ts';
 import { worse, type Directive, type Grant, type Health, type Report } from './protocol.ts';
-import type { SharedState } from './shared-state.ts';
+import { isHostPaused, type SharedState } from './shared-state.ts';
 import type { Coordinator } from './strategy.ts';
 import { TokenBuckets } from './tokens.ts';
 
@@ -14,6 +14,10 @@ export interface Authority {
   readonly nowMs: number;
   readonly quorumAgeMs: number;
   readonly state: SharedState;
+}
+
+function isPaused(state: SharedState, host: string): boolean {
+  return state.paused || isHostPaused(state, host);
 }
 
 function merit({ lower }: Report): number {
@@ -49,7 +53,7 @@ export class Arbiter {
     this.#heardMs.set(host, authority.nowMs);
     if (report.sample.claim) this.#treasurer ??= new Treasurer(this.term);
 
-    const asks = report.lower !== null && !authority.state.paused;
+    const asks = report.lower !== null && !isPaused(authority.state, host);
     const token = asks && this.#health(report) === 'healthy' && this.#buckets.take(report.sample);
     if (asks && !token) this.#waiting.set(host, report);
     else this.#waiting.delete(host);
@@ -61,12 +65,14 @@ export class Arbiter {
     this.#forgetSilentHosts(authority.nowMs);
     this.#buckets.mint();
     if (this.#coordinator && !authority.state.paused) {
-      this.#directives = this.#coordinator.direct(authority.nowMs, this.#reports, authority.state.cache);
+      // A search would wait in vain for a paused host to take its cap.
+      const reports = new Map([...this.#reports].filter(([host]) => !isHostPaused(authority.state, host)));
+      this.#directives = this.#coordinator.direct(authority.nowMs, reports, authority.state.cache);
     }
 
     const grants = new Map<string, Grant>();
     for (const [host, report] of [...this.#waiting].sort(([, a], [, b]) => merit(b) - merit(a))) {
-      if (authority.state.paused || !this.#buckets.take(report.sample)) continue;
+      if (isPaused(authority.state, host) || !this.#buckets.take(report.sample)) continue;
       grants.set(host, this.#grant(host, report, true, authority));
     }
     this.#waiting.clear();
@@ -111,11 +117,12 @@ export class Arbiter {
       term: this.term,
       serial: report.serial,
       quorumAgeMs,
-      paused: state.paused,
+      paused: isPaused(state, host),
       token,
       health: this.#health(report),
       directive: this.#directives.get(host) ?? null,
     };
+    if (grant.paused && !state.paused) grant.pausedByName = true;
     const allowance = report.sample.claim && allowanceFor(state.budget, host, report.sample.claim);
     if (allowance) grant.allowance = allowance;
     return grant;

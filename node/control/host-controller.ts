@@ -9,7 +9,7 @@ import { Lease } from './lease.ts';
 import { jobSampleOf, type JobInput } from './load.ts';
 import { Planner, type PlannerSettings } from './planner.ts';
 import type { Grant, Report } from './protocol.ts';
-import type { SharedState } from './shared-state.ts';
+import { isHostPaused, type SharedState } from './shared-state.ts';
 import type { Proposal } from './strategy.ts';
 
 export interface HostSettings extends PlannerSettings {
@@ -48,6 +48,7 @@ export class HostController {
   readonly #planner: Planner;
   readonly #share: HostShare;
   #paused = false;
+  #pausedByName = false;
   #grant: Grant | null = null;
   #readings: Readings | null = null;
   #proposal: Proposal = { capWatts: null, reason: 'starting' };
@@ -80,6 +81,7 @@ export class HostController {
   follow(term: number, state: SharedState): void {
     this.#lease.fence(term);
     this.#paused = state.paused;
+    this.#pausedByName = isHostPaused(state, this.#settings.host);
     this.#share.budgeted = (state.budget.live?.watts ?? state.budget.watts) !== null;
     // A host that has just joined planned without the cache so far.
     if (this.#planner.cache.length === 0 && state.cache.length > 0 && !this.#grant) this.#planner.restart();
@@ -186,6 +188,7 @@ export class HostController {
   /** Why no cap may be held, whatever a leader says. */
   #ownBar(): string | null {
     if (this.#settings.control.mode === 'observe') return 'control.mode is observe';
+    if (this.#pausedByName || this.#grant?.pausedByName) return 'this host is paused';
     if (this.#paused || this.#grant?.paused) return 'the cluster is paused';
     return this.#readings?.obstacle ?? null;
   }

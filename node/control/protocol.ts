@@ -40,7 +40,10 @@ export const grantSchema = z.object({
   serial: z.int().nonnegative(),
   /** How long before this answer a quorum last confirmed the leader. The lease starts that much earlier. */
   quorumAgeMs: amountSchema,
+  /** The cluster is, or this host is. */
   paused: z.boolean(),
+  /** Only this host is. */
+  pausedByName: z.literal(true).optional(),
   /** The report's request to lower got its token. Otherwise the grant only renews the lease. */
   token: z.boolean(),
   /** The worst of the host's jobs. */

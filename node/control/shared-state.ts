@@ -14,11 +14,14 @@ const stateSchema = z.object({
   /** Set while running, they outrank the file. */
   intents: z.array(z.object({ job: nameSchema, intent: intentSchema })),
   elastic: elasticStateSchema.optional(),
+  /** Paused by name, whatever `paused` says. Left out while there are none, so that an older agent can read it all. */
+  pausedHosts: z.array(nameSchema).optional(),
 });
 export type SharedState = z.infer<typeof stateSchema>;
 
 const commandSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('pause'), paused: z.boolean() }),
+  z.object({ type: z.literal('pause-host'), host: nameSchema, paused: z.boolean() }),
   z.object({ type: z.literal('learn'), entry: cacheEntrySchema }),
   z.object({ type: z.literal('forget'), host: nameSchema }),
   z.object({ type: z.literal('intent'), job: nameSchema, intent: intentSchema.nullable() }),
@@ -28,6 +31,11 @@ const commandSchema = z.discriminatedUnion('type', [
 ]);
 export type SharedCommand = z.infer<typeof commandSchema>;
 
+function withHostPause({ pausedHosts = [], ...rest }: SharedState, host: string, paused: boolean): SharedState {
+  const hosts = [...pausedHosts.filter((each) => each !== host), ...(paused ? [host] : [])].sort();
+  return hosts.length > 0 ? { ...rest, pausedHosts: hosts } : rest;
+}
+
 export const sharedStateMachine: StateMachine<SharedState, SharedCommand> = {
   initial: { paused: false, cache: [], budget: NO_BUDGET, intents: [] },
   stateSchema,
@@ -36,6 +44,8 @@ export const sharedStateMachine: StateMachine<SharedState, SharedCommand> = {
     switch (command.type) {
       case 'pause':
         return { ...state, paused: command.paused };
+      case 'pause-host':
+        return withHostPause(state, command.host, command.paused);
       case 'learn':
         return { ...state, cache: withEntry(state.cache, command.entry) };
       case 'intent': {
@@ -54,6 +64,10 @@ export const sharedStateMachine: StateMachine<SharedState, SharedCommand> = {
     }
   },
 };
+
+export function isHostPaused({ pausedHosts }: Pick<SharedState, 'pausedHosts'>, host: string): boolean {
+  return pausedHosts?.includes(host) ?? false;
+}
 
 export function liveIntentOf({ intents }: Pick<SharedState, 'intents'>, job: string): Intent | undefined {
   return intents.find((each) => each.job === job)?.intent;

@@ -1,13 +1,15 @@
+import * as z from 'zod';
 import type { Replica } from '../consensus/replica.ts';
 import type { SharedCommand, SharedState } from '../control/shared-state.ts';
 import type { Mesh } from '../mesh/mesh.ts';
 import { round } from '../model/numbers.ts';
 import type { CacheAnswer, PauseAnswer, StatusAnswer } from './answers.ts';
-import { HttpError, type Route } from './route.ts';
+import { memberNamed } from './member-named.ts';
+import { HttpError, type Reply, type Request, type Route } from './route.ts';
 
 export interface RouteParts {
   readonly status: () => StatusAnswer;
-  readonly replica: Pick<Replica<SharedState, SharedCommand>, 'state' | 'propose'>;
+  readonly replica: Pick<Replica<SharedState, SharedCommand>, 'state' | 'members' | 'propose'>;
   readonly mesh: Pick<Mesh, 'peers' | 'dropped'>;
 }
 
@@ -26,7 +28,7 @@ function cacheOf({ cache }: SharedState): CacheAnswer {
 }
 
 export async function commit(
-  replica: RouteParts['replica'],
+  replica: Pick<RouteParts['replica'], 'propose'>,
   command: SharedCommand,
   signal: AbortSignal,
 ): Promise<void> {
@@ -37,9 +39,17 @@ export async function commit(
 }
 
 export function agentRoutes({ status, replica, mesh }: RouteParts): Route[] {
-  const setPaused = async (paused: boolean, signal: AbortSignal): Promise<{ json: PauseAnswer }> => {
-    await commit(replica, { type: 'pause', paused }, signal);
-    return { json: { paused } };
+  const change = async (command: SharedCommand, signal: AbortSignal): Promise<Reply> => {
+    await commit(replica, command, signal);
+    const { paused, pausedHosts = [] } = replica.state;
+    return { json: { paused, pausedHosts } satisfies PauseAnswer };
+  };
+  const setPaused = (paused: boolean, signal: AbortSignal): Promise<Reply> => change({ type: 'pause', paused }, signal);
+  // These have routes of their own, since an older agent ignores a body on /v1/pause and would pause every host.
+  const setHostPaused = (paused: boolean, { body, signal }: Request): Promise<Reply> => {
+    const parsed = z.strictObject({ host: z.string() }).safeParse(body);
+    if (!parsed.success) throw new HttpError(400, 'The body must be {"host": "NAME"}.');
+    return change({ type: 'pause-host', host: memberNamed(replica.members, parsed.data.host).name, paused }, signal);
   };
   return [
     {
@@ -63,8 +73,20 @@ export function agentRoutes({ status, replica, mesh }: RouteParts): Route[] {
     {
       method: 'POST',
       path: '/v1/resume',
-      summary: 'Lets the hosts set caps again.',
+      summary: 'Lets the hosts set caps again, but for those that are paused by name.',
       handle: ({ signal }) => setPaused(false, signal),
+    },
+    {
+      method: 'POST',
+      path: '/v1/pause-host',
+      summary: 'Holds the host named by `host` in the body at its original limits, within any allowance or ceiling.',
+      handle: (request) => setHostPaused(true, request),
+    },
+    {
+      method: 'POST',
+      path: '/v1/resume-host',
+      summary: 'Ends the pause of the host named by `host` in the body.',
+      handle: (request) => setHostPaused(false, request),
     },
     {
       method: 'GET',

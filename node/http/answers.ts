@@ -84,6 +84,8 @@ export interface StatusAnswer {
   readonly leader: string | null;
   readonly term: number;
   readonly paused: boolean;
+  /** Those that are paused by name, whatever `paused` says. */
+  readonly pausedHosts: readonly string[];
   /** What keeps this agent from taking its part in the cluster. */
   readonly problem: string | null;
   readonly nodes: readonly NodeAnswer[];
@@ -107,6 +109,4 @@ export interface CacheAnswer {
   }[];
 }
 
-export interface PauseAnswer {
-  readonly paused: boolean;
-}
+export type PauseAnswer = Pick<StatusAnswer, 'paused' | 'pausedHosts'>;

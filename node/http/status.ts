@@ -20,7 +20,7 @@ export interface StatusInput {
   readonly replica: {
     readonly members: readonly Member[];
     readonly leadership: Leadership;
-    readonly state: Pick<SharedState, 'paused' | 'budget' | 'intents' | 'elastic'>;
+    readonly state: Pick<SharedState, 'paused' | 'pausedHosts' | 'budget' | 'intents' | 'elastic'>;
     readonly problem: string | null;
   };
   readonly view: View;
@@ -133,6 +133,7 @@ export function statusOf(input: StatusInput): StatusAnswer {
     leader: replica.leadership.leader?.name ?? null,
     term: replica.leadership.term,
     paused: replica.state.paused,
+    pausedHosts: replica.state.pausedHosts ?? [],
     problem: replica.problem,
     nodes: hosts.map((host) => nodeOf(host, replica.state.budget)),
     jobs,
