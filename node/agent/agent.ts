@@ -8,6 +8,7 @@ import { sharedStateMachine } from '../control/shared-state.ts';
 import { agentRoutes } from '../http/agent-routes.ts';
 import type { StatusAnswer } from '../http/answers.ts';
 import { budgetRoutes } from '../http/budget-routes.ts';
+import { probeRoutes } from '../http/probe-routes.ts';
 import { startServer } from '../http/server.ts';
 import { statusOf } from '../http/status.ts';
 import { createMesh } from '../mesh/create-mesh.ts';
@@ -79,6 +80,7 @@ async function startParts(config: Config, log: Log, defer: (undo: Undo) => void)
     ...agentRoutes({ status, replica, mesh }),
     ...budgetRoutes({ config, status, replica, view, gate, host: loops.host }),
     ...memberRoutes(replica),
+    ...probeRoutes({ config, loops, replica, clock }),
     ...sources.routes,
   ];
   const server = await startServer({ listen: config.http.listen, token, routes, log });

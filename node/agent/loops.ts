@@ -10,6 +10,8 @@ import { Sharing } from './sharing.ts';
 /** Joins the host's loop to the leader's, here or across the mesh, and runs both. Made before the mesh starts. */
 export class Loops {
   readonly host: HostLoop;
+  /** When the last interval's work ended; null before the first. */
+  turnedAtMs: number | null = null;
   readonly #parts: Parts;
   readonly #leader: LeaderLoop;
   readonly #sharing: Sharing;
@@ -59,6 +61,7 @@ export class Loops {
     await this.host.tick();
     if (this.#stopped) return;
     this.#sharing.share(this.host.sample);
+    this.turnedAtMs = clock();
     // After a late tick, the next still gets half an interval to measure.
     this.#schedule(Math.max(dueMs + interval, clock() + interval / 2));
   }

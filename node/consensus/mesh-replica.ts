@@ -35,6 +35,7 @@ interface View<State> {
   readonly members: readonly Member[];
   readonly leadership: Leadership;
   readonly established: boolean;
+  readonly caughtUp: boolean;
 }
 
 /** Drives the pure participant with the mesh, the store and one timer. */
@@ -96,6 +97,11 @@ export class MeshReplica<State, Command> implements Replica<State, Command> {
 
   get leadership(): Leadership {
     return this.#view.leadership;
+  }
+
+  /** Whether all that the leader has said is committed is stored and applied here. */
+  get caughtUp(): boolean {
+    return this.#view.caughtUp;
   }
 
   quorumAgeMs(): number | null {
@@ -214,11 +220,13 @@ export class MeshReplica<State, Command> implements Replica<State, Command> {
       this.#members = { source: members, peers: members.map((member) => ({ ...member, id: peerIdOf(member.id) })) };
     }
     const established = raft.leader?.established ?? false;
-    return { state: applier.state, members: this.#members.peers, leadership: { term: raft.term, leader }, established };
+    const leadership = { term: raft.term, leader };
+    return { state: applier.state, members: this.#members.peers, leadership, established, caughtUp: raft.caughtUp };
   }
 
   #leaderless(): View<State> {
-    return { ...this.#view, leadership: { term: this.leadership.term, leader: null }, established: false };
+    const leadership = { term: this.leadership.term, leader: null };
+    return { ...this.#view, leadership, established: false, caughtUp: false };
   }
 
   #show(view: View<State>): void {

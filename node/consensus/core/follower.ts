@@ -4,6 +4,8 @@ import type { RaftLog } from './raft-log.ts';
 
 /** A follower's side of replication. The caller has checked that each message is from the current term's leader. */
 export class Follower {
+  /** The highest index that any leader has said is committed. */
+  toldCommit = 0;
   readonly #log: RaftLog;
   #partial: { key: string; bytes: Uint8Array; offset: number } | null = null;
 
@@ -13,6 +15,7 @@ export class Follower {
 
   append({ term, sentMs, prevIndex, prevTerm, entries, commit }: MessageOf<'append'>): Message {
     const log = this.#log;
+    this.toldCommit = Math.max(this.toldCommit, commit);
     const matches = prevIndex < log.commit || log.termAt(prevIndex) === prevTerm;
     if (!matches || entries.some(({ index }, i) => index !== prevIndex + 1 + i)) {
       // What is committed matches for certain, and the rest is short, so one refusal finds the place.
@@ -26,6 +29,7 @@ export class Follower {
   }
 
   piece({ term, sentMs, index, offset, totalBytes, bytes }: MessageOf<'piece'>): Message {
+    this.toldCommit = Math.max(this.toldCommit, index);
     const done: Message = { type: 'appended', term, sentMs, ok: true, index };
     if (index <= this.#log.commit) return done;
 

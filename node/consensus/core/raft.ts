@@ -47,6 +47,12 @@ export class Raft {
     this.deadlineMs = nowMs + this.#staggerMs();
   }
 
+  /** It has all that its leader has committed. A new leader knows how much that is once its own term has a commit. */
+  get caughtUp(): boolean {
+    const { commit } = this.log;
+    return this.leaderId !== null && commit >= this.#follower.toldCommit && this.log.termAt(commit) === this.term;
+  }
+
   reaches(id: string): boolean {
     return id === this.id || this.#options.links.has(peerIdOf(id));
   }
