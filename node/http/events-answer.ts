@@ -1,0 +1,65 @@
+// The JSON of /v1/events and /v1/explain. Programs depend on it: add fields and kinds, and change none.
+import type { WattsOrigin } from '../model/readings.ts';
+
+/** What the host knew when its limit changed. Null is unknown, or not set. */
+export interface EventInputs {
+  readonly watts: number | null;
+  readonly wattsOrigin: WattsOrigin;
+  /** Records a second, over all its jobs. */
+  readonly throughput: number | null;
+  /** Of the job that is nearest its objective, and that objective. */
+  readonly delaySeconds: number | null;
+  readonly maxDelaySeconds: number | null;
+  readonly backlog: number | null;
+  /** From 0 to 1, the highest of its jobs. */
+  readonly busy: number | null;
+  /** The worst of its jobs, as the leader last judged it. */
+  readonly health: string | null;
+  readonly floorWatts: number | null;
+  readonly allowanceWatts: number | null;
+  readonly ceilingWatts: number | null;
+  /** A token from the leader was spent on this change. */
+  readonly tokenSpent: boolean;
+}
+
+/** One change of one host's limit. */
+export interface CapEvent {
+  readonly host: string;
+  /** Rises with each of the host's events, with gaps. With `host`, it names the event. */
+  readonly id: number;
+  /** ISO 8601, on the host's own clock. */
+  readonly time: string;
+  /** A key of `EVENT_KINDS`, or a kind of a later version. */
+  readonly kind: string;
+  /** As read back from the hardware, over all packages. Null stands for the original limits. */
+  readonly oldWatts: number | null;
+  readonly newWatts: number | null;
+  readonly reason: string;
+  readonly leader: string | null;
+  readonly term: number;
+  /** The change was made while the agent was dead or frozen, so `time` is when the agent learned of it. */
+  readonly learnedLater: boolean;
+  readonly inputs: EventInputs;
+}
+
+export interface EventsAnswer {
+  /** The oldest first. Without a cursor they are the newest that match; with one, the next. */
+  readonly events: readonly CapEvent[];
+  /** Pass it as `cursor`, with the same filters, to get what follows. */
+  readonly cursor: string;
+  /** More events follow the cursor already. */
+  readonly more: boolean;
+  /** Hosts that did not answer. A cursor keeps their place. */
+  readonly missing: readonly { readonly host: string; readonly reason: string }[];
+}
+
+export interface ExplainAnswer {
+  readonly host: string;
+  /** Such as `capped`, `floor` or `paused`; docs/events.md lists them. */
+  readonly state: string;
+  readonly sentence: string;
+  /** Null while the original limits are in force, or the host is silent. */
+  readonly capWatts: number | null;
+  /** Null if the host itself did not answer, or has recorded none. */
+  readonly lastChange: CapEvent | null;
+}
