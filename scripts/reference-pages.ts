@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import * as z from 'zod';
+import { manualOf } from '../node/cli/help.ts';
 import { createProgram } from '../node/cli/program.ts';
 import { configSchema } from '../node/config/schema.ts';
 import { METRICS } from '../node/http/metrics.ts';
@@ -77,20 +78,25 @@ function commandParts(command: Command, parent: string): string[] {
     ...help.visibleArguments(command).map((argument) => [code(argument.name()), help.argumentDescription(argument)]),
     ...command.options.map((option) => [code(option.flags), help.optionDescription(option)]),
   ];
+  const { examples = [], exitCodes = {} } = manualOf(command) ?? {};
+  const codes = Object.entries(exitCodes).map(([exitCode, meaning]) => [code(exitCode), meaning]);
   return [
     `## ${name}`,
     command
       .description()
       .replace(/^./, (first) => first.toUpperCase())
       .replace(/\.?$/, '.'),
+    ['```sh', ...examples, '```'].join('\n'),
     ...(rows.length > 0 ? [table(['Argument', 'Meaning'], rows)] : []),
+    table(['Exit code', 'When'], codes),
     ...command.commands.flatMap((child) => commandParts(child, name)),
   ];
 }
 
 function commandsPage(): string {
   return page('Commands', [
-    'A command exits with 0 if it did its work, and otherwise with 1 and the cause on standard error.',
+    'Answers go to standard output, and the cause of a failure to standard error. With `--json` the answer is JSON, ' +
+      'and so is the cause: one line, `{"error": "..."}`. A wrong flag or argument gives exit code 1.',
     ...createProgram().commands.flatMap((command) => commandParts(command, 'wattmesh')),
   ]);
 }

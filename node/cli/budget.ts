@@ -3,6 +3,7 @@ import type { BudgetAnswer, StatusAnswer } from '../http/answers.ts';
 import { MAX_WATTS } from '../model/bounds.ts';
 import { UserError } from '../model/errors.ts';
 import { ask, print, withClientOptions, type ClientOptions } from './client.ts';
+import { NOT_CHANGED, withHelp } from './help.ts';
 import { printable } from './table.ts';
 
 type Answer = Pick<StatusAnswer, 'budget'>;
@@ -40,7 +41,8 @@ export function formatBudget({
 }
 
 export function budgetCommand(): Command {
-  return withClientOptions(new Command('budget'), { changes: true })
+  const examples = ['wattmesh budget', 'wattmesh budget 1.2kW', 'wattmesh budget --reset'];
+  return withClientOptions(withHelp(new Command('budget'), examples, NOT_CHANGED), { changes: true })
     .summary("show or change the cluster's power budget")
     .description(
       'Show or change the most that the limits of all CPU packages may add up to. A change outranks control.budgetWatts, and lasts until --reset.',

@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import type { CeilingAnswer } from '../http/answers.ts';
 import { parseWatts } from './budget.ts';
 import { ask, print, withClientOptions, type ClientOptions } from './client.ts';
+import { withHelp } from './help.ts';
 import { printable } from './table.ts';
 
 function formatCeiling({ host, watts, inForceWatts, problem }: CeilingAnswer): string {
@@ -11,7 +12,9 @@ function formatCeiling({ host, watts, inForceWatts, problem }: CeilingAnswer): s
 }
 
 export function ceilingCommand(): Command {
-  return withClientOptions(new Command('ceiling'), { changes: true })
+  const examples = ['wattmesh ceiling 60', 'wattmesh ceiling off'];
+  const exitCodes = { 1: 'no agent answered, or it refused' };
+  return withClientOptions(withHelp(new Command('ceiling'), examples, exitCodes), { changes: true })
     .summary("show or change one host's power ceiling")
     .description(
       'Show or change the ceiling of the host whose agent is asked. It needs no leader, and holds through a pause, a crash and a restart.',

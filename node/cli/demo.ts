@@ -1,11 +1,14 @@
 import { Command } from 'commander';
 import type { DemoOptions } from '../sim/demo/demo.ts';
+import { INTERRUPTED, withHelp } from './help.ts';
 import { interruptible } from './interruptible.ts';
 import { jsonOption } from './options.ts';
 import { durationMs, strategyOption, valueOption, wholeNumber } from './values.ts';
 
 export function demoCommand(): Command {
-  return new Command('demo')
+  const examples = ['wattmesh demo', 'wattmesh demo --stay --hosts 3  # to try the other commands on'];
+  const exitCodes = { 0: 'it ran to its end, or Ctrl-C ended --stay', ...INTERRUPTED };
+  return withHelp(new Command('demo'), examples, exitCodes)
     .summary('watch real agents cap modelled hosts and survive their leader')
     .description(
       'Start real agents on loopback, each on a modelled host, and kill their leader halfway. Prints the energy ' +

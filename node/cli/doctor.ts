@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { UserError } from '../model/errors.ts';
+import { withHelp } from './help.ts';
 import { configOption, jsonOption } from './options.ts';
 
 interface Options {
@@ -12,11 +13,16 @@ interface Options {
 const LONGEST_WAIT_MS = 600_000;
 
 export function doctorCommand(): Command {
-  return new Command('doctor')
+  const examples = ['wattmesh doctor --probe'];
+  const exitCodes = {
+    0: 'there is no problem, or there are only warnings',
+    1: 'a check found an error, or the configuration is wrong',
+  };
+  return withHelp(new Command('doctor'), examples, exitCodes)
     .summary('check that this host can measure, cap and reach its sources and peers')
     .description(
       'Check the driver, permissions, governor, competing daemons, each source, the peers and the clock, and give ' +
-        'a remedy for each problem. Nothing is written. The status is 1 if there is an error, and 0 for warnings.',
+        'a remedy for each problem. Nothing is written.',
     )
     .addOption(configOption())
     .option('--probe', 'write the present limits back, to learn whether the firmware has locked them')

@@ -5,6 +5,7 @@ import type { JobAnswer, StatusAnswer } from '../http/answers.ts';
 import { UserError } from '../model/errors.ts';
 import { sameIntent, type Intent } from '../model/intent.ts';
 import { ask, print, withClientOptions, type ClientOptions } from './client.ts';
+import { NOT_CHANGED, withHelp } from './help.ts';
 import { formatFigure, formatTable, printable, type Column } from './table.ts';
 import { durationMs, numberFrom } from './values.ts';
 
@@ -82,8 +83,9 @@ async function run(job: string | undefined, options: Options): Promise<Answer> {
 }
 
 export function intentCommand(): Command {
+  const examples = ['wattmesh intent', 'wattmesh intent clicks --max-delay 5s --priority 2'];
   const time = (leastMs: number) => (text: string) => `${durationMs(leastMs, DAY_MS)(text)}ms`;
-  return withClientOptions(new Command('intent'), { changes: true })
+  return withClientOptions(withHelp(new Command('intent'), examples, NOT_CHANGED), { changes: true })
     .summary("show or change the jobs' priorities and objectives")
     .description("Show the jobs' intents, or change one. A change outranks the file, and lasts until --reset.")
     .argument('[job]', "the job's name")

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { Command } from 'commander';
 import { codeOf, messageOf, UserError } from '../model/errors.ts';
 import { print } from './client.ts';
+import { withHelp } from './help.ts';
 import { jsonOption } from './options.ts';
 
 const SECRET_BYTES = 32;
@@ -23,7 +24,9 @@ function writeSecret(file: string, secret: string): void {
 }
 
 export function keygenCommand(): Command {
-  return new Command('keygen')
+  const examples = ['wattmesh keygen /etc/wattmesh/secret'];
+  const exitCodes = { 1: 'the file exists, or cannot be written' };
+  return withHelp(new Command('keygen'), examples, exitCodes)
     .description('make a secret for mesh.secretFile or a token for http.tokenFile')
     .argument('[file]', 'a new file that only its owner can read (default: standard output)')
     .addOption(jsonOption())

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import v8 from 'node:v8';
-import { messageOf, UserError } from '../model/errors.ts';
+import { UserError } from '../model/errors.ts';
+import { printError } from './failure.ts';
 import { createProgram } from './program.ts';
 
 /**
@@ -19,6 +20,6 @@ try {
     .parseAsync();
 } catch (error) {
   if (!(error instanceof UserError)) throw error;
-  console.error(`wattmesh: ${messageOf(error)}`);
+  printError(error.message);
   process.exitCode = 1;
 }

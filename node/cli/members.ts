@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import type { MemberAnswer, MembersAnswer } from '../consensus/answers.ts';
 import { UserError } from '../model/errors.ts';
 import { ask, print, withClientOptions, type ClientOptions } from './client.ts';
+import { NOT_ANSWERED, NOT_CHANGED, withHelp } from './help.ts';
 import { formatTable, printable, type Column } from './table.ts';
 
 const COLUMNS: Column<MemberAnswer>[] = [
@@ -19,7 +20,8 @@ function formatMembers({ self, leader, term, problem, members }: MembersAnswer):
 }
 
 export function membersCommand(): Command {
-  return withClientOptions(new Command('members'))
+  const examples = ['wattmesh members --agent host-2:7401'];
+  return withClientOptions(withHelp(new Command('members'), examples, NOT_ANSWERED))
     .description("list the cluster's members, their roles and addresses")
     .action(async (options: ClientOptions) => {
       print(options, await ask<MembersAnswer>(options, 'GET', '/v1/members'), formatMembers);
@@ -27,10 +29,13 @@ export function membersCommand(): Command {
 }
 
 export function removeCommand(): Command {
-  return withClientOptions(new Command('remove'), { changes: true })
-    .description('remove a member, running or not, from the cluster')
+  const examples = ['wattmesh remove host-4'];
+  return withClientOptions(withHelp(new Command('remove'), examples, NOT_CHANGED), { changes: true })
+    .summary('remove a member, running or not, from the cluster')
+    .description(
+      'Remove a member, running or not, from the cluster. An agent that is still running lifts its cap and stays out until it is restarted.',
+    )
     .argument('<name>', 'as `wattmesh members` shows it')
-    .addHelpText('after', '\nAn agent that is still running lifts its cap and stays out until it is restarted.')
     .action(async (name: string, options: ClientOptions) => {
       const answer = await ask<MembersAnswer>(options, 'POST', `/v1/members/${encodeURIComponent(name)}/remove`);
       print(options, answer, () => printable(`Removed ${name}. If its agent starts again, it joins again.`));
@@ -38,7 +43,8 @@ export function removeCommand(): Command {
 }
 
 export function stepDownCommand(): Command {
-  return withClientOptions(new Command('step-down'), { changes: true })
+  const examples = ['wattmesh step-down --to host-2'];
+  return withClientOptions(withHelp(new Command('step-down'), examples, NOT_CHANGED), { changes: true })
     .description('make the leader hand over to another voter')
     .option('--to <name>', 'the voter that should lead (default: the one that is most up to date)')
     .action(async (options: ClientOptions & { to?: string }) => {
@@ -47,16 +53,16 @@ export function stepDownCommand(): Command {
     });
 }
 
-const RECOVER_HELP = `
-The running agent that is asked becomes the only voter, and keeps all that it knows. The other
-members drop their logs and copy its log. It refuses if there is a leader, or if a member that it
-can reach knows more.`;
-
 export function recoverCommand(): Command {
-  return withClientOptions(new Command('recover'), { changes: true })
-    .description('rebuild the cluster around one agent, after most voters are lost for good')
+  const examples = ['wattmesh recover --yes'];
+  const exitCodes = { 1: '--yes is missing, no agent answered, or it refused' };
+  return withClientOptions(withHelp(new Command('recover'), examples, exitCodes), { changes: true })
+    .summary('rebuild the cluster around one agent, after most voters are lost')
+    .description(
+      'Rebuild the cluster around one agent, after most voters are lost for good. The running agent that is asked becomes the only voter, and keeps all that it knows. ' +
+        'The other members drop their logs and copy its log. It refuses if there is a leader, or if a member that it can reach knows more.',
+    )
     .option('--yes', 'confirm that the missing voters are gone, and not merely out of reach')
-    .addHelpText('after', RECOVER_HELP)
     .action(async (options: ClientOptions & { yes?: boolean }) => {
       if (!options.yes) {
         const risk = 'Recovery loses what only the missing voters knew, and splits the cluster if they still run';

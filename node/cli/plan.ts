@@ -3,6 +3,7 @@ import type { Weights } from '../control/placement/resource-aware.ts';
 import { MAX_RATE, MAX_SLOTS_PER_HOST } from '../model/limits.ts';
 import type { PlanFlags } from '../plan/run.ts';
 import { withClientOptions } from './client.ts';
+import { withHelp } from './help.ts';
 import { durationMs, listOf, numberFrom, share, valueOption, wholeNumber } from './values.ts';
 
 function weights(text: string): Weights {
@@ -13,7 +14,12 @@ function weights(text: string): Weights {
 }
 
 export function planCommand(): Command {
-  const command = new Command('plan')
+  const examples = [
+    'wattmesh plan config/plan.yaml --rate 50000',
+    'wattmesh plan --flink http://jobmanager:8081 --job clicks',
+  ];
+  const exitCodes = { 1: 'an input is wrong or out of reach, or no plan can be made' };
+  const command = withHelp(new Command('plan'), examples, exitCodes)
     .summary('work out the threads, slots and hosts that a rate needs')
     .description(
       "From a job's graph and a target rate, print each operator's threads, the slots, and a placement. With the " +

@@ -6,6 +6,7 @@ import { budgetCommand } from './budget.ts';
 import { ceilingCommand } from './ceiling.ts';
 import { demoCommand } from './demo.ts';
 import { doctorCommand } from './doctor.ts';
+import { printError, wantsJson } from './failure.ts';
 import { intentCommand } from './intent.ts';
 import { keygenCommand } from './keygen.ts';
 import { membersCommand, recoverCommand, removeCommand, stepDownCommand } from './members.ts';
@@ -16,27 +17,35 @@ import { simulateCommand } from './simulate.ts';
 import { statusCommand } from './status.ts';
 import { sweepCommand } from './sweep.ts';
 
+/** In the order in which a newcomer needs them. */
+function commandGroups(): Record<string, Command[]> {
+  return {
+    'Try it, with no root and no setup:': [demoCommand(), simulateCommand()],
+    'Set up a host:': [keygenCommand(), doctorCommand(), agentCommand()],
+    'See what it does:': [statusCommand()],
+    'Steer it:': [pauseCommand(), resumeCommand(), intentCommand(), budgetCommand(), ceilingCommand()],
+    'Look after the cluster:': [
+      membersCommand(),
+      removeCommand(),
+      stepDownCommand(),
+      recoverCommand(),
+      restoreCommand(),
+    ],
+    'Plan capacity:': [planCommand(), sweepCommand()],
+  };
+}
+
 export function createProgram(): Command {
-  return new Command('wattmesh')
+  const program = new Command('wattmesh')
     .description(manifest.description)
     .version(manifest.version)
-    .showHelpAfterError('(add --help for usage)')
-    .addCommand(agentCommand())
-    .addCommand(keygenCommand())
-    .addCommand(doctorCommand())
-    .addCommand(statusCommand())
-    .addCommand(pauseCommand())
-    .addCommand(resumeCommand())
-    .addCommand(intentCommand())
-    .addCommand(budgetCommand())
-    .addCommand(ceilingCommand())
-    .addCommand(restoreCommand())
-    .addCommand(membersCommand())
-    .addCommand(removeCommand())
-    .addCommand(stepDownCommand())
-    .addCommand(recoverCommand())
-    .addCommand(demoCommand())
-    .addCommand(planCommand())
-    .addCommand(simulateCommand())
-    .addCommand(sweepCommand());
+    .showHelpAfterError(!wantsJson() && '(add --help for usage)')
+    .addHelpText('after', '\nStart with `wattmesh demo`. Each command has --json, and --help with examples.');
+  for (const [heading, commands] of Object.entries(commandGroups())) {
+    for (const command of commands) program.addCommand(command.helpGroup(heading));
+  }
+  program.commandsGroup('Help:').helpCommand(true);
+  const outputError = (text: string): void => printError(text.replace(/^error: /, '').trimEnd(), 'error');
+  for (const command of [program, ...program.commands]) command.configureOutput({ outputError });
+  return program;
 }

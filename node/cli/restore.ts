@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { UserError } from '../model/errors.ts';
 import type { Restored } from '../power/restore.ts';
+import { withHelp } from './help.ts';
 import { configOption, jsonOption } from './options.ts';
 
 interface Options {
@@ -22,7 +23,12 @@ function describe({ file, original, found, outcome, error }: Restored): string {
 }
 
 export function restoreCommand(): Command {
-  return new Command('restore')
+  const examples = ['wattmesh restore'];
+  const exitCodes = {
+    0: 'the limits are back, or were already',
+    1: 'an agent is running, or a cap may be left in force',
+  };
+  return withHelp(new Command('restore'), examples, exitCodes)
     .summary('put back the power limits that a crashed agent left')
     .description(
       'Put back the original power limits from the journal, after an agent and its guardian both died. ' +

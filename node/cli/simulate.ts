@@ -2,6 +2,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { GOVERNORS } from '../sim/plant/package-power.ts';
 import { STUDY_DEFAULTS } from '../sim/study/defaults.ts';
 import type { SimulateFlags } from '../sim/study/from-flags.ts';
+import { withHelp } from './help.ts';
 import { jsonOption } from './options.ts';
 import { durationMs, listOf, numberFrom, share, strategyOption, valueOption, wholeNumber } from './values.ts';
 
@@ -82,13 +83,11 @@ function optionGroups(): Record<string, Option[]> {
 }
 
 export function simulateCommand(): Command {
-  const command = new Command('simulate')
+  const examples = ['wattmesh simulate --trace load.csv --cpu xeon-4316 --compare --html saving.html'];
+  const exitCodes = { 1: 'a file or an argument is wrong' };
+  const command = withHelp(new Command('simulate'), examples, exitCodes)
     .summary('learn what capping would save on your own load')
     .description("Run the agents' control code on modelled hosts and a virtual clock, against a recorded load.")
-    .addHelpText(
-      'after',
-      '\nExample:\n  wattmesh simulate --trace load.csv --cpu xeon-4316 --compare --html saving.html',
-    )
     .action(async (flags: SimulateFlags) => {
       const { runSimulations } = await import('../sim/study/run.ts');
       runSimulations(flags);

@@ -1,11 +1,14 @@
 import { Command } from 'commander';
 import type { SweepFlags } from '../sweep/run.ts';
+import { INTERRUPTED, withHelp } from './help.ts';
 import { interruptible } from './interruptible.ts';
 import { configOption, jsonOption } from './options.ts';
 import { durationMs, share, valueOption } from './values.ts';
 
 export function sweepCommand(): Command {
-  return new Command('sweep')
+  const examples = ['wattmesh sweep --burn --out cpu-curve.csv'];
+  const exitCodes = { 0: 'the curve is written', 1: 'it could not start, or ended with no curve', ...INTERRUPTED };
+  return withHelp(new Command('sweep'), examples, exitCodes)
     .summary("measure this host's throughput per watt at falling caps")
     .description(
       "Lower this host's cap step by step under full load, report throughput per watt and the best cap, and write " +
