@@ -1,0 +1,100 @@
+// A host's energy account. It holds only sums, so accounts of any stretches of time add up to that of the whole.
+import type { WattsOrigin } from '../../model/readings.ts';
+
+/** Lifted windows are dealt in turn into this many groups, the same on every host. The interval comes from these. */
+export const GROUPS = 24;
+/** Loads within this ratio share a bin. */
+const BIN_RATIO = 1.05;
+/** Records a second. Anything less is bin 0. */
+const LEAST_LOAD = 0.01;
+/** Jobs come and go under a wildcard, so an account of a long time could name any number. */
+const MOST_JOBS = 256;
+
+export type Tally = [seconds: number, joules: number, records: number];
+/** Seconds in which a job could be judged, and those of them in which it met its objective. */
+export type Punctuality = [
+  judged: number,
+  within: number,
+  cappedJudged: number,
+  cappedWithin: number,
+  liftedJudged: number,
+  liftedWithin: number,
+];
+
+export interface Account {
+  /** All the time that the agent ran, with the energy and records that are known. */
+  readonly total: Tally;
+  meteredSeconds: number;
+  origin: WattsOrigin | null;
+  cappedWindows: number;
+  liftedWindows: number;
+  /** Lifted time in which an allowance or a ceiling was in force. */
+  boundedSeconds: number;
+  /** The windows that were not lifted. */
+  readonly capped: Tally;
+  /** All windows, by the bin of their mean load. */
+  readonly compared: Map<number, Tally>;
+  /** The settled part of the lifted windows, by `bin * GROUPS + group`, divided by the chance of being lifted. */
+  readonly lifted: Map<number, Tally>;
+  /** Intervals without a cap, for whatever reason, by bin. */
+  readonly uncapped: Map<number, Tally>;
+  readonly jobs: Map<string, Punctuality>;
+}
+
+export function emptyAccount(): Account {
+  return {
+    total: [0, 0, 0],
+    meteredSeconds: 0,
+    origin: null,
+    cappedWindows: 0,
+    liftedWindows: 0,
+    boundedSeconds: 0,
+    capped: [0, 0, 0],
+    compared: new Map(),
+    lifted: new Map(),
+    uncapped: new Map(),
+    jobs: new Map(),
+  };
+}
+
+export function loadOf([seconds, , records]: Tally): number {
+  return records / seconds;
+}
+
+export function binOf(tally: Tally): number {
+  return Math.max(0, Math.ceil(Math.log(loadOf(tally) / LEAST_LOAD) / Math.log(BIN_RATIO)));
+}
+
+export function addTo<Sums extends number[]>(sums: Sums, more: Readonly<Sums>): void {
+  more.forEach((value, index) => (sums[index] = (sums[index] ?? 0) + value));
+}
+
+export function addUnder<Key, Sums extends number[]>(map: Map<Key, Sums>, key: Key, more: Sums): void {
+  const sums = map.get(key);
+  if (sums) addTo(sums, more);
+  else map.set(key, more.slice() as Sums);
+}
+
+export function addJob({ jobs }: Account, name: string, more: Punctuality): void {
+  if (jobs.size < MOST_JOBS || jobs.has(name)) addUnder(jobs, name, more);
+}
+
+/** A sum of watts is only as trustworthy as its weakest part. */
+export function weakestOrigin(origins: readonly (WattsOrigin | null)[]): WattsOrigin | null {
+  return (['modelled', 'estimated', 'measured'] as const).find((origin) => origins.includes(origin)) ?? null;
+}
+
+export function mergeAccounts(accounts: Iterable<Account>): Account {
+  const whole = emptyAccount();
+  for (const part of accounts) {
+    addTo(whole.total, part.total);
+    addTo(whole.capped, part.capped);
+    whole.origin = weakestOrigin([whole.origin, part.origin]);
+    for (const count of ['meteredSeconds', 'cappedWindows', 'liftedWindows', 'boundedSeconds'] as const)
+      whole[count] += part[count];
+    for (const bins of ['compared', 'lifted', 'uncapped'] as const)
+      for (const [key, tally] of part[bins]) addUnder(whole[bins], key, tally);
+    for (const [name, punctuality] of part.jobs) addJob(whole, name, punctuality);
+  }
+  return whole;
+}

@@ -1,0 +1,112 @@
+// What one host would have used uncapped: a regression estimator with a delete-a-group jackknife. Windows are lifted
+// at random, so a fit of the wrong shape widens the interval and hardly moves it. docs/verification.md has the method.
+import * as z from 'zod';
+import { clamp, sum } from '../../model/numbers.ts';
+import { amountSchema } from '../../model/sample.ts';
+import { GROUPS, loadOf, type Account, type Tally } from './account.ts';
+import { fitWindows, type Fit } from './fit.ts';
+
+/** Fewer lifted windows than this give no estimate. */
+export const LEAST_LIFTS = 6;
+/** A parabola needs this many windows, over loads that differ by this share. */
+const CURVED = { lifts: 8, spread: 0.15 };
+/** A load is matched within this share of the windows' range beyond it, or within this share of the nearest one. */
+const REACH = { ofRange: 0.25, ofLoad: 0.05 };
+/** Within that reach, the interval allows for the slope being wrong by this share. */
+const SLOPE_DOUBT = 0.5;
+
+const tallySchema = z.tuple([amountSchema, amountSchema, amountSchema]);
+
+const comparisonSchema = z.object({
+  used: tallySchema,
+  capped: tallySchema,
+  savedJoules: z.number(),
+  /** By group: how far `savedJoules` moves without its windows. Null for a group that has none. */
+  shifts: z.array(z.number().nullable()).max(GROUPS),
+  /** What loads beyond the lifted windows add to the interval, downward and upward. */
+  belowJoules: amountSchema,
+  aboveJoules: amountSchema,
+  unmatchedSeconds: amountSchema,
+  bounded: z.boolean(),
+});
+export type Comparison = z.infer<typeof comparisonSchema>;
+
+/** All that the report needs of one host over one stretch of time. It has the same size however long that is. */
+export const summarySchema = z.object({
+  total: tallySchema,
+  meteredSeconds: amountSchema,
+  cappedWindows: amountSchema,
+  liftedWindows: amountSchema,
+  /** The groups that have a settled lifted window. */
+  groups: amountSchema,
+  comparison: comparisonSchema.nullable(),
+});
+export type Summary = z.infer<typeof summarySchema>;
+
+export interface Baseline extends Fit {
+  /** The loads for which it may be used. */
+  readonly reach: readonly [from: number, to: number];
+  readonly curved: boolean;
+}
+
+function groupsOf({ lifted }: Account): Set<number> {
+  return new Set([...lifted.keys()].map((key) => key % GROUPS));
+}
+
+/** Null while there are too few lifted windows. */
+export function baselineOf(account: Account): Baseline | null {
+  const lifts = groupsOf(account).size;
+  if (lifts < LEAST_LIFTS) return null;
+  const windows = [...account.lifted.values()];
+  const { from, to } = fitWindows(windows, false);
+  const curved = lifts >= CURVED.lifts && to - from > to * CURVED.spread;
+  const beyond = (edge: number): number => Math.max((to - from) * REACH.ofRange, edge * REACH.ofLoad);
+  return { ...fitWindows(windows, curved), curved, reach: [Math.max(0, from - beyond(from)), to + beyond(to)] };
+}
+
+/** The most that can have been saved at a load out of reach: less work costs no more, and more at most in proportion. */
+function mostSavedJoules(tally: Tally, baseline: Baseline): number {
+  const [seconds, joules] = tally;
+  const edge = clamp(loadOf(tally), baseline.from, baseline.to);
+  const growth = edge > 0 ? Math.max(1, loadOf(tally) / edge) : 1;
+  // No package draws several times as much uncapped as it does for the same work under a cap.
+  return clamp(baseline.wattsAt(edge) * growth * seconds - joules, 0, joules * 3);
+}
+
+function compare(account: Account, baseline: Baseline): Comparison {
+  const all = [...account.compared.values()];
+  const inReach = (tally: Tally): boolean => clamp(loadOf(tally), ...baseline.reach) === loadOf(tally);
+  const [matched, unmatched] = [all.filter(inReach), all.filter((tally) => !inReach(tally))];
+  const savedUnder = (fit: Fit): number =>
+    sum(matched.map((tally) => fit.wattsAt(loadOf(tally)) * tally[0] - tally[1]));
+
+  const savedJoules = savedUnder(baseline);
+  const groups = groupsOf(account);
+  const shifts = Array.from({ length: GROUPS }, (_, group) => {
+    if (!groups.has(group)) return null;
+    const others = [...account.lifted].flatMap(([key, tally]) => (key % GROUPS === group ? [] : [tally]));
+    return Math.fround(savedUnder(fitWindows(others, baseline.curved)) - savedJoules);
+  });
+  const extrapolatedJoules = matched.map((tally) => {
+    const edge = clamp(loadOf(tally), baseline.from, baseline.to);
+    return Math.abs(baseline.wattsAt(loadOf(tally)) - baseline.wattsAt(edge)) * tally[0];
+  });
+  const doubtJoules = sum(extrapolatedJoules) * SLOPE_DOUBT;
+  return {
+    used: [0, 1, 2].map((index) => sum(all.map((tally) => tally[index] ?? 0))) as Tally,
+    capped: account.capped,
+    savedJoules,
+    shifts,
+    belowJoules: doubtJoules,
+    aboveJoules: doubtJoules + sum(unmatched.map((tally) => mostSavedJoules(tally, baseline))),
+    unmatchedSeconds: sum(unmatched.map(([seconds]) => seconds)),
+    bounded: account.boundedSeconds > 0,
+  };
+}
+
+export function summarise(account: Account): Summary {
+  const { total, meteredSeconds, cappedWindows, liftedWindows } = account;
+  const baseline = baselineOf(account);
+  const comparison = baseline && cappedWindows > 0 ? compare(account, baseline) : null;
+  return { total, meteredSeconds, cappedWindows, liftedWindows, groups: groupsOf(account).size, comparison };
+}

@@ -1,0 +1,115 @@
+// The JSON of /v1/report and /v1/savings. Programs depend on it: add fields, and change none.
+// All energy is that of the CPU packages, not of whole machines. Times are ISO 8601, in UTC.
+import type { WattsOrigin } from '../model/readings.ts';
+
+/** An estimate and its 95% interval, which need not be symmetric. */
+export interface EstimateAnswer {
+  readonly value: number;
+  readonly low: number;
+  readonly high: number;
+}
+
+/** All of these are of the compared time alone. The cost of the lifted windows is taken off the saving. */
+export interface SavingAnswer {
+  /** Read from the meter, so it has no sampling error. */
+  readonly usedKwh: number;
+  readonly uncappedKwh: EstimateAnswer;
+  readonly savedKwh: EstimateAnswer;
+  /** Of `uncappedKwh`. */
+  readonly savedPercent: EstimateAnswer;
+  /** A record counts once on each host that processes it. Both are null without records. */
+  readonly cappedJoulesPerRecord: number | null;
+  readonly uncappedJoulesPerRecord: EstimateAnswer | null;
+  /** `allowance` if a budget or a ceiling stayed in force in lifted windows: then "uncapped" means "at that limit". */
+  readonly baseline: 'uncapped' | 'allowance';
+  /** The share of the compared time at loads that no lifted window came near. It adds to `high` alone. */
+  readonly unmatchedShare: number;
+}
+
+/** What the accounts say of some hosts over some time. */
+export interface FindingAnswer {
+  /** `saved` if the whole interval is above zero. */
+  readonly verdict: 'saved' | 'no clear saving' | 'not enough data';
+  /** With `not enough data`: a sentence, and about how long to wait, which is null if waiting will not help. */
+  readonly lacking: { readonly reason: string; readonly waitSeconds: number | null } | null;
+  /** Null with `not enough data`. */
+  readonly saving: SavingAnswer | null;
+  /** Over all the metered time, compared or not. Null if there was none. */
+  readonly usedKwh: number | null;
+  readonly records: number;
+  /** The time that the accounts hold, added up over the hosts. */
+  readonly hostSeconds: number;
+  /** The shares of that time in which the meter was read, and that `saving` covers. */
+  readonly meteredShare: number;
+  readonly comparedShare: number;
+  /** As counted by the host that saw the most. */
+  readonly windows: { readonly capped: number; readonly lifted: number };
+}
+
+/** Shares of the time from 0 to 1, each on the job's worst host. Null where there was no such time to judge. */
+export interface ObjectiveAnswer {
+  readonly name: string;
+  readonly withinShare: number | null;
+  readonly cappedWithinShare: number | null;
+  readonly liftedWithinShare: number | null;
+}
+
+export interface MissingHost {
+  readonly host: string;
+  readonly reason: string;
+}
+
+export interface ReportAnswer extends FindingAnswer {
+  /** What the accounts hold of the time that was asked for; that time itself if they hold none. */
+  readonly since: string;
+  readonly until: string;
+  /** The host that was asked for; null for all. */
+  readonly host: string | null;
+  /** As this agent's file has it; null while it is off. */
+  readonly verification: { readonly share: number; readonly windowSeconds: number } | null;
+  /** The least trustworthy of the hosts' origins; null if no meter was read. */
+  readonly wattsOrigin: WattsOrigin | null;
+  readonly jobs: readonly ObjectiveAnswer[];
+  readonly hosts: readonly (FindingAnswer & { readonly name: string; readonly wattsOrigin: WattsOrigin | null })[];
+  /** Each is estimated from its own windows, so their savings need not add up exactly. Empty periods are left out. */
+  readonly periods: readonly (FindingAnswer & { readonly since: string; readonly until: string })[];
+  /** Members that did not answer. No figure includes them. */
+  readonly missing: readonly MissingHost[];
+}
+
+/**
+ * Where uncapped watts come from.
+ * - `verified`: windows that were lifted at random.
+ * - `unverified`: times when the host happened to run uncapped at a like load.
+ * - `uncapped`: no cap is set now, so they are the watts now.
+ */
+export type Basis = 'verified' | 'unverified' | 'uncapped';
+
+export interface SavingsAnswer {
+  /** Of the live hosts whose meter is read. */
+  readonly watts: number | null;
+  readonly wattsOrigin: WattsOrigin | null;
+  /** What the same hosts would draw uncapped at their present load. */
+  readonly uncappedWatts: number | null;
+  /** The weakest of the hosts'. Null with `uncappedWatts`, and then `uncappedReason` says why. */
+  readonly basis: Basis | null;
+  readonly uncappedReason: string | null;
+  /** Caps are lifted for a verification window just now, so the watts are the uncapped ones. */
+  readonly lifted: boolean;
+  /** The rest is of the last 30 days, or as much of them as the accounts hold, as in /v1/report. */
+  readonly since: string;
+  readonly usedKwh: number | null;
+  readonly verdict: FindingAnswer['verdict'];
+  /** These three are null with `not enough data`, and then `lacking` says why. They are only ever verified. */
+  readonly savedKwh: EstimateAnswer | null;
+  readonly savedPercent: EstimateAnswer | null;
+  readonly baseline: SavingAnswer['baseline'] | null;
+  readonly lacking: FindingAnswer['lacking'];
+  readonly hosts: readonly {
+    readonly name: string;
+    readonly watts: number;
+    readonly uncappedWatts: number | null;
+    readonly basis: Basis | null;
+  }[];
+  readonly missing: readonly MissingHost[];
+}
