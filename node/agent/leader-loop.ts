@@ -2,8 +2,8 @@ import { Arbiter, type Authority } from '../control/arbiter.ts';
 import type { Grant, Report } from '../control/protocol.ts';
 import type { SharedCommand } from '../control/shared-state.ts';
 import type { StrategyKind } from '../control/strategy.ts';
-import type { Peer } from '../model/peer.ts';
-import { memberById, type Parts } from './parts.ts';
+import { memberById, type Peer } from '../model/peer.ts';
+import type { Parts } from './parts.ts';
 import { Treasury } from './treasury.ts';
 
 const TIDY_INTERVALS = 60;

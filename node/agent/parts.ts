@@ -17,5 +17,3 @@ export interface Parts {
   readonly clock: Clock;
   readonly log: Log;
 }
-
-export { memberById } from '../model/peer.ts';
