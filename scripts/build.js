@@ -1,7 +1,7 @@
 // Bundles the product into dist/. Each command is a chunk of its own, so an agent loads only what it runs.
 import fs from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
+import { build, transform } from 'esbuild';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 
@@ -31,3 +31,7 @@ await build({
   logLevel: 'warning',
 });
 fs.chmodSync(`${root}dist/wattmesh.js`, 0o755);
+
+const { code } = await transform(fs.readFileSync(`${root}node/power/guardian-script.ts`), { loader: 'ts' });
+const { STANDALONE_GUARDIAN } = await import(`data:text/javascript,${encodeURIComponent(code)}`);
+fs.writeFileSync(`${root}dist/guardian.sh`, STANDALONE_GUARDIAN, { mode: 0o755 });

@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import { formatHostPort } from '../config/fields.ts';
 import type { Config } from '../config/schema.ts';
-import { readSecretFile } from '../config/secret-file.ts';
 import { memberRoutes } from '../consensus/member-routes.ts';
 import { openReplica } from '../consensus/open-replica.ts';
 import { sharedStateMachine } from '../control/shared-state.ts';
@@ -19,10 +18,14 @@ import { monotonicMs as clock } from '../runtime/clock.ts';
 import type { Log } from '../runtime/log.ts';
 import { Calls } from './calls.ts';
 import { JobSources } from './job-sources.ts';
+import { followElasticity } from './lazy-elasticity.ts';
+import { LiveSettings } from './live-settings.ts';
 import { Loops } from './loops.ts';
 import type { Parts } from './parts.ts';
+import { Secrets } from './secrets.ts';
 
 export interface Agent {
+  readonly settings: LiveSettings;
   stop(): Promise<void>;
 }
 
@@ -39,16 +42,17 @@ function prepareDataDir(dataDir: string): void {
 }
 
 /** No cap but a saved bound can be set until the last step, so whatever fails before it leaves the host as it was. */
-async function startParts(config: Config, log: Log, defer: (undo: Undo) => void): Promise<void> {
+async function startParts(settings: LiveSettings, log: Log, defer: (undo: Undo) => void): Promise<void> {
+  const { config } = settings;
   const { name, dataDir } = config;
-  const { tokenFile } = config.http;
-  const token = tokenFile === undefined ? null : readSecretFile(tokenFile, 'http.tokenFile', log);
   prepareDataDir(dataDir);
 
   // First, since after a reboot the firmware's limits are back, and after a crash a cap may be left.
   const gate = await openGate(config.power, { dataDir, enforce: config.control.mode === 'enforce', clock, log });
   defer(() => gate.close());
 
+  const secrets = new Secrets(config, log);
+  settings.prepare((_, asked) => secrets.prepare(asked));
   const mesh = await createMesh(config.mesh, { name, dataDir, clock, log });
   defer(() => mesh.stop());
   const replica = await openReplica({
@@ -63,27 +67,33 @@ async function startParts(config: Config, log: Log, defer: (undo: Undo) => void)
   const sources = new JobSources({ config, clock, log });
   defer(() => sources.close());
   await sources.open();
+  settings.prepare((next) => sources.prepare(next));
 
   const view = new View();
-  const parts: Parts = { config, mesh, replica, calls: new Calls({ mesh, replica }), view, clock, log };
+  const parts: Parts = { config, settings, mesh, replica, calls: new Calls({ mesh, replica }), view, clock, log };
   const loops = new Loops(parts, gate, sources);
   defer(() => loops.stop());
-  if (config.jobs.some(({ elastic }) => elastic)) {
-    const { openElasticity } = await import('../scaling/elasticity.ts');
-    defer(await openElasticity({ ...parts, sources }));
-  }
+  defer(await followElasticity({ ...parts, sources }));
   const status = (): StatusAnswer => {
     view.record(name, loops.host.sample, clock());
-    return statusOf({ config, replica, view, nowMs: clock() });
+    return statusOf({ config, replica, view, nowMs: clock(), reload: settings.lastReload });
   };
   const routes = [
     ...agentRoutes({ status, replica, mesh }),
     ...budgetRoutes({ config, status, replica, view, gate, host: loops.host }),
     ...memberRoutes(replica),
     ...probeRoutes({ config, loops, replica, clock }),
-    ...sources.routes,
   ];
-  const server = await startServer({ listen: config.http.listen, token, routes, log });
+  const server = await startServer({
+    listen: config.http.listen,
+    get token() {
+      return secrets.token;
+    },
+    get routes() {
+      return [...routes, ...sources.routes];
+    },
+    log,
+  });
   defer(() => server.close());
 
   await mesh.start();
@@ -96,7 +106,9 @@ async function startParts(config: Config, log: Log, defer: (undo: Undo) => void)
 /** Starts the parts in order. Stopping, or a failed start, undoes them in reverse. */
 export async function startAgent(config: Config, log: Log): Promise<Agent> {
   const undos: Undo[] = [];
+  const settings = new LiveSettings(config, log);
   const stop = async (): Promise<void> => {
+    settings.close();
     for (const undo of undos.splice(0).reverse()) {
       try {
         await undo();
@@ -106,10 +118,10 @@ export async function startAgent(config: Config, log: Log): Promise<Agent> {
     }
   };
   try {
-    await startParts(config, log, (undo) => undos.push(undo));
+    await startParts(settings, log, (undo) => undos.push(undo));
   } catch (error) {
     await stop();
     throw error;
   }
-  return { stop };
+  return { settings, stop };
 }

@@ -20,7 +20,7 @@ type HostParts = Pick<Parts, 'config' | 'replica' | 'clock' | 'log'> & {
 
 /** Connects the host's controller to its meter, its sources, the leader and the gate. */
 export class HostLoop {
-  readonly #parts: HostParts;
+  #parts: HostParts;
   readonly #controller: HostController;
   #reportedTo = { term: 0, leaderId: '' };
   #logged: { capped: boolean; unknownReason: string | null } = { capped: false, unknownReason: null };
@@ -79,6 +79,15 @@ export class HostLoop {
 
   get floorWatts(): number | null {
     return this.#controller.floorWatts;
+  }
+
+  /** After a reload. The gate is armed if the mode is now enforce. */
+  reconfigure(strategy = this.#parts.strategy): void {
+    this.#parts = { ...this.#parts, strategy };
+    const { control, power } = this.#parts.config;
+    this.#controller.reconfigure({ control, strategy, floorWatts: power.floorWatts ?? null });
+    this.#parts.gate.reconfigure(power, control.mode === 'enforce');
+    this.#act();
   }
 
   setCeiling(ceilingWatts: number | null): void {

@@ -1,18 +1,27 @@
+import { isDeepStrictEqual } from 'node:util';
 import { intentFromConfig } from '../config/intent.ts';
-import { jobsOfThisHost, type JobConfig } from '../config/schema.ts';
+import { jobsOfThisHost, type Config, type JobConfig } from '../config/schema.ts';
 import type { Readings } from '../control/host-controller.ts';
 import { jobInputOf, type JobInput } from '../control/load.ts';
 import { liveIntentOf, type SharedState } from '../control/shared-state.ts';
 import type { Route } from '../http/route.ts';
+import { handOver } from '../metrics/handover.ts';
 import { openSource } from '../metrics/open-source.ts';
 import type { Source } from '../metrics/source.ts';
 import { MAX_JOBS, MAX_NAME_LENGTH } from '../model/limits.ts';
+import type { Change } from '../runtime/change.ts';
 import type { Parts } from './parts.ts';
+import { closeAll, reopen, type Reopenable } from './reopen.ts';
 
 /** A read must leave the rest of its interval for the decision. */
 const READ_SHARE_OF_INTERVAL = 0.8;
 
 type SourceParts = Pick<Parts, 'config' | 'clock' | 'log'>;
+
+interface Opened extends Reopenable {
+  job: JobConfig;
+  source: Source;
+}
 
 /** The sources of all the jobs on this host, read as one. */
 export class JobSources {
@@ -22,7 +31,8 @@ export class JobSources {
   rescaling: string | null = null;
 
   readonly #parts: SourceParts;
-  readonly #opened: { job: JobConfig; source: Source }[] = [];
+  #opened: readonly Opened[] = [];
+  #reading: Promise<unknown> = Promise.resolve();
 
   constructor(parts: SourceParts) {
     this.#parts = parts;
@@ -32,23 +42,45 @@ export class JobSources {
     return this.#opened.flatMap(({ source }) => source.routes ?? []);
   }
 
-  /** If this fails, `close` ends those that did open. */
   async open(): Promise<void> {
-    const { config, clock, log } = this.#parts;
+    (await this.prepare(this.#parts.config)).apply();
+  }
+
+  /** Opens the sources that `config` adds or changes. The others go on with their counters. */
+  async prepare(config: Config): Promise<Change> {
+    const { clock, log } = this.#parts;
     const shared = { host: config.name, intervalMs: config.control.interval, clock, log, cpuBusy: () => this.cpuBusy };
-    for (const job of jobsOfThisHost(config)) {
-      const key = `jobs[${config.jobs.indexOf(job)}].source`;
-      this.#opened.push({ job, source: await openSource(job.source, { ...shared, job: job.name, key }) });
-    }
+    const jobs = jobsOfThisHost(config);
+    const wanted = jobs.map((job) => ({
+      settings: [job.name, job.source, shared.intervalMs],
+      async open(fingerprint: string): Promise<Opened> {
+        const key = `jobs[${config.jobs.indexOf(job)}].source`;
+        const source = await openSource(job.source, { ...shared, job: job.name, key });
+        const entry: Opened = { job, source, fingerprint, close: () => entry.source.close() };
+        return entry;
+      },
+    }));
+    const { next, opened, retired } = await reopen(this.#opened, wanted);
+    return {
+      apply: () => {
+        next.forEach((entry, index) => (entry.job = jobs[index] ?? entry.job));
+        this.#opened = next;
+        for (const old of retired) this.#retire(old);
+      },
+      discard: () => closeAll(opened),
+      changed: opened.length > 0 && config.control.interval === this.#parts.config.control.interval ? ['jobs'] : [],
+    };
   }
 
   /** An intent in `state` outranks the file's. */
   async read(state: Pick<SharedState, 'intents'> = { intents: [] }): Promise<Readings['sources']> {
     const deadline = new AbortController();
     const timer = setTimeout(() => deadline.abort(), this.#parts.config.control.interval * READ_SHARE_OF_INTERVAL);
-    const results = await Promise.all(
+    const reading = Promise.all(
       this.#opened.map(async ({ job, source }) => ({ job, result: await source.read(deadline.signal) })),
     );
+    this.#reading = reading;
+    const results = await reading;
     clearTimeout(timer);
 
     const jobs = new Map<string, JobInput>();
@@ -68,5 +100,14 @@ export class JobSources {
 
   async close(): Promise<void> {
     await Promise.all(this.#opened.map(({ source }) => source.close()));
+  }
+
+  /** Where only a secret or the interval has changed, the old figures are still the job's. */
+  #retire(old: Opened): void {
+    const { clock } = this.#parts;
+    const { name, source } = old.job;
+    const heir = this.#opened.find(({ job }) => job.name === name && isDeepStrictEqual(job.source, source));
+    if (heir) heir.source = handOver(old.source, heir.source, clock() + source.maxAge, clock);
+    else void this.#reading.then(() => closeAll([old]));
   }
 }

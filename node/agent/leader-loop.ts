@@ -16,7 +16,7 @@ type LeaderParts = Pick<Parts, 'config' | 'replica' | 'view' | 'clock'> & {
 
 /** Runs the arbiter while this agent leads with a quorum, and is silent otherwise. */
 export class LeaderLoop {
-  readonly #parts: LeaderParts;
+  #parts: LeaderParts;
   readonly #treasury: Treasury;
   #arbiter: Arbiter | null = null;
   /** Reports that came between the election and this term's first commit, by the sender's id. */
@@ -39,6 +39,11 @@ export class LeaderLoop {
       if (this.#early.size === 0 || parts.replica.quorumAgeMs() === null) return;
       for (const { from, report } of this.#early.values()) this.receive(from, report);
     });
+  }
+
+  changeStrategy(strategy: StrategyKind): void {
+    this.#parts = { ...this.#parts, strategy };
+    this.#arbiter?.changeStrategy(this.#parts.config.control.interval, strategy.forLeader?.());
   }
 
   receive(from: Peer, report: Report): void {

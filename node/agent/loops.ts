@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Config } from '../config/schema.ts';
 import { grantSchema, reportSchema } from '../control/protocol.ts';
 import { strategyKind } from '../control/strategies.ts';
 import type { Gate } from '../power/power.ts';
@@ -6,6 +8,8 @@ import type { JobSources } from './job-sources.ts';
 import { LeaderLoop } from './leader-loop.ts';
 import type { Parts } from './parts.ts';
 import { Sharing } from './sharing.ts';
+
+const strategySettings = ({ control }: Config): unknown => [control.strategy, control.interval, control.search];
 
 /** Joins the host's loop to the leader's, here or across the mesh, and runs both. Made before the mesh starts. */
 export class Loops {
@@ -19,7 +23,7 @@ export class Loops {
   #stopped = false;
 
   constructor(parts: Parts, gate: Gate, sources: JobSources) {
-    const { mesh, config } = parts;
+    const { mesh, config, settings } = parts;
     const strategy = strategyKind(config.control);
     const reports = mesh.channel('reports', reportSchema, (from, report) => this.#leader.receive(from, report));
     const grants = mesh.channel('grants', grantSchema, (from, grant) => this.host.receive(from, grant));
@@ -36,6 +40,16 @@ export class Loops {
       sources,
       strategy,
       send: (id, report) => (id === mesh.self.id ? this.#leader.receive(mesh.self, report) : reports.send(id, report)),
+    });
+    settings.prepare(async (next) => {
+      if (next.control.mode === 'enforce') await gate.arm();
+      return { apply: () => undefined };
+    });
+    settings.watch((before) => {
+      const same = isDeepStrictEqual(strategySettings(before), strategySettings(config));
+      const changed = same ? undefined : strategyKind(config.control);
+      if (changed) this.#leader.changeStrategy(changed);
+      this.host.reconfigure(changed);
     });
   }
 

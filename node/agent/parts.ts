@@ -6,10 +6,13 @@ import type { View } from '../model/view.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Log } from '../runtime/log.ts';
 import type { Calls } from './calls.ts';
+import type { LiveSettings } from './live-settings.ts';
 
 /** What the agent's loops are made of. Each names the parts that it needs. */
 export interface Parts {
+  /** `settings.config`, which a reload changes in place. */
   readonly config: Config;
+  readonly settings: LiveSettings;
   readonly mesh: Mesh;
   readonly replica: Replica<SharedState, SharedCommand>;
   readonly calls: Calls;

@@ -26,9 +26,9 @@ export function withClientOptions(command: Command, { changes = false } = {}): C
 }
 
 async function fromConfig(file: string): Promise<{ address: string; tokenFile?: string | undefined }> {
-  if (file === DEFAULT_CONFIG_FILE && !fs.existsSync(file)) return { address: DEFAULT_ADDRESS };
-  const { loadConfig } = await import('../config/load.ts');
-  const { listen, tokenFile } = loadConfig(file).http;
+  const { loadConfig, parseConfig } = await import('../config/load.ts');
+  const missing = file === DEFAULT_CONFIG_FILE && !fs.existsSync(file);
+  const { listen, tokenFile } = (missing ? parseConfig('', file, process.env) : loadConfig(file)).http;
   const host = listen.host === '0.0.0.0' ? '127.0.0.1' : listen.host === '::' ? '::1' : listen.host;
   return { address: formatHostPort({ host, port: listen.port }), tokenFile };
 }

@@ -1,5 +1,7 @@
 import path from 'node:path';
+import { SettingError, UserError } from '../model/errors.ts';
 import { readTextFile } from '../runtime/text-file.ts';
+import { overridesOf, type Environment } from './environment.ts';
 import { configSchema, type Config } from './schema.ts';
 import { MAX_YAML_BYTES, parseChecked } from './yaml-file.ts';
 
@@ -14,12 +16,19 @@ function resolvePaths(section: unknown, folder: string): void {
 }
 
 /** `file` names the text in errors, and its folder is the base of relative paths. */
-export function parseConfig(text: string, file: string): Config {
-  const config = parseChecked(configSchema, text, file);
+export function parseConfig(text: string, file: string, environment: Environment = {}): Config {
+  const config = parseChecked(configSchema, text, file, overridesOf(environment));
   resolvePaths(config, path.dirname(file));
   return config;
 }
 
 export function loadConfig(file: string): Config {
-  return parseConfig(readTextFile(file, 'configuration', MAX_YAML_BYTES), file);
+  return parseConfig(readTextFile(file, 'configuration', MAX_YAML_BYTES), file, process.env);
+}
+
+/** Adds to the error of a setting where that setting was made: in `file`, or by a variable. */
+export function withOrigin(error: unknown, file: string): unknown {
+  if (!(error instanceof SettingError)) return error;
+  const override = overridesOf(process.env).find(({ path }) => path.join('.') === error.key.replace(/\[.*/, ''));
+  return new UserError(`${override?.origin ?? file}: ${error.message}`);
 }

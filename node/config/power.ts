@@ -42,6 +42,11 @@ export const powerSchema = z.strictObject({
   cgroupDir: folder
     .optional()
     .describe('The cgroup whose CPU quota the `cgroup` driver sets. It should hold the engine and not the agent.'),
+  guardianDir: folder
+    .optional()
+    .describe(
+      'The folder of a `wattmesh-guardian` in another container. By default, the agent starts a guardian itself.',
+    ),
 });
 
 export type PowerConfig = z.output<typeof powerSchema>;

@@ -7,6 +7,21 @@ import { check, formatKey, type Problem } from './explain.ts';
 export const MAX_YAML_BYTES = 1 << 20;
 const MAX_PROBLEMS_SHOWN = 20;
 
+/** A value from outside the file, which replaces the file's. */
+export interface Override {
+  /** Names it in errors. */
+  readonly origin: string;
+  readonly path: readonly string[];
+  readonly value: unknown;
+}
+
+/** Where the file has something else in place of a section, it stays for the schema to refuse. */
+function overridden(section: unknown = {}, [key, ...rest]: readonly string[], value: unknown): unknown {
+  if (key === undefined) return value;
+  if (!(section instanceof Object) || Array.isArray(section)) return section;
+  return Object.assign({}, section, { [key]: overridden(Reflect.get(section, key), rest, value) });
+}
+
 /** Where the deepest part of `keyPath` that the file has is written. */
 function offsetOf(document: Document, keyPath: Problem['path']): number | undefined {
   let node: unknown = document.contents;
@@ -37,15 +52,24 @@ function parseYaml(text: string, file: string, lineCounter: LineCounter): { docu
 }
 
 /** `file` names the text in errors. */
-export function parseChecked<Output>(schema: z.ZodType<Output>, text: string, file: string): Output {
+export function parseChecked<Output>(
+  schema: z.ZodType<Output>,
+  text: string,
+  file: string,
+  overrides: readonly Override[] = [],
+): Output {
   const lineCounter = new LineCounter();
   const { document, settings } = parseYaml(text, file, lineCounter);
-  const result = check(schema, settings);
+  const result = check(
+    schema,
+    overrides.reduce((whole, { path, value }) => overridden(whole, path, value), settings),
+  );
   if ('value' in result) return result.value;
   const lines = result.problems.slice(0, MAX_PROBLEMS_SHOWN).map((problem) => {
     const offset = offsetOf(document, problem.path);
     const line = offset === undefined ? '' : `:${lineCounter.linePos(offset).line}`;
-    return `${file}${line}: ${formatKey(problem.path) || 'the whole file'}: ${problem.message}`;
+    const override = overrides.find(({ path }) => path.every((key, index) => problem.path[index] === key));
+    return `${override?.origin ?? file + line}: ${formatKey(problem.path) || 'the whole file'}: ${problem.message}`;
   });
   throw new UserError(lines.join('\n'));
 }

@@ -31,8 +31,8 @@ function merit({ lower }: Report): number {
  */
 export class Arbiter {
   readonly term: number;
-  readonly #intervalMs: number;
-  readonly #coordinator: Coordinator | undefined;
+  #intervalMs: number;
+  #coordinator: Coordinator | undefined;
   readonly #buckets = new TokenBuckets();
   /** All by host name. */
   readonly #reports = new Map<string, Report>();
@@ -45,6 +45,11 @@ export class Arbiter {
     this.term = term;
     this.#intervalMs = intervalMs;
     this.#coordinator = coordinator;
+  }
+
+  /** A search that is under way starts again. */
+  changeStrategy(intervalMs: number, coordinator?: Coordinator): void {
+    [this.#intervalMs, this.#coordinator, this.#directives] = [intervalMs, coordinator, new Map()];
   }
 
   answer(host: string, report: Report, authority: Authority): Grant {

@@ -43,7 +43,7 @@ const SATURATED_CPU_BUSY = 0.98;
  * After every call, carry out `order`; under a budget or a ceiling, first `allowanceWatts`, and tell `bound` how that went.
  */
 export class HostController {
-  readonly #settings: HostSettings;
+  #settings: HostSettings;
   readonly #lease: Lease;
   readonly #planner: Planner;
   readonly #share: HostShare;
@@ -68,6 +68,14 @@ export class HostController {
 
   get floorWatts(): number | null {
     return this.#planner.floorWatts;
+  }
+
+  /** Keeps the cap, the lease and all that has been learned, unless the new settings forbid them. */
+  reconfigure(changes: Pick<HostSettings, 'control' | 'strategy' | 'floorWatts'>): void {
+    this.#settings = { ...this.#settings, ...changes };
+    this.#lease.durationMs = changes.control.lease;
+    this.#share.fileWatts = changes.control.budgetWatts ?? null;
+    this.#planner.reconfigure(this.#settings);
   }
 
   /** Takes up how the gate stands to the allowance and the ceilings. */

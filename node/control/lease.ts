@@ -8,7 +8,7 @@ const MAX_UNANSWERED = 8;
  * last renewal. A renewal counts from when its report was sent, so a grant that was delayed buys no extra time.
  */
 export class Lease {
-  readonly #durationMs: number;
+  durationMs: number;
   #serial: number;
   readonly #sent: { serial: number; atMs: number }[] = [];
   #term = 0;
@@ -17,7 +17,7 @@ export class Lease {
 
   /** `firstSerial` must differ between runs of an agent, so that a grant meant for an earlier run matches no report. */
   constructor(durationMs: number, firstSerial: number) {
-    this.#durationMs = durationMs;
+    this.durationMs = durationMs;
     this.#serial = firstSerial;
   }
 
@@ -26,11 +26,11 @@ export class Lease {
   }
 
   get readingUntilMs(): number {
-    return this.#readMs + this.#durationMs;
+    return this.#readMs + this.durationMs;
   }
 
   get renewalUntilMs(): number {
-    return this.#renewedMs + this.#durationMs;
+    return this.#renewedMs + this.durationMs;
   }
 
   /** Grants of earlier terms are refused from now on. */

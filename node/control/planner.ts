@@ -30,7 +30,7 @@ export class Planner {
   /** As committed in Raft. */
   cache: readonly CacheEntry[] = [];
 
-  readonly #settings: PlannerSettings;
+  #settings: PlannerSettings;
   readonly #share: HostShare;
   readonly #floor = new Floor();
   #workload: Workload | null = null;
@@ -47,6 +47,12 @@ export class Planner {
 
   get floorGuessed(): boolean {
     return this.#settings.floorWatts === null && this.#floor.idleWatts === null;
+  }
+
+  /** Another strategy starts from the cache. */
+  reconfigure(settings: PlannerSettings): void {
+    if (settings.strategy !== this.#settings.strategy) this.restart();
+    this.#settings = settings;
   }
 
   meter(nowMs: number, power: PowerReading): void {

@@ -8,7 +8,7 @@ export type Check =
   | { readonly check: Topic; readonly severity: 'ok'; readonly message: string }
   | { readonly check: Topic; readonly severity: Severity; readonly message: string; readonly remedy: string };
 
-export type Severity = 'warning' | 'error';
+type Severity = 'warning' | 'error';
 
 export function fine(check: Topic, message: string): Check {
   return { check, severity: 'ok', message };

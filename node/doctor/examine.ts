@@ -74,7 +74,7 @@ export async function examine(config: Config, { probe, waitMs, files = sysfs }: 
       driverChecks,
       checkGovernor(files, config.power.sysRoot),
       checkDaemons(running),
-      driver ? checkGuardian(config.control.mode === 'enforce' ? 'error' : 'warning', log) : [],
+      driver ? checkGuardian(config, log) : [],
       checkJournal(config, files),
       checkFiles(config, files, log),
       checkSources(config, waitMs, log),

@@ -6,14 +6,15 @@ import { readMeshSecret } from '../mesh/secret.ts';
 import { messageOf } from '../model/errors.ts';
 import { readProc } from '../power/cpu-load.ts';
 import { policyDirs } from '../power/cpufreq.ts';
-import { Guardian, NO_GUARDIAN } from '../power/guardian.ts';
+import { hasGuardianPipes, noGuardian } from '../power/guardian-link.ts';
+import { Guardian } from '../power/guardian.ts';
 import { BoundsFile } from '../power/bounds-file.ts';
 import { Journal } from '../power/journal.ts';
 import { damagedJournal, mayBeOurs } from '../power/restore.ts';
 import { readText, type Sysfs } from '../power/sysfs.ts';
 import { monotonicMs } from '../runtime/clock.ts';
 import type { Log } from '../runtime/log.ts';
-import { type Check, fine, flaw, problemOf, type Severity } from './check.ts';
+import { type Check, fine, flaw, problemOf } from './check.ts';
 import { whyUnreachable } from './network-checks.ts';
 
 /** By the name in /proc/PID/comm, which is cut to 15 characters. */
@@ -58,11 +59,15 @@ export function checkGovernor(files: Sysfs, sysRoot: string): Check[] {
   });
 }
 
-export async function checkGuardian(severity: Severity, log: Log): Promise<Check> {
+export async function checkGuardian({ control, power: { guardianDir } }: Config, log: Log): Promise<Check> {
+  const missing = flaw('guardian', control.mode === 'enforce' ? 'error' : 'warning', noGuardian(guardianDir));
+  // A word on its pipes would replace what a running agent has told it.
+  if (guardianDir !== undefined)
+    return hasGuardianPipes(guardianDir) ? fine('guardian', `Its pipes are in ${guardianDir}`) : missing;
   const guardian = new Guardian(monotonicMs, log);
   const started = await guardian.start();
   await guardian.close();
-  return started ? fine('guardian', 'It starts') : flaw('guardian', severity, NO_GUARDIAN);
+  return started ? fine('guardian', 'It starts') : missing;
 }
 
 export async function checkJournal({ dataDir, power, http }: Config, files: Sysfs): Promise<Check> {

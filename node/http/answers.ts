@@ -2,6 +2,7 @@
 import type { Intent } from '../model/intent.ts';
 import type { WattsOrigin } from '../model/readings.ts';
 import type { ElasticAnswer } from './elastic-answer.ts';
+import type { ReloadAnswer } from './reload-answer.ts';
 
 /** Every figure is null while it is unknown, and all are while the host is not alive. */
 export interface NodeAnswer {
@@ -81,6 +82,8 @@ export interface CeilingAnswer {
 
 export interface StatusAnswer {
   readonly self: string;
+  /** Of this agent. */
+  readonly version: string;
   readonly leader: string | null;
   readonly term: number;
   readonly paused: boolean;
@@ -95,6 +98,8 @@ export interface StatusAnswer {
   readonly budget: BudgetAnswer | null;
   /** Null unless a job is elastic, or has been. */
   readonly elastic: ElasticAnswer | null;
+  /** Null until this agent gets SIGHUP. */
+  readonly reload: ReloadAnswer | null;
 }
 
 export interface CacheAnswer {

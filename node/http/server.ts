@@ -12,6 +12,7 @@ export const MAX_CONNECTIONS = 128;
 /** For a request to arrive, and again for its answer. */
 const TIMEOUT_MS = 5000;
 
+/** The token and the routes are read at each request, since a reload changes them. */
 export interface ServerOptions {
   readonly listen: HostPort;
   /** Null refuses every request that needs it. */

@@ -10,6 +10,7 @@ import { intentOf, serviceOf, utilityOf } from '../control/utility.ts';
 import { guardedDelaySeconds, plainIntent, DEFAULT_MAX_DELAY_SECONDS } from '../model/intent.ts';
 import { round, sum } from '../model/numbers.ts';
 import type { JobSample, Sample } from '../model/sample.ts';
+import { VERSION } from '../model/version.ts';
 import type { View } from '../model/view.ts';
 import type { JobAnswer, NodeAnswer, StatusAnswer } from './answers.ts';
 import { budgetOf } from './budget-status.ts';
@@ -25,6 +26,7 @@ export interface StatusInput {
   };
   readonly view: View;
   readonly nowMs: number;
+  readonly reload?: StatusAnswer['reload'];
 }
 
 interface Host {
@@ -130,6 +132,7 @@ export function statusOf(input: StatusInput): StatusAnswer {
   const jobs = jobsOf(input, hosts);
   return {
     self: config.name,
+    version: VERSION,
     leader: replica.leadership.leader?.name ?? null,
     term: replica.leadership.term,
     paused: replica.state.paused,
@@ -140,5 +143,6 @@ export function statusOf(input: StatusInput): StatusAnswer {
     totalUtility: total(...jobs.map(({ utility }) => utility)),
     budget: budgetOf(config, replica.state.budget, hosts),
     elastic: elasticAnswerOf(config, replica.state.elastic),
+    reload: input.reload ?? null,
   };
 }

@@ -6,7 +6,7 @@ import { codeOf, messageOf, SettingError } from '../model/errors.ts';
 
 const MOST_BYTES = 1 << 20;
 
-function readSmallFile(file: string, key: string): string {
+export function readSmallFile(file: string, key: string): string {
   let cause: string;
   try {
     const stats = fs.statSync(file);

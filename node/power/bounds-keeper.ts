@@ -23,7 +23,7 @@ export class BoundsKeeper {
   asked: Bounds;
   /** Why the last attempt to keep them failed. */
   fault: string | null = null;
-  readonly #parts: KeeperParts;
+  #parts: KeeperParts;
   #saved: Bounds;
   #unsaved: string | null = null;
   #batteryWatts: number | null = null;
@@ -43,6 +43,16 @@ export class BoundsKeeper {
   /** The bound in force now. */
   get watts(): number | null {
     return this.#parts.file && lowest(this.lastingWatts, this.#batteryWatts);
+  }
+
+  /** Without a file it is as after a start in observe mode: the bounds are forgotten, on the disk too. */
+  reconfigure({ config, file }: Pick<KeeperParts, 'config' | 'file'>): void {
+    if (file !== this.#parts.file) {
+      if (!file) this.#forget();
+      [this.#saved, this.#unsaved, this.#guardedWatts, this.fault] = [NO_BOUNDS, null, null, null];
+    }
+    this.#parts = { ...this.#parts, config, file };
+    if (config.batteryCeilingWatts === undefined) this.forgetBattery();
   }
 
   ask(bounds: Bounds): void {
@@ -100,5 +110,14 @@ export class BoundsKeeper {
       mostWatts: mostWatts === Infinity ? null : mostWatts,
       trouble: keeps ? null : (this.fault ?? this.#unsaved ?? (soft ? SOFT_DRIVER : obstacle)),
     };
+  }
+
+  #forget(): void {
+    this.asked = NO_BOUNDS;
+    try {
+      this.#parts.file?.save(NO_BOUNDS);
+    } catch (error) {
+      this.#parts.log.warn({ reason: messageOf(error) }, 'The saved allowance or ceiling could not be removed');
+    }
   }
 }

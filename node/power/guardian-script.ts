@@ -57,3 +57,25 @@ while :; do
   esac
 done
 `;
+
+/**
+ * `wattmesh-guardian DIR`, for where a guardian inside the agent's container would die with it. It serves one agent
+ * after another. A guardian that has an agent ignores SIGTERM, so this ends only after that agent has.
+ */
+export const STANDALONE_GUARDIAN = `#!/usr/bin/env bash
+# Restores the power limits if the agent dies or stands still. Set the agent's power.guardianDir to DIR.
+case $1 in '' | -*) echo 'usage: wattmesh-guardian DIR' >&2; exit 1 ;; esac
+umask 077
+mkdir -p "$1" && cd "$1" || exit 1
+for pipe in orders replies; do [ -p $pipe ] || mkfifo $pipe || exit 1; done
+
+guard() {${GUARDIAN_SCRIPT}}
+
+trap 'kill $! 2>/dev/null; until wait; do :; done; exit 0' HUP INT TERM
+while [ -p orders ] && [ -p replies ]; do
+  (exec <orders >replies 2>/dev/null; guard) &
+  wait $!
+done
+echo "wattmesh-guardian: the pipes in $1 are gone" >&2
+exit 1
+`;

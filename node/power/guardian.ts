@@ -1,41 +1,20 @@
-import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import fs from 'node:fs';
-import type { Readable, Writable } from 'node:stream';
 import type { Clock } from '../runtime/clock.ts';
 import type { Log } from '../runtime/log.ts';
-import { GUARDIAN_SCRIPT } from './guardian-script.ts';
+import { spawnGuardian, type GuardianLink } from './guardian-link.ts';
 import type { JournalEntry } from './journal-format.ts';
 
-/** Debian's /bin/sh cannot read with a time-out; bash and BusyBox can. */
-const SHELLS = ['/bin/bash', '/usr/bin/bash', '/run/current-system/sw/bin/bash', '/bin/ash', '/bin/sh'];
 const START_MS = 10_000;
 const RETRY_MS = 1000;
 const STALL_MS = 5000;
 const STOP_MS = 2000;
 
-type Shell = ChildProcessByStdio<Writable, Readable, null>;
-
-export const NO_GUARDIAN = {
-  cause: 'The guardian, which restores the limits if the agent dies, did not start',
-  remedy: 'Install bash or BusyBox, without which no cap is set',
-};
-
-function findShell(): string {
-  return SHELLS.find((file) => fs.existsSync(file)) ?? '/bin/sh';
-}
-
-/** A spawn that failed leaves a handle with no process, which must not be signalled. */
-function kill(child: Shell | null | undefined): void {
-  if (child?.pid !== undefined) child.kill('SIGKILL');
-}
-
 /** Keeps a process beside the agent that restores the limits if the agent dies or stands still. */
 export class Guardian {
-  readonly #shell: string;
+  readonly #open: () => GuardianLink;
   readonly #clock: Clock;
   readonly #log: Log;
-  #child: Shell | null = null;
+  #link: GuardianLink | null = null;
   #retry: NodeJS.Timeout | undefined;
   #closed = false;
   #failing = false;
@@ -43,48 +22,24 @@ export class Guardian {
   #list = '=\n';
   #untilMs = 0;
 
-  constructor(clock: Clock, log: Log, shell = findShell()) {
-    this.#shell = shell;
+  constructor(clock: Clock, log: Log, open: () => GuardianLink = spawnGuardian) {
+    this.#open = open;
     this.#clock = clock;
     this.#log = log;
   }
 
   get running(): boolean {
-    return this.#child !== null && !this.#failing;
+    return this.#link !== null && !this.#failing;
   }
 
   get pid(): number | undefined {
-    return this.#child?.pid;
+    return this.#link?.pid;
   }
 
   /** Resolves with whether it came up. If not, it is tried again until `close`. */
-  async start(): Promise<boolean> {
-    let ready = false;
-    let child: Shell | undefined;
-    try {
-      // With a socket for its input, bash takes itself for a remote shell and would read ~/.bashrc.
-      const flags = this.#shell.endsWith('bash') ? ['--norc'] : [];
-      // A session of its own keeps it clear of signals to the agent's process group.
-      child = spawn(this.#shell, [...flags, '-c', GUARDIAN_SCRIPT, 'wattmesh-guardian'], {
-        stdio: ['pipe', 'pipe', 'ignore'],
-        detached: true,
-        cwd: '/',
-        env: {},
-      });
-      const ended = new Promise((resolve) => child?.once('exit', resolve).on('error', resolve));
-      child.stdin.on('error', () => undefined);
-      this.#child = child;
-      this.#send(`\n${this.#briefing()}`);
-      const greeted = once(child.stdout, 'data', { signal: AbortSignal.timeout(START_MS) });
-      ready = await Promise.race([greeted.then(() => true), ended.then(() => false)]);
-      if (ready) void ended.then(() => this.#replace());
-    } catch {
-      kill(child);
-    }
-    this.#failing = !ready;
-    if (!ready) this.#child = null;
-    if (!ready && !this.#closed) this.#retry = setTimeout(() => void this.start(), RETRY_MS).unref();
-    return ready;
+  start(): Promise<boolean> {
+    this.#closed = false;
+    return this.#connect();
   }
 
   /** Replaces what it would restore. */
@@ -99,8 +54,8 @@ export class Guardian {
   renew(untilMs: number): void {
     this.#untilMs = untilMs;
     // A pipe that stays full is no longer being read. The successor is told everything.
-    this.#fullSinceMs = this.#child?.stdin.writableLength ? (this.#fullSinceMs ?? this.#clock()) : null;
-    if (this.#clock() - (this.#fullSinceMs ?? Infinity) > STALL_MS) kill(this.#child);
+    this.#fullSinceMs = this.#link?.orders.writableLength ? (this.#fullSinceMs ?? this.#clock()) : null;
+    if (this.#clock() - (this.#fullSinceMs ?? Infinity) > STALL_MS) this.#link?.abandon();
     else this.#send(this.#lease());
   }
 
@@ -108,17 +63,39 @@ export class Guardian {
   async close(): Promise<void> {
     this.#closed = true;
     clearTimeout(this.#retry);
-    const child = this.#child;
-    if (!child) return;
-    child.stdin.end();
-    await once(child, 'exit', { signal: AbortSignal.timeout(STOP_MS) }).catch(() => kill(child));
+    const link = this.#link;
+    if (!link) return;
+    link.orders.end();
+    const timer = setTimeout(() => link.abandon(), STOP_MS);
+    await Promise.race([link.ended, once(AbortSignal.timeout(2 * STOP_MS), 'abort')]);
+    clearTimeout(timer);
+  }
+
+  async #connect(): Promise<boolean> {
+    let ready = false;
+    try {
+      const { orders, replies, ended } = (this.#link = this.#open());
+      orders.on('error', () => undefined);
+      this.#send(`\n${this.#briefing()}`);
+      const greeted = once(replies, 'data', { signal: AbortSignal.timeout(START_MS) });
+      ready = await Promise.race([greeted.then(() => true), ended.then(() => false)]);
+      if (ready) void ended.then(() => this.#replace());
+      // Behind named pipes, a successor may take over without their closing. It greets too, and knows nothing yet.
+      replies.on('data', () => this.#send(this.#briefing()));
+    } catch {
+      this.#link?.abandon();
+    }
+    this.#failing = !ready;
+    if (!ready) this.#link = null;
+    if (!ready && !this.#closed) this.#retry = setTimeout(() => void this.#connect(), RETRY_MS).unref();
+    return ready;
   }
 
   #replace(): void {
-    this.#child = this.#fullSinceMs = null;
+    this.#link = this.#fullSinceMs = null;
     if (this.#closed) return;
     this.#log.warn('The guardian ended; starting another');
-    void this.start();
+    void this.#connect();
   }
 
   /** The first line gives it time to read the list, which a lease that is about to end might cut in two. */
@@ -131,6 +108,6 @@ export class Guardian {
   }
 
   #send(text: string): void {
-    this.#child?.stdin.write(text);
+    this.#link?.orders.write(text);
   }
 }

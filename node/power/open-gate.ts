@@ -5,7 +5,8 @@ import type { Log } from '../runtime/log.ts';
 import { BoundsFile, NO_BOUNDS } from './bounds-file.ts';
 import { BoundsKeeper } from './bounds-keeper.ts';
 import { lockDataDir } from './data-lock.ts';
-import { Guardian, NO_GUARDIAN } from './guardian.ts';
+import { noGuardian, reachGuardian } from './guardian-link.ts';
+import { Guardian } from './guardian.ts';
 import { findHardware, type Hardware, lackOf } from './hardware.ts';
 import type { JournalEntry } from './journal-format.ts';
 import { Journal } from './journal.ts';
@@ -53,7 +54,8 @@ function checkHardware(config: PowerConfig, hardware: Hardware, enforce: boolean
 export async function openGate(config: PowerConfig, options: GateOptions): Promise<Gate> {
   const { dataDir, enforce, clock, log, files = sysfs } = options;
   const unlock = await lockDataDir(dataDir);
-  const guardian = new Guardian(clock, log);
+  const { guardianDir } = config;
+  const guardian = new Guardian(clock, log, guardianDir === undefined ? undefined : () => reachGuardian(guardianDir));
   try {
     const journal = new Journal(dataDir, config.procRoot);
     const boundsFile = new BoundsFile(dataDir);
@@ -61,21 +63,30 @@ export async function openGate(config: PowerConfig, options: GateOptions): Promi
     const found = boundsFile.exists ? await findHardware(config, files) : null;
     const inherited = found ? inheritance(found, journal) : [];
     const stuck = inherited.length > 0 ? null : undoEarlierRun(files, journal, log);
-    const ban = stuck ?? (enforce ? null : 'control.mode is observe');
     const hardware = found ?? (await findHardware(config, files));
-    checkHardware(config, hardware, enforce, log);
-    if (ban === null && hardware.drivers.length > 0 && !(await guardian.start())) {
-      throw new SettingError('control.mode', NO_GUARDIAN.cause, NO_GUARDIAN.remedy);
-    }
-    const keeper = new BoundsKeeper({ config, files, file: ban === null ? boundsFile : null, log });
+    let guarded = false;
+    const arm = async (): Promise<void> => {
+      checkHardware(config, hardware, true, log);
+      guarded ||= stuck !== null || hardware.drivers.length === 0 || (await guardian.start());
+      if (guarded) return;
+      await guardian.close();
+      const { cause, remedy } = noGuardian(guardianDir);
+      throw new SettingError(guardianDir === undefined ? 'control.mode' : 'power.guardianDir', cause, remedy);
+    };
+    if (enforce) await arm();
+    else checkHardware(config, hardware, false, log);
+    const keeper = new BoundsKeeper({ config, files, file: enforce && stuck === null ? boundsFile : null, log });
     return new PowerGate({
       hardware,
       journal,
       guardian,
       keeper,
       inherited,
-      ban,
+      stuck,
+      enforce,
       floorWatts: config.floorWatts,
+      boundsFile,
+      arm,
       clock,
       log,
       unlock,

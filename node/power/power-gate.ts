@@ -1,3 +1,4 @@
+import type { PowerConfig } from '../config/power.ts';
 import { lowest, type Standing } from '../model/bounds.ts';
 import { messageOf } from '../model/errors.ts';
 import { sum } from '../model/numbers.ts';
@@ -5,6 +6,7 @@ import type { PowerReading } from '../model/readings.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Log } from '../runtime/log.ts';
 import { BiteWatch } from './bite.ts';
+import type { BoundsFile } from './bounds-file.ts';
 import type { BoundsKeeper } from './bounds-keeper.ts';
 import { CpuLoadReader } from './cpu-load.ts';
 import { DriverChoice } from './driver-choice.ts';
@@ -24,8 +26,12 @@ export interface GateParts {
   /** What an earlier run left in force under a bound. It is taken over as it stands. */
   readonly inherited: readonly JournalEntry[];
   /** Why nothing may be written for as long as this gate is open, or null. */
-  readonly ban: string | null;
+  readonly stuck: string | null;
+  readonly enforce: boolean;
   readonly floorWatts: number | undefined;
+  readonly boundsFile: BoundsFile;
+  /** Checks that the host can enforce, and starts the guardian. */
+  readonly arm: () => Promise<void>;
   readonly clock: Clock;
   readonly log: Log;
   readonly unlock: () => Promise<void>;
@@ -37,7 +43,7 @@ const REPORT_GAP_MS = 60_000;
 const UNLEASED_MS = 120_000;
 
 export class PowerGate implements Gate {
-  readonly #parts: GateParts;
+  #parts: GateParts;
   readonly #choice: DriverChoice;
   readonly #load: CpuLoadReader;
   readonly #bite = new BiteWatch();
@@ -92,8 +98,9 @@ export class PowerGate implements Gate {
   }
 
   get obstacle(): string | null {
-    const { ban, clock, guardian } = this.#parts;
+    const { stuck, enforce, clock, guardian } = this.#parts;
     if (this.#closed) return 'the agent is stopping';
+    const ban = stuck ?? (enforce ? null : 'control.mode is observe');
     const obstacle = ban ?? this.#unrestored ?? this.#choice.obstacle(clock());
     return obstacle ?? (guardian.running ? null : 'the guardian is not running');
   }
@@ -157,10 +164,26 @@ export class PowerGate implements Gate {
     }
   }
 
+  /** A guardian that has been started stays, with nothing to watch while the mode is observe. */
+  async arm(): Promise<void> {
+    if (!this.#parts.enforce && !this.#closed) await this.#parts.arm();
+  }
+
+  reconfigure(config: PowerConfig, enforce: boolean): void {
+    const { keeper, boundsFile, stuck, floorWatts, enforce: enforced } = this.#parts;
+    if (config.floorWatts !== floorWatts) this.#floorWatts = config.floorWatts ?? null;
+    this.#parts = { ...this.#parts, enforce, floorWatts: config.floorWatts };
+    keeper.reconfigure({ config, file: enforce && stuck === null ? boundsFile : null });
+    if (enforce === enforced) return;
+    this.#resting = false;
+    this.release();
+    keeper.save();
+  }
+
   async close(): Promise<void> {
     if (this.#closed) return;
     this.#closed = true;
-    const { guardian, journal, keeper, ban, unlock, log } = this.#parts;
+    const { guardian, journal, keeper, stuck, unlock, log } = this.#parts;
     keeper.forgetBattery();
     this.#resting = false;
     this.release();
@@ -168,7 +191,7 @@ export class PowerGate implements Gate {
     // Limits that stay at a bound still need their way back.
     const stays = keeper.watts !== null && this.#choice.current?.holdsWatts;
     try {
-      if (ban === null && this.#unrestored === null && !stays) journal.remove();
+      if (stuck === null && this.#unrestored === null && !stays) journal.remove();
     } catch (error) {
       log.warn({ reason: messageOf(error) }, 'The journal could not be removed');
     }

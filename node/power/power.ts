@@ -1,3 +1,4 @@
+import type { PowerConfig } from '../config/power.ts';
 import type { Standing } from '../model/bounds.ts';
 import type { PowerReading, WattsOrigin } from '../model/readings.ts';
 
@@ -32,7 +33,7 @@ export type GateResult =
   /** Nothing of ours is in force: observe mode, a locked zone, a full disk under the journal, a lapsed lease. */
   | { readonly kind: 'refused'; readonly reason: string };
 
-/** The one way to a host's power limits. No method throws. */
+/** The one way to a host's power limits. No method throws but `arm`. */
 export interface Gate {
   readonly info: PowerInfo;
   /** Why `hold` would be refused now, or null. */
@@ -47,6 +48,10 @@ export interface Gate {
   hold(lease: CapLease): GateResult;
   /** Puts the original limits back, within the bounds. Cheap when they already are. */
   release(): void;
+  /** Comes before a change to enforcing. Rejects for what would keep an agent from starting in that mode. */
+  arm(): Promise<void>;
+  /** Takes up a new mode, floor or battery ceiling. */
+  reconfigure(config: PowerConfig, enforce: boolean): void;
   /** Releases, and ends the guardian. */
   close(): Promise<void>;
 }

@@ -15,14 +15,16 @@ const COMMIT_TIMEOUT_MS = 5000;
 export interface CoordinatorParts {
   readonly replica: Pick<Replica<SharedState, SharedCommand>, 'state' | 'leadership' | 'quorumAgeMs' | 'propose'>;
   readonly host: string;
+  /** Read at each use, since a reload may change it. */
   readonly enforces: boolean;
   readonly log: Log;
 }
 
 export class CoordinatorLoop {
-  readonly #jobs: readonly ElasticJob[];
+  #jobs: readonly ElasticJob[];
   readonly #parts: CoordinatorParts;
   #coordinator: Coordinator | null = null;
+  #outdated = false;
   #committing = false;
   /** The revision whose flight this process has carried out. */
   #carriedOut = 0;
@@ -30,6 +32,12 @@ export class CoordinatorLoop {
   constructor(jobs: readonly ElasticJob[], parts: CoordinatorParts) {
     this.#jobs = jobs;
     this.#parts = parts;
+  }
+
+  /** An action in flight is judged by the settings under which it began. */
+  replaceJobs(jobs: readonly ElasticJob[]): void {
+    this.#jobs = jobs;
+    this.#outdated = true;
   }
 
   hear(host: string, report: ManagerReport, nowMs: number): void {
@@ -57,8 +65,10 @@ export class CoordinatorLoop {
     const { replica } = this.#parts;
     if (replica.quorumAgeMs() === null) return null;
     const { term } = replica.leadership;
-    if (this.#coordinator?.term !== term)
+    if (this.#coordinator?.term !== term || (this.#outdated && !this.#committing && !replica.state.elastic?.flight)) {
       this.#coordinator = new Coordinator(term, new Map(this.#jobs.map(({ name, settings }) => [name, settings])));
+      this.#outdated = false;
+    }
     return this.#coordinator;
   }
 
@@ -90,7 +100,9 @@ export class CoordinatorLoop {
     if (bar !== null) return bar;
     this.#parts.log.info(action, 'carrying out an action');
     try {
-      await this.#jobs.find(({ name }) => name === action.job)?.carryOut(action, signal);
+      const job = this.#jobs.find(({ name }) => name === action.job);
+      if (!job) throw new Error('the job is no longer elastic');
+      await job.carryOut(action, signal);
       return null;
     } catch (error) {
       return `on ${this.#parts.host}: ${messageOf(error)}`;

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { spawnGuardian } from '../../node/power/guardian-link.ts';
 import { Guardian } from '../../node/power/guardian.ts';
 import { monotonicMs } from '../../node/runtime/clock.ts';
 import { recordingLog, scratchDir, until } from '../support/helpers.ts';
@@ -14,7 +15,11 @@ const NEVER_MS = 600_000;
 async function startGuardian(shell = process.env.GUARDIAN_SHELL) {
   const dir = scratchDir();
   const time = { aheadMs: 0 };
-  const guardian = new Guardian(() => monotonicMs() + time.aheadMs, recordingLog().log, shell);
+  const guardian = new Guardian(
+    () => monotonicMs() + time.aheadMs,
+    recordingLog().log,
+    () => spawnGuardian(shell),
+  );
   onTestFinished(() => guardian.close());
   const started = await guardian.start();
   const entry = (name, holds, original = '150') => {

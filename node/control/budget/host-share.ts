@@ -22,19 +22,20 @@ export class HostShare {
   standing: Standing = UNBOUND;
   /** Raft holds a budget. */
   budgeted = false;
+  /** `control.budgetWatts`. */
+  fileWatts: number | null;
 
-  readonly #fileWatts: number | null;
   #heard = { term: 0, version: 0 };
   #gauge: AppetiteGauge | null = null;
   #highestDrawWatts = 0;
 
   constructor(fileWatts: number | null, savedWatts: number | null) {
-    this.#fileWatts = fileWatts;
+    this.fileWatts = fileWatts;
     this.allowanceWatts = savedWatts;
   }
 
   get #active(): boolean {
-    return this.budgeted || this.#fileWatts !== null || this.allowanceWatts !== null;
+    return this.budgeted || this.fileWatts !== null || this.allowanceWatts !== null;
   }
 
   /** For a grant that the lease has accepted. One that was overtaken must not bring back a higher allowance. */
@@ -69,7 +70,7 @@ export class HostShare {
     const bottomWatts = this.#gauge?.bottomWatts ?? null;
     const appetite = jobs ? this.#gauge?.appetite : null;
     return {
-      fileWatts: this.#fileWatts,
+      fileWatts: this.fileWatts,
       ...this.#heard,
       mostWatts: mostWatts ?? boundWatts ?? expectedWatts,
       firm: mostWatts !== null,

@@ -4,8 +4,7 @@ import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
-import { fileURLToPath } from 'node:url';
-import { UserError } from '../../model/errors.ts';
+import { builtFile } from '../../runtime/built-file.ts';
 
 const STOP_TIMEOUT_MS = 10_000;
 const REQUEST_TIMEOUT_MS = 2000;
@@ -17,6 +16,7 @@ export interface AgentSettings {
   mesh?: Record<string, unknown>;
   power?: Record<string, unknown>;
   control?: Record<string, unknown>;
+  verification?: Record<string, unknown>;
   jobs?: Record<string, unknown>[];
   dataDir?: string;
   logLevel?: string;
@@ -49,14 +49,7 @@ export interface Exit {
   readonly signal: NodeJS.Signals | null;
 }
 
-/** The built program, whether this code runs from the sources or from an installed bundle. */
-export function programFile(): string {
-  for (let dir = path.dirname(fileURLToPath(import.meta.url)); dir !== path.dirname(dir); dir = path.dirname(dir)) {
-    const file = path.join(dir, 'dist', 'wattmesh.js');
-    if (fs.existsSync(file)) return file;
-  }
-  throw new UserError('dist/wattmesh.js is missing', 'Run npm run build');
-}
+export const programFile = (): string => builtFile('wattmesh.js');
 
 /** Kills `child` if this process ends first, even by `kill -9`: a shell waits on a pipe that only we hold open. */
 function tieToThisProcess(child: ChildProcess): void {
@@ -122,11 +115,19 @@ export class AgentProcess {
     const { prefix = [], program = [process.execPath, programFile()] } = this.#launch;
     const [command, ...args] = [...prefix, ...program, 'agent', '--config', this.configFile];
     const log = fs.openSync(this.logFile, 'a');
+    // A variable meant for this machine's own agent could point a modelled host's at the real hardware.
+    const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('WATTMESH_')));
     // In a process group of its own, so that Ctrl-C reaches only its owner, which stops it in good order.
-    this.#child = spawn(command, args, { stdio: ['ignore', log, log], detached: true });
+    this.#child = spawn(command, args, { stdio: ['ignore', log, log], detached: true, env });
     fs.closeSync(log);
     this.#child.on('error', (error) => fs.appendFileSync(this.logFile, `${error.message}\n`));
     if (this.#child.pid !== undefined) tieToThisProcess(this.#child);
+  }
+
+  /** Has the running agent take up `settings`. */
+  reload(): void {
+    this.writeConfig();
+    this.signal('SIGHUP');
   }
 
   signal(signal: NodeJS.Signals): void {
