@@ -1,13 +1,14 @@
 import fs from 'node:fs';
+import { AccountStore } from '../accounts/account-store.ts';
+import { Accounts } from '../accounts/accounts.ts';
 import { formatHostPort } from '../config/fields.ts';
 import type { Config } from '../config/schema.ts';
-import { memberRoutes } from '../consensus/member-routes.ts';
 import { openReplica } from '../consensus/open-replica.ts';
 import { sharedStateMachine } from '../control/shared-state.ts';
-import { agentRoutes } from '../http/agent-routes.ts';
+import { EventStore } from '../events/event-store.ts';
 import type { StatusAnswer } from '../http/answers.ts';
-import { budgetRoutes } from '../http/budget-routes.ts';
-import { probeRoutes } from '../http/probe-routes.ts';
+import type { Route } from '../http/route.ts';
+import { Series } from '../http/series.ts';
 import { startServer } from '../http/server.ts';
 import { statusOf } from '../http/status.ts';
 import { createMesh } from '../mesh/create-mesh.ts';
@@ -22,10 +23,13 @@ import { followElasticity } from './lazy-elasticity.ts';
 import { LiveSettings } from './live-settings.ts';
 import { Loops } from './loops.ts';
 import type { Parts } from './parts.ts';
+import { routesOf } from './routes.ts';
 import { Secrets } from './secrets.ts';
+import { Trials } from './trials.ts';
 
 export interface Agent {
   readonly settings: LiveSettings;
+  routes(): Route[];
   stop(): Promise<void>;
 }
 
@@ -42,7 +46,7 @@ function prepareDataDir(dataDir: string): void {
 }
 
 /** No cap but a saved bound can be set until the last step, so whatever fails before it leaves the host as it was. */
-async function startParts(settings: LiveSettings, log: Log, defer: (undo: Undo) => void): Promise<void> {
+async function startParts(settings: LiveSettings, log: Log, defer: (undo: Undo) => void): Promise<Agent['routes']> {
   const { config } = settings;
   const { name, dataDir } = config;
   prepareDataDir(dataDir);
@@ -69,8 +73,13 @@ async function startParts(settings: LiveSettings, log: Log, defer: (undo: Undo) 
   await sources.open();
   settings.prepare((next) => sources.prepare(next));
 
-  const view = new View();
-  const parts: Parts = { config, settings, mesh, replica, calls: new Calls({ mesh, replica }), view, clock, log };
+  const events = await EventStore.open(dataDir, log);
+  const accounts = new Accounts(await AccountStore.open(dataDir, log));
+  defer(() => events.flush());
+  defer(() => accounts.close());
+
+  const [view, calls] = [new View(), new Calls({ mesh, replica })];
+  const parts: Parts = { config, settings, mesh, replica, calls, events, accounts, view, clock, log };
   const loops = new Loops(parts, gate, sources);
   defer(() => loops.stop());
   defer(await followElasticity({ ...parts, sources }));
@@ -78,19 +87,17 @@ async function startParts(settings: LiveSettings, log: Log, defer: (undo: Undo) 
     view.record(name, loops.host.sample, clock());
     return statusOf({ config, replica, view, nowMs: clock(), reload: settings.lastReload });
   };
-  const routes = [
-    ...agentRoutes({ status, replica, mesh }),
-    ...budgetRoutes({ config, status, replica, view, gate, host: loops.host }),
-    ...memberRoutes(replica),
-    ...probeRoutes({ config, loops, replica, clock }),
-  ];
+  const [series, trials] = [new Series(status, clock), new Trials({ ...parts, gate, host: loops.host })];
+  defer(() => trials.end('the agent stopped'));
+  const fixedRoutes = routesOf({ ...parts, replica, status, gate, loops, series, trials });
+  const routes = (): Route[] => [...fixedRoutes, ...sources.routes];
   const server = await startServer({
     listen: config.http.listen,
     get token() {
       return secrets.token;
     },
     get routes() {
-      return [...routes, ...sources.routes];
+      return routes();
     },
     log,
   });
@@ -99,8 +106,10 @@ async function startParts(settings: LiveSettings, log: Log, defer: (undo: Undo) 
   await mesh.start();
   replica.start();
   loops.start();
+  defer(series.start());
   const { mode, strategy } = config.control;
   log.info({ name, mode, strategy, ...gate.info, http: formatHostPort(config.http.listen) }, 'agent started');
+  return routes;
 }
 
 /** Starts the parts in order. Stopping, or a failed start, undoes them in reverse. */
@@ -118,10 +127,9 @@ export async function startAgent(config: Config, log: Log): Promise<Agent> {
     }
   };
   try {
-    await startParts(settings, log, (undo) => undos.push(undo));
+    return { settings, routes: await startParts(settings, log, (undo) => undos.push(undo)), stop };
   } catch (error) {
     await stop();
     throw error;
   }
-  return { settings, stop };
 }

@@ -54,14 +54,17 @@ export interface Gathered<Answer> {
 export interface Call<Request, Answer> {
   /** Any member, or this agent. Rejects with a CallError; a request that got no answer may still have been carried out. */
   one(host: string, request: Request, signal: AbortSignal): Promise<Answer>;
-  /** Every member, and this agent. Never rejects. */
-  all(request: Request, signal: AbortSignal): Promise<Gathered<Answer>>;
+  /** Every member and this agent, or `only` one of them. Never rejects. */
+  all(request: Request, signal: AbortSignal, only?: string | null): Promise<Gathered<Answer>>;
 }
 
 interface CallParts {
   readonly mesh: Pick<Mesh, 'self' | 'channel' | 'peers'>;
   readonly replica: Pick<Replica<unknown, unknown>, 'members' | 'leadership'>;
 }
+
+/** How large each answer may be when so many hosts are asked. */
+export const answerBytes = (hosts: number): number => Math.floor(Math.min(MOST_ANSWER_BYTES, MOST_TOTAL_BYTES / hosts));
 
 const unreachable = (reason: string): Outcome => ({ kind: 'unreachable', reason });
 
@@ -103,8 +106,8 @@ export class Calls {
         if (answer instanceof CallError) throw answer;
         return answer;
       },
-      all: async (request, signal) => {
-        const hosts = this.#hosts();
+      all: async (request, signal, only = null) => {
+        const hosts = this.#hosts().filter((host) => host === (only ?? host));
         const outcomes = await this.#ask(hosts, name, request, signal, WAIT_MS.all);
         const gathered: Gathered<Answer> = { answers: new Map(), missing: [] };
         for (const host of hosts) {
@@ -153,8 +156,7 @@ export class Calls {
         if (awaited.delete(host)) outcomes.set(host, outcome);
         if (awaited.size === 0) finish();
       });
-      const mostBytes = Math.floor(Math.min(MOST_ANSWER_BYTES, MOST_TOTAL_BYTES / hosts.length));
-      this.#post(id, hosts, { kind: 'ask', name, request: toBytes(request), mostBytes });
+      this.#post(id, hosts, { kind: 'ask', name, request: toBytes(request), mostBytes: answerBytes(hosts.length) });
     });
   }
 

@@ -1,8 +1,12 @@
 import { randomInt } from 'node:crypto';
-import { HostController } from '../control/host-controller.ts';
+import { HostController, type Readings } from '../control/host-controller.ts';
 import type { Grant, Report } from '../control/protocol.ts';
 import type { StrategyKind } from '../control/strategy.ts';
+import { Attendance } from '../control/verify/attendance.ts';
+import type { Trial } from '../control/verify/trial.ts';
+import { Recorder } from '../events/recorder.ts';
 import { messageOf } from '../model/errors.ts';
+import type { Cause } from '../model/event-kinds.ts';
 import type { Peer } from '../model/peer.ts';
 import type { Sample } from '../model/sample.ts';
 import type { Gate } from '../power/power.ts';
@@ -10,8 +14,9 @@ import type { JobSources } from './job-sources.ts';
 import type { Parts } from './parts.ts';
 
 const COMMIT_TIMEOUT_MS = 5000;
+const STOPPED: Cause = { kind: 'stop', reason: 'the agent stopped' };
 
-type HostParts = Pick<Parts, 'config' | 'replica' | 'clock' | 'log'> & {
+type HostParts = Pick<Parts, 'config' | 'replica' | 'events' | 'accounts' | 'clock' | 'log'> & {
   readonly gate: Gate;
   readonly sources: JobSources;
   readonly strategy: StrategyKind;
@@ -22,6 +27,9 @@ type HostParts = Pick<Parts, 'config' | 'replica' | 'clock' | 'log'> & {
 export class HostLoop {
   #parts: HostParts;
   readonly #controller: HostController;
+  readonly #recorder: Recorder;
+  readonly #attendance = new Attendance();
+  #trial: Trial | null = null;
   #reportedTo = { term: 0, leaderId: '' };
   #logged: { capped: boolean; unknownReason: string | null } = { capped: false, unknownReason: null };
   #stopped = false;
@@ -39,6 +47,7 @@ export class HostLoop {
       allowanceWatts: gate.bounds.allowanceWatts,
       firstSerial: randomInt(2 ** 31),
     });
+    this.#recorder = new Recorder({ ...parts, controller: this.#controller });
     this.#controller.follow(replica.leadership.term, replica.state);
     replica.watch(() => {
       const { term, leader } = replica.leadership;
@@ -53,6 +62,10 @@ export class HostLoop {
     return this.#controller.sample(this.#parts.clock());
   }
 
+  get metricsKnown(): boolean {
+    return this.#logged.unknownReason === null;
+  }
+
   /** Called once an interval. */
   async tick(): Promise<void> {
     const { gate, sources, clock } = this.#parts;
@@ -61,7 +74,9 @@ export class HostLoop {
     // The meter is read last, so that it covers the same time as the engine's counters.
     const power = gate.read();
     sources.cpuBusy = power.cpuBusy;
-    this.#controller.observe(clock(), { power, sources: jobs, obstacle: gate.obstacle });
+    const readings = { power, sources: jobs, obstacle: gate.obstacle };
+    this.#keepBooks(readings);
+    this.#controller.observe(clock(), readings);
     this.#act();
     this.#report();
     this.#commitWhatWasLearned();
@@ -86,8 +101,15 @@ export class HostLoop {
     this.#parts = { ...this.#parts, strategy };
     const { control, power } = this.#parts.config;
     this.#controller.reconfigure({ control, strategy, floorWatts: power.floorWatts ?? null });
-    this.#parts.gate.reconfigure(power, control.mode === 'enforce');
+    this.#parts.gate.reconfigure(power, control.mode === 'enforce' || this.#trial !== null);
     this.#act();
+  }
+
+  /** The gate is armed first. */
+  setTrial(trial: Trial | null): void {
+    this.#trial = trial;
+    this.#controller.trial = trial?.windows ?? null;
+    this.reconfigure();
   }
 
   setCeiling(ceilingWatts: number | null): void {
@@ -107,9 +129,28 @@ export class HostLoop {
     const { allowanceWatts } = this.#controller;
     if (allowanceWatts !== gate.bounds.allowanceWatts && !this.#stopped) gate.bound({ ...gate.bounds, allowanceWatts });
     const order = this.#controller.order(clock());
-    if (order.kind === 'hold' && !this.#stopped) gate.hold(order);
-    else gate.release();
-    this.#controller.bound(clock(), gate.standing);
+    const result = order.kind === 'hold' && !this.#stopped ? gate.hold(order) : null;
+    if (!result) gate.release();
+    const [nowMs, { standing }] = [clock(), gate];
+    this.#controller.bound(nowMs, standing);
+    this.#recorder.note({
+      nowMs,
+      boundWatts: standing.boundWatts,
+      ceilingWatts: standing.ceilingWatts,
+      capWatts: result?.kind === 'held' ? result.capWatts : null,
+      untilMs: order.kind === 'hold' ? order.untilMs : 0,
+      overruled: this.#stopped ? STOPPED : result?.kind === 'refused' ? { kind: 'fault', reason: result.reason } : null,
+    });
+  }
+
+  #keepBooks(readings: Readings): void {
+    const { gate, accounts, clock } = this.#parts;
+    const [nowMs, bounded] = [clock(), gate.standing.boundWatts !== null];
+    const window = this.#controller.window(nowMs);
+    const entry = this.#attendance.note(nowMs, readings, { window, bounded, wattsOrigin: gate.info.origin });
+    this.#trial?.record(entry);
+    // A trial's windows are not the cluster's.
+    accounts.record(this.#trial ? { ...entry, window: null } : entry);
   }
 
   #report(): void {

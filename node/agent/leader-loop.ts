@@ -2,6 +2,8 @@ import { Arbiter, type Authority } from '../control/arbiter.ts';
 import type { Grant, Report } from '../control/protocol.ts';
 import type { SharedCommand } from '../control/shared-state.ts';
 import type { StrategyKind } from '../control/strategy.ts';
+import { leaderDraw } from '../control/verify/windows.ts';
+import type { JobTokensAnswer } from '../http/tokens-answer.ts';
 import { memberById, type Peer } from '../model/peer.ts';
 import type { Parts } from './parts.ts';
 import { Treasury } from './treasury.ts';
@@ -46,6 +48,16 @@ export class LeaderLoop {
     this.#arbiter?.changeStrategy(this.#parts.config.control.interval, strategy.forLeader?.());
   }
 
+  /** After the settings of verification have changed. */
+  redraw(): void {
+    const { config, clock } = this.#parts;
+    if (this.#arbiter) this.#arbiter.windows = leaderDraw(config.verification, clock(), Math.random);
+  }
+
+  tokens(): JobTokensAnswer[] | null {
+    return this.#office()?.arbiter.tokens() ?? null;
+  }
+
   receive(from: Peer, report: Report): void {
     const { replica, view, send } = this.#parts;
     const member = memberById(replica.members, from.id);
@@ -85,8 +97,10 @@ export class LeaderLoop {
     const quorumAgeMs = replica.quorumAgeMs();
     if (quorumAgeMs === null) return null;
     const { term } = replica.leadership;
-    if (this.#arbiter?.term !== term)
+    if (this.#arbiter?.term !== term) {
       this.#arbiter = new Arbiter(term, config.control.interval, strategy.forLeader?.());
+      this.redraw();
+    }
     return { arbiter: this.#arbiter, authority: { nowMs: clock(), quorumAgeMs, state: replica.state } };
   }
 

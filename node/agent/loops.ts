@@ -14,10 +14,10 @@ const strategySettings = ({ control }: Config): unknown => [control.strategy, co
 /** Joins the host's loop to the leader's, here or across the mesh, and runs both. Made before the mesh starts. */
 export class Loops {
   readonly host: HostLoop;
+  readonly leader: LeaderLoop;
   /** When the last interval's work ended; null before the first. */
   turnedAtMs: number | null = null;
   readonly #parts: Parts;
-  readonly #leader: LeaderLoop;
   readonly #sharing: Sharing;
   #timer: NodeJS.Timeout | undefined;
   #stopped = false;
@@ -25,11 +25,11 @@ export class Loops {
   constructor(parts: Parts, gate: Gate, sources: JobSources) {
     const { mesh, config, settings } = parts;
     const strategy = strategyKind(config.control);
-    const reports = mesh.channel('reports', reportSchema, (from, report) => this.#leader.receive(from, report));
+    const reports = mesh.channel('reports', reportSchema, (from, report) => this.leader.receive(from, report));
     const grants = mesh.channel('grants', grantSchema, (from, grant) => this.host.receive(from, grant));
     this.#parts = parts;
     this.#sharing = new Sharing(parts);
-    this.#leader = new LeaderLoop({
+    this.leader = new LeaderLoop({
       ...parts,
       strategy,
       send: (id, grant) => (id === mesh.self.id ? this.host.receive(mesh.self, grant) : grants.send(id, grant)),
@@ -39,7 +39,7 @@ export class Loops {
       gate,
       sources,
       strategy,
-      send: (id, report) => (id === mesh.self.id ? this.#leader.receive(mesh.self, report) : reports.send(id, report)),
+      send: (id, report) => (id === mesh.self.id ? this.leader.receive(mesh.self, report) : reports.send(id, report)),
     });
     settings.prepare(async (next) => {
       if (next.control.mode === 'enforce') await gate.arm();
@@ -48,7 +48,8 @@ export class Loops {
     settings.watch((before) => {
       const same = isDeepStrictEqual(strategySettings(before), strategySettings(config));
       const changed = same ? undefined : strategyKind(config.control);
-      if (changed) this.#leader.changeStrategy(changed);
+      if (changed) this.leader.changeStrategy(changed);
+      if (!isDeepStrictEqual(before.verification, config.verification)) this.leader.redraw();
       this.host.reconfigure(changed);
     });
   }
@@ -71,7 +72,7 @@ export class Loops {
   async #tick(dueMs: number): Promise<void> {
     const { clock, config } = this.#parts;
     const { interval } = config.control;
-    this.#leader.tick();
+    this.leader.tick();
     await this.host.tick();
     if (this.#stopped) return;
     this.#sharing.share(this.host.sample);

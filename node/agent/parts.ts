@@ -1,6 +1,8 @@
+import type { Accounts } from '../accounts/accounts.ts';
 import type { Config } from '../config/schema.ts';
 import type { Replica } from '../consensus/replica.ts';
 import type { SharedCommand, SharedState } from '../control/shared-state.ts';
+import type { EventStore } from '../events/event-store.ts';
 import type { Mesh } from '../mesh/mesh.ts';
 import type { View } from '../model/view.ts';
 import type { Clock } from '../runtime/clock.ts';
@@ -16,6 +18,8 @@ export interface Parts {
   readonly mesh: Mesh;
   readonly replica: Replica<SharedState, SharedCommand>;
   readonly calls: Calls;
+  readonly events: EventStore;
+  readonly accounts: Accounts;
   readonly view: View;
   readonly clock: Clock;
   readonly log: Log;

@@ -2,9 +2,11 @@
 import fs from 'node:fs';
 import type { Command } from 'commander';
 import { formatHostPort, parseHostPort } from '../config/fields.ts';
+import type { Config } from '../config/schema.ts';
 import { readSecretFile } from '../config/secret-file.ts';
 import { codeOf, messageOf, UserError } from '../model/errors.ts';
 import { configOption, DEFAULT_CONFIG_FILE, jsonOption } from './options.ts';
+import { printable } from './table.ts';
 
 const DEFAULT_ADDRESS = '127.0.0.1:7401';
 const TIMEOUT_MS = 8000;
@@ -25,10 +27,15 @@ export function withClientOptions(command: Command, { changes = false } = {}): C
   return command.addOption(jsonOption());
 }
 
-async function fromConfig(file: string): Promise<{ address: string; tokenFile?: string | undefined }> {
+/** A client needs no file, unless one was named. */
+export async function clientConfig(file: string): Promise<Config> {
   const { loadConfig, parseConfig } = await import('../config/load.ts');
   const missing = file === DEFAULT_CONFIG_FILE && !fs.existsSync(file);
-  const { listen, tokenFile } = (missing ? parseConfig('', file, process.env) : loadConfig(file)).http;
+  return missing ? parseConfig('', file, process.env) : loadConfig(file);
+}
+
+async function fromConfig(file: string): Promise<{ address: string; tokenFile?: string | undefined }> {
+  const { listen, tokenFile } = (await clientConfig(file)).http;
   const host = listen.host === '0.0.0.0' ? '127.0.0.1' : listen.host === '::' ? '::1' : listen.host;
   return { address: formatHostPort({ host, port: listen.port }), tokenFile };
 }
@@ -67,8 +74,19 @@ export async function ask<Answer>(
   );
   const answer: unknown = await response.json().catch(() => undefined);
   if (response.ok && answer instanceof Object) return answer as Answer;
-  if (answer instanceof Object && 'error' in answer) throw new UserError(String(answer.error));
+  const error = answer instanceof Object && 'error' in answer ? String(answer.error) : null;
+  if (error?.startsWith('There is no such route'))
+    throw new UserError(`The agent at ${address} is too old for this`, 'Upgrade it, or name another with --agent');
+  if (error !== null) throw new UserError(printable(error));
   throw new UserError(`What answers at ${address} is not a wattmesh agent`, 'Use the port of its http.listen');
+}
+
+/** With those parameters that have a value. */
+export function withQuery(path: string, parameters: Record<string, string | number | undefined>): string {
+  const given = Object.entries(parameters).flatMap(([name, value]) =>
+    value === undefined ? [] : [[name, String(value)]],
+  );
+  return `${path}?${new URLSearchParams(Object.fromEntries(given) as Record<string, string>).toString()}`;
 }
 
 /** Prints `answer` as JSON or as text, as `--json` says. */

@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { UserError } from '../model/errors.ts';
+import { print } from './client.ts';
 import { withHelp } from './help.ts';
 import { configOption, jsonOption } from './options.ts';
 
@@ -37,7 +38,7 @@ export function doctorCommand(): Command {
         throw new UserError(`--wait: ${JSON.stringify(wait)} is not a duration of at most 10m`, 'Try 30s');
       }
       const report = await examine(loadConfig(config), { probe: probe ?? false, waitMs });
-      console.log(json ? JSON.stringify(report, null, 2) : formatReport(report));
+      print({ json }, report, formatReport);
       if (report.problems.some(({ severity }) => severity === 'error')) process.exitCode = 1;
     });
 }

@@ -12,8 +12,13 @@ const COLUMNS: Column<MemberAnswer>[] = [
   { title: 'CONNECTED', cell: ({ connected }) => (connected === null ? '-' : connected ? 'yes' : 'no') },
 ];
 
-function formatMembers({ self, leader, term, problem, members }: MembersAnswer): string {
-  const parts = [printable(`Seen from ${self}: ${leader === null ? 'no leader' : `${leader} leads`} in term ${term}.`)];
+export function formatViewpoint({ self, leader, term }: Pick<MembersAnswer, 'self' | 'leader' | 'term'>): string {
+  return printable(`Seen from ${self}: ${leader === null ? 'no leader' : `${leader} leads`} in term ${term}.`);
+}
+
+function formatMembers(answer: MembersAnswer): string {
+  const { problem, members } = answer;
+  const parts = [formatViewpoint(answer)];
   if (problem !== null) parts.push(printable(`Problem: ${problem}.`));
   if (members.length > 0) parts.push(formatTable(COLUMNS, members));
   return parts.join('\n\n');

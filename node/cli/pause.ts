@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import type { PauseAnswer } from '../http/answers.ts';
-import { askNewer } from './ask-newer.ts';
-import { print, withClientOptions, type ClientOptions } from './client.ts';
+import { ask, print, withClientOptions, type ClientOptions } from './client.ts';
+import { NOT_CHANGED, withHelp } from './help.ts';
 import { printable } from './table.ts';
 
 const WITHIN = 'original limits, within any allowance or ceiling';
@@ -29,14 +29,15 @@ function formatResume(host: string | undefined, answer: PauseAnswer): string {
 }
 
 function switchCommand(name: 'pause' | 'resume', hostHelp: string, format: typeof formatResume): Command {
-  return withClientOptions(new Command(name).option('--host <name>', hostHelp), { changes: true })
-    .addHelpText('after', `\nExamples:\n  wattmesh ${name}\n  wattmesh ${name} --host host-2`)
-    .action(async ({ host, ...options }: ClientOptions & { host?: string }) => {
+  const command = withHelp(new Command(name), [`wattmesh ${name}`, `wattmesh ${name} --host host-2`], NOT_CHANGED);
+  return withClientOptions(command.option('--host <name>', hostHelp), { changes: true }).action(
+    async ({ host, ...options }: ClientOptions & { host?: string }) => {
       const answer = await (host === undefined
-        ? askNewer<PauseAnswer>(options, 'POST', `/v1/${name}`)
-        : askNewer<PauseAnswer>(options, 'POST', `/v1/${name}-host`, { host }));
+        ? ask<PauseAnswer>(options, 'POST', `/v1/${name}`)
+        : ask<PauseAnswer>(options, 'POST', `/v1/${name}-host`, { host }));
       print(options, answer, () => format(host, answer));
-    });
+    },
+  );
 }
 
 export function pauseCommand(): Command {

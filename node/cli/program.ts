@@ -6,23 +6,28 @@ import { budgetCommand } from './budget.ts';
 import { ceilingCommand } from './ceiling.ts';
 import { demoCommand } from './demo.ts';
 import { doctorCommand } from './doctor.ts';
+import { eventsCommand, explainCommand } from './events.ts';
 import { printError, wantsJson } from './failure.ts';
+import { initCommand } from './init.ts';
 import { intentCommand } from './intent.ts';
 import { keygenCommand } from './keygen.ts';
 import { membersCommand, recoverCommand, removeCommand, stepDownCommand } from './members.ts';
 import { pauseCommand, resumeCommand } from './pause.ts';
 import { planCommand } from './plan.ts';
+import { reportCommand } from './report.ts';
 import { restoreCommand } from './restore.ts';
 import { simulateCommand } from './simulate.ts';
 import { statusCommand } from './status.ts';
 import { sweepCommand } from './sweep.ts';
+import { trialCommand } from './trial.ts';
 
 /** In the order in which a newcomer needs them. */
 function commandGroups(): Record<string, Command[]> {
   return {
     'Try it, with no root and no setup:': [demoCommand(), simulateCommand()],
-    'Set up a host:': [keygenCommand(), doctorCommand(), agentCommand()],
-    'See what it does:': [statusCommand()],
+    'Set up a host:': [initCommand(), keygenCommand(), doctorCommand(), agentCommand()],
+    'See what it does:': [statusCommand(), eventsCommand(), explainCommand()],
+    'Prove the saving:': [trialCommand(), reportCommand()],
     'Steer it:': [pauseCommand(), resumeCommand(), intentCommand(), budgetCommand(), ceilingCommand()],
     'Look after the cluster:': [
       membersCommand(),

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { UserError } from '../model/errors.ts';
 import type { Restored } from '../power/restore.ts';
+import { print } from './client.ts';
 import { withHelp } from './help.ts';
 import { configOption, jsonOption } from './options.ts';
 
@@ -39,21 +40,25 @@ export function restoreCommand(): Command {
     .option('--unbound', 'forget the allowance and the ceiling, which otherwise stay; the budget may then be exceeded')
     .addOption(jsonOption())
     .action(async ({ config, discard, unbound, json }: Options) => {
-      const { loadConfig } = await import('../config/load.ts');
+      const { loadConfig, withOrigin } = await import('../config/load.ts');
       const { restoreBounds, restoreLimits } = await import('../power/restore-limits.ts');
       const settings = loadConfig(config);
-      const boundWatts = unbound ? null : await restoreBounds(settings);
+      const blame = (error: unknown): never => {
+        throw withOrigin(error, config);
+      };
+      const boundWatts = unbound ? null : await restoreBounds(settings).catch(blame);
       if (boundWatts !== null) {
         const text = `The limits are at this host's allowance or ceiling, ${boundWatts} W. --unbound lifts that too.`;
-        console.log(json ? JSON.stringify({ outcome: 'bound', boundWatts, limits: [] }, null, 2) : text);
+        print({ json }, { outcome: 'bound', boundWatts, limits: [] }, () => text);
         return;
       }
-      const recovery = await restoreLimits(settings, { discard, unbound });
+      const recovery = await restoreLimits(settings, { discard, unbound }).catch(blame);
       const { kind, limits } = recovery;
-      if (json) console.log(JSON.stringify({ outcome: kind, limits }, null, 2));
-      else if (limits.length > 0) console.log(limits.map(describe).join('\n'));
-      else if (kind === 'done') console.log(`Nothing to restore: ${settings.dataDir} records no cap in force.`);
-      if (kind === 'discarded' && !json) console.log('The journal is set aside; the present limits are the originals.');
+      const lines = limits.map(describe);
+      if (kind === 'done' && lines.length === 0)
+        lines.push(`Nothing to restore: ${settings.dataDir} records no cap in force.`);
+      if (kind === 'discarded') lines.push('The journal is set aside; the present limits are the originals.');
+      if (json || lines.length > 0) print({ json }, { outcome: kind, limits }, () => lines.join('\n'));
       if (recovery.kind === 'stuck') throw new UserError(recovery.cause, recovery.remedy);
     });
 }

@@ -3,12 +3,18 @@ import type { JobAnswer, NodeAnswer, StatusAnswer } from '../http/answers.ts';
 import { sum } from '../model/numbers.ts';
 import { formatBudget } from './budget.ts';
 import { ask, print, withClientOptions, type ClientOptions } from './client.ts';
-import { differences, INTENT_COLUMNS } from './intent.ts';
 import { formatElastic } from './elastic-status.ts';
+import { printError } from './failure.ts';
+import { NOT_ANSWERED, withHelp } from './help.ts';
+import { differences, INTENT_COLUMNS } from './intent.ts';
+import { formatViewpoint } from './members.ts';
 import { formatPausedHosts } from './pause.ts';
+import { keepPolling } from './polling.ts';
 import { formatFigure, formatTable, printable, type Column } from './table.ts';
 
 const percent = (share: number | null): string => formatFigure(share === null ? null : share * 100, 0, '%');
+
+const advises = (node: NodeAnswer): boolean => node.mode === 'observe' && !node.trial && node.proposedWatts !== null;
 
 function nodeColumns(leader: string | null, budgeted: boolean): Column<NodeAnswer>[] {
   const allowance: Column<NodeAnswer> = {
@@ -23,8 +29,7 @@ function nodeColumns(leader: string | null, budgeted: boolean): Column<NodeAnswe
     {
       title: 'CAP',
       figure: true,
-      cell: ({ mode, capWatts, proposedWatts }) =>
-        mode === 'observe' && proposedWatts !== null ? `(${proposedWatts.toFixed(1)})` : formatFigure(capWatts, 1),
+      cell: (node) => (advises(node) ? `(${formatFigure(node.proposedWatts, 1)})` : formatFigure(node.capWatts, 1)),
     },
     ...(budgeted ? [allowance] : []),
     { title: 'RECORDS/S', figure: true, cell: (node) => formatFigure(node.throughput) },
@@ -43,13 +48,17 @@ const JOB_COLUMNS: Column<JobAnswer>[] = [
   ...INTENT_COLUMNS,
 ];
 
+function formatReload({ reload }: Partial<StatusAnswer>): string {
+  if (reload?.error) return printable(`The last reload was refused, and the old settings stay: ${reload.error}`);
+  return reload?.pendingRestart.length ? `These settings wait for a restart: ${reload.pendingRestart.join(', ')}.` : '';
+}
+
 export function formatStatus(status: StatusAnswer): string {
-  const { self, leader, term, paused, problem, nodes, jobs, totalUtility, budget, elastic } = status;
+  const { leader, paused, problem, nodes, jobs, totalUtility, budget, elastic } = status;
   const utility = `Total utility: ${formatFigure(totalUtility, 2)} of ${formatFigure(sum(jobs.map(({ intent }) => intent.priority)), 2)}.`;
-  const headline = `Seen from ${self}: ${leader === null ? 'no leader' : `${leader} leads`} in term ${term}.`;
-  const advises = nodes.some((node) => node.mode === 'observe' && node.proposedWatts !== null);
   return [
-    printable(headline + (paused ? ' The cluster is paused.' : '')),
+    formatViewpoint(status) + (paused ? ' The cluster is paused.' : ''),
+    formatReload(status),
     formatPausedHosts(status),
     problem === null ? '' : printable(`Problem: ${problem}.`),
     budget ? formatBudget(budget) : '',
@@ -57,16 +66,46 @@ export function formatStatus(status: StatusAnswer): string {
     jobs.length > 0 ? formatTable(JOB_COLUMNS, jobs) : '',
     [...(jobs.length > 1 ? [utility] : []), ...differences(jobs)].join('\n'),
     elastic ? formatElastic(elastic) : '',
-    advises ? 'A cap in brackets is advice: the first that the host would try in enforce mode.' : '',
+    nodes.some(advises) ? 'A cap in brackets is advice: the first that the host would try in enforce mode.' : '',
   ]
     .filter((part) => part !== '')
     .join('\n\n');
 }
 
+/** On a terminal, each frame replaces the last. */
+function draw(text: string): void {
+  const { stdout } = process;
+  if (!stdout.isTTY || process.env.TERM === 'dumb') {
+    console.log(`${text}\n`);
+    return;
+  }
+  const [lines, room] = [text.split('\n'), (stdout.rows || 24) - 1];
+  const shown =
+    lines.length > room ? [...lines.slice(0, room - 1), `... and ${lines.length - room + 1} more lines`] : lines;
+  stdout.write(`\x1b[H${shown.map((line) => `${line.slice(0, (stdout.columns || 80) - 1)}\x1b[K\n`).join('')}\x1b[J`);
+}
+
+async function watch(options: ClientOptions): Promise<void> {
+  const clock = (): string => new Date().toTimeString().slice(0, 8);
+  let last = { time: '', text: '' };
+  await keepPolling(
+    async () => {
+      const status = await ask<StatusAnswer>(options, 'GET', '/v1/status');
+      last = { time: clock(), text: formatStatus(status) };
+      if (options.json) console.log(JSON.stringify(status));
+      else draw(`${last.time}  ${last.text}`);
+    },
+    (why) => (options.json ? printError(why) : draw(`${clock()}  ${why}\n\nAs of ${last.time}: ${last.text}`)),
+  );
+}
+
 export function statusCommand(): Command {
-  return withClientOptions(new Command('status'))
+  const examples = ['wattmesh status', 'wattmesh status --watch --agent host-2:7401'];
+  return withClientOptions(withHelp(new Command('status'), examples, NOT_ANSWERED))
     .description("show the leader, each host's power and cap, and each job's health")
-    .action(async (options: ClientOptions) => {
-      print(options, await ask<StatusAnswer>(options, 'GET', '/v1/status'), formatStatus);
+    .option('-w, --watch', 'show it anew each second, until Ctrl-C; with --json, as one line each time')
+    .action(async (options: ClientOptions & { watch?: true }) => {
+      if (options.watch) await watch(options);
+      else print(options, await ask<StatusAnswer>(options, 'GET', '/v1/status'), formatStatus);
     });
 }

@@ -2,11 +2,13 @@
 // A key that ends in File, Dir or Root is a path, and the loader resolves it against the configuration's folder.
 import * as z from 'zod';
 
+const DURATION = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/;
+const HOST_PORT = /^(?:\[([0-9a-fA-F:.]+)\]|([\w.-]+)):(\d{1,5})$/;
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 /** Milliseconds in text such as `500ms`, `2s` or `1.5h`; null if it is none. */
 export function parseDurationMs(text: string): number | null {
-  const [, amount, unit] = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/.exec(text.trim()) ?? [];
+  const [, amount, unit] = DURATION.exec(text.trim()) ?? [];
   const unitMs = UNIT_MS[unit ?? ''];
   return unitMs === undefined ? null : Number(amount) * unitMs;
 }
@@ -21,6 +23,7 @@ export function duration(leastMs = 1, mostMs = 86_400_000): z.ZodType<number, st
   const expected = 'expected a duration with its unit, such as 500ms, 2s or 5m';
   return z
     .string({ error: (issue) => (issue.input === undefined ? undefined : expected) })
+    .meta({ pattern: DURATION.source })
     .transform((text, context) => {
       const ms = parseDurationMs(text);
       if (ms !== null && ms >= leastMs && ms <= mostMs) return ms;
@@ -37,7 +40,7 @@ export interface HostPort {
 
 /** `host:port`, an IPv6 host in brackets; null if it is neither. */
 export function parseHostPort(text: string): HostPort | null {
-  const [, ipv6, name, digits] = /^(?:\[([0-9a-fA-F:.]+)\]|([\w.-]+)):(\d{1,5})$/.exec(text) ?? [];
+  const [, ipv6, name, digits] = HOST_PORT.exec(text) ?? [];
   const [host, port] = [ipv6 ?? name, Number(digits)];
   return host !== undefined && port >= 1 && port <= 65_535 ? { host, port } : null;
 }
@@ -50,6 +53,7 @@ export function hostPort(): z.ZodType<HostPort, string> {
   const expected = 'expected host:port, such as 10.0.0.5:7400, with a port from 1 to 65535';
   return z
     .string({ error: (issue) => (issue.input === undefined ? undefined : expected) })
+    .meta({ pattern: HOST_PORT.source })
     .transform((text, context) => {
       const parsed = parseHostPort(text);
       if (parsed === null) context.addIssue({ code: 'custom', message: expected, input: text });

@@ -4,11 +4,13 @@ import { MAX_JOBS, MAX_NAME_LENGTH } from '../model/limits.ts';
 import { LOG_LEVELS } from '../runtime/log.ts';
 import { controlSchema } from './control.ts';
 import { checkElastic, elasticSchema } from './elastic.ts';
-import { hostPort } from './fields.ts';
+import { formatDuration, hostPort } from './fields.ts';
 import { prioritySchema, sloSchema } from './intent.ts';
 import { meshSchema } from './mesh.ts';
 import { powerSchema } from './power.ts';
+import { reportSchema } from './report.ts';
 import { sourceSchema } from './source.ts';
+import { LEAST_WINDOW_INTERVALS, verificationSchema } from './verification.ts';
 
 const name = z
   .string()
@@ -65,7 +67,15 @@ export const configSchema = z
       .prefault({}),
     power: powerSchema.prefault({}),
     control: controlSchema.prefault({}),
+    verification: verificationSchema.prefault({}).describe('Measures the saving. Use the same settings on every host.'),
+    report: reportSchema.prefault({}),
     jobs: jobsSchema.default([]).describe('The jobs to protect. With none, the agent only measures.'),
+  })
+  .superRefine(({ control, verification }, context) => {
+    const leastMs = control.interval * LEAST_WINDOW_INTERVALS;
+    if (verification.share === 0 || verification.window >= leastMs) return;
+    const message = `must be at least ${LEAST_WINDOW_INTERVALS} times control.interval, so ${formatDuration(leastMs)} or more`;
+    context.addIssue({ code: 'custom', path: ['verification', 'window'], message });
   })
   .superRefine(({ control, power, mesh }, context) => {
     const leastWatts = (power.floorWatts ?? 0) * mesh.expect;

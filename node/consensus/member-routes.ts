@@ -12,6 +12,8 @@ type AnyReplica = MeshReplica<unknown, unknown>;
 const ORDER_TIMEOUT_MS = 4000;
 const NO_QUORUM = 'Start enough voters for a majority; if they are lost for good, see `wattmesh recover`';
 
+const heirBody = z.strictObject({ to: z.string().optional() }).nullish();
+
 export function memberRoutes(replica: AnyReplica): Route[] {
   const post = (
     path: string,
@@ -21,13 +23,18 @@ export function memberRoutes(replica: AnyReplica): Route[] {
     method: 'POST',
     path,
     summary,
+    answer,
     handle: (request) => act(replica, request).then(list),
   });
+  const answer = 'MembersAnswer';
   const list = (): Reply => ({ json: describe(replica) });
   return [
-    { method: 'GET', path: '/v1/members', summary: 'The members, their roles and the leader.', handle: list },
+    { method: 'GET', path: '/v1/members', summary: 'The members, their roles and the leader.', answer, handle: list },
     post('/v1/members/:name/remove', 'Removes a member from the cluster.', remove),
-    post('/v1/step-down', 'Hands leadership to another voter, or to the one named by `to` in the body.', stepDown),
+    {
+      ...post('/v1/step-down', 'Hands leadership to another voter, or to the one named by `to` in the body.', stepDown),
+      body: heirBody,
+    },
     post('/v1/recover', 'Makes this agent the only voter, after a quorum is lost for good.', recover),
   ];
 }
@@ -66,9 +73,9 @@ async function remove(replica: AnyReplica, { params, signal }: Request): Promise
 }
 
 async function stepDown(replica: AnyReplica, { body, signal }: Request): Promise<void> {
-  const parsed = z.strictObject({ to: z.string().optional() }).safeParse(body ?? {});
+  const parsed = heirBody.safeParse(body);
   if (!parsed.success) throw new HttpError(400, 'The body must be empty, or {"to": "NAME"}.');
-  const heir = parsed.data.to === undefined ? null : memberNamed(replica.members, parsed.data.to);
+  const heir = parsed.data?.to === undefined ? null : memberNamed(replica.members, parsed.data.to);
   const { term, leader } = replica.leadership;
   if (leader === null) throw new HttpError(503, `There is no leader. ${NO_QUORUM}.`);
   if (heir?.role === 'learner') throw new HttpError(409, `${heir.name} is a learner and cannot lead. Name a voter.`);

@@ -1,3 +1,4 @@
+import type { JobTokensAnswer } from '../http/tokens-answer.ts';
 import { allowanceFor, entryOf, type Allot } from './budget/table.ts';
 import { acknowledges } from './budget/transfer.ts';
 import { Treasurer } from './budget/treasurer.ts';
@@ -5,6 +6,7 @@ import { worse, type Directive, type Grant, type Health, type Report } from './p
 import { isHostPaused, type SharedState } from './shared-state.ts';
 import type { Coordinator } from './strategy.ts';
 import { TokenBuckets } from './tokens.ts';
+import type { WindowDraw } from './verify/windows.ts';
 
 /** A host that has been silent for this long no longer counts toward its jobs' health or tokens. */
 const SILENT_INTERVALS = 3;
@@ -31,6 +33,8 @@ function merit({ lower }: Report): number {
  */
 export class Arbiter {
   readonly term: number;
+  /** Null unless the saving is being verified. */
+  windows: WindowDraw | null = null;
   #intervalMs: number;
   #coordinator: Coordinator | undefined;
   readonly #buckets = new TokenBuckets();
@@ -39,6 +43,10 @@ export class Arbiter {
   readonly #heardMs = new Map<string, number>();
   readonly #waiting = new Map<string, Report>();
   #directives: ReadonlyMap<string, Directive> = new Map();
+  /** A lifted window would pass for a cap that costs no throughput. */
+  #searching = false;
+  /** Those that got no token at the last tick. */
+  #refused: readonly Report[] = [];
   #treasurer: Treasurer | null = null;
 
   constructor(term: number, intervalMs: number, coordinator?: Coordinator) {
@@ -50,6 +58,7 @@ export class Arbiter {
   /** A search that is under way starts again. */
   changeStrategy(intervalMs: number, coordinator?: Coordinator): void {
     [this.#intervalMs, this.#coordinator, this.#directives] = [intervalMs, coordinator, new Map()];
+    this.#searching = false;
   }
 
   answer(host: string, report: Report, authority: Authority): Grant {
@@ -73,6 +82,9 @@ export class Arbiter {
       // A search would wait in vain for a paused host to take its cap.
       const reports = new Map([...this.#reports].filter(([host]) => !isHostPaused(authority.state, host)));
       this.#directives = this.#coordinator.direct(authority.nowMs, reports, authority.state.cache);
+      this.#searching = [...this.#directives.values()].some(
+        (each) => each.capWatts !== null && each.provenThroughput === null,
+      );
     }
 
     const grants = new Map<string, Grant>();
@@ -80,8 +92,13 @@ export class Arbiter {
       if (isPaused(authority.state, host) || !this.#buckets.take(report.sample)) continue;
       grants.set(host, this.#grant(host, report, true, authority));
     }
+    this.#refused = [...this.#waiting].flatMap(([host, report]) => (grants.has(host) ? [] : [report]));
     this.#waiting.clear();
     return grants;
+  }
+
+  tokens(): JobTokensAnswer[] {
+    return this.#buckets.list(this.#refused.map(({ sample }) => sample));
   }
 
   /** The next change to the budget's table, for Raft. See `Treasurer.next`. */
@@ -117,7 +134,7 @@ export class Arbiter {
     return sample.jobs.reduce<Health>((worst, { name }) => worse(worst, this.#buckets.health(name)), 'healthy');
   }
 
-  #grant(host: string, report: Report, token: boolean, { quorumAgeMs, state }: Authority): Grant {
+  #grant(host: string, report: Report, token: boolean, { nowMs, quorumAgeMs, state }: Authority): Grant {
     const grant: Grant = {
       term: this.term,
       serial: report.serial,
@@ -130,6 +147,8 @@ export class Arbiter {
     if (grant.paused && !state.paused) grant.pausedByName = true;
     const allowance = report.sample.claim && allowanceFor(state.budget, host, report.sample.claim);
     if (allowance) grant.allowance = allowance;
+    const window = !this.#searching && this.windows?.at(nowMs);
+    if (window) grant.window = window;
     return grant;
   }
 }

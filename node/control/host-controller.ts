@@ -1,5 +1,6 @@
 import type { ControlConfig } from '../config/control.ts';
 import { lowest, type Standing } from '../model/bounds.ts';
+import type { Cause } from '../model/event-kinds.ts';
 import { MAX_REASON_LENGTH } from '../model/limits.ts';
 import type { PowerReading } from '../model/readings.ts';
 import type { Sample } from '../model/sample.ts';
@@ -8,9 +9,10 @@ import type { CacheEntry } from './cache.ts';
 import { Lease } from './lease.ts';
 import { jobSampleOf, type JobInput } from './load.ts';
 import { Planner, type PlannerSettings } from './planner.ts';
-import type { Grant, Report } from './protocol.ts';
+import type { Grant, Health, Report } from './protocol.ts';
 import { isHostPaused, type SharedState } from './shared-state.ts';
 import type { Proposal } from './strategy.ts';
+import type { Window, WindowDraw } from './verify/windows.ts';
 
 export interface HostSettings extends PlannerSettings {
   readonly control: Pick<ControlConfig, 'mode' | 'lease' | 'withoutLeader' | 'budgetWatts'>;
@@ -38,11 +40,18 @@ export type CapOrder =
 /** A CPU this busy is saturated, whatever its engine would say. */
 const SATURATED_CPU_BUSY = 0.98;
 
+const LIFTED: Cause = { kind: 'verify', reason: 'the cap is lifted for a while, to measure the saving' };
+const UNRENEWED: Cause = { kind: 'lease', reason: 'no leader with a quorum renews the lease' };
+
 /**
  * A host's control loop. It raises its cap by itself, lowers it only with a token, and holds it only within a lease.
  * After every call, carry out `order`; under a budget or a ceiling, first `allowanceWatts`, and tell `bound` how that went.
  */
 export class HostController {
+  /** While it is set, the host sets caps whatever its mode, and these windows replace the leader's. */
+  trial: WindowDraw | null = null;
+  lastChange: Cause = { kind: 'lift', reason: 'starting' };
+
   #settings: HostSettings;
   readonly #lease: Lease;
   readonly #planner: Planner;
@@ -52,6 +61,7 @@ export class HostController {
   #grant: Grant | null = null;
   #readings: Readings | null = null;
   #proposal: Proposal = { capWatts: null, reason: 'starting' };
+  #trialWindow: Window | null = null;
   #capWatts: number | null = null;
   #reason = 'starting';
 
@@ -68,6 +78,17 @@ export class HostController {
 
   get floorWatts(): number | null {
     return this.#planner.floorWatts;
+  }
+
+  /** Of its jobs, as a leader last judged it. */
+  get health(): Health | null {
+    return this.#grant?.health ?? null;
+  }
+
+  /** Null for time that is no part of a comparison. */
+  window(nowMs: number): Window | null {
+    if (this.#ownBar() !== null || nowMs >= this.#lease.renewalUntilMs) return null;
+    return this.trial ? this.#trialWindow : (this.#grant?.window ?? null);
   }
 
   /** Keeps the cap, the lease and all that has been learned, unless the new settings forbid them. */
@@ -101,9 +122,10 @@ export class HostController {
     const { power, sources } = readings;
     this.#readings = readings;
     this.#planner.meter(nowMs, power);
-    // The guardian has restored the limits, or the cap was above them.
-    if (power.capWatts === null) this.#set(nowMs, null, this.#reason);
+    this.#trialWindow = this.trial?.at(nowMs) ?? null;
     this.#enforceLease(nowMs);
+    // The guardian has restored the limits, or the cap was above them.
+    if (power.capWatts === null) this.#set(nowMs, null, { kind: 'fault', reason: this.#reason });
 
     if (sources.kind === 'unknown') {
       const saturated = (power.cpuBusy ?? 0) >= SATURATED_CPU_BUSY;
@@ -123,15 +145,14 @@ export class HostController {
         alone: this.#alone(nowMs),
       });
     }
-    const { capWatts, reason } = this.#proposal;
-    if (!this.#wantsLower() || (this.#alone(nowMs) && this.#bar(nowMs) === null)) this.#set(nowMs, capWatts, reason);
+    if (!this.#wantsLower() || (this.#alone(nowMs) && this.#bar(nowMs) === null)) this.#adopt(nowMs, false);
     else if (this.#capWatts === null) this.#reason = 'waiting for a token';
   }
 
   /** For the leader: each interval, and again at once when there is a new one. */
   report(nowMs: number): Report {
     const { capWatts, cost = 1 } = this.#proposal;
-    const asks = capWatts !== null && this.#wantsLower() && this.#ownBar() === null;
+    const asks = capWatts !== null && this.#wantsLower() && this.#ownBar() === null && !this.#lifted(nowMs);
     const gain = asks ? Math.max(0, (this.#capWatts ?? this.#readings?.power.watts ?? capWatts) - capWatts) : 0;
     return {
       serial: this.#lease.request(nowMs),
@@ -147,9 +168,7 @@ export class HostController {
     if (answers !== 'refused') this.#share.receive(grant);
     if (answers !== 'latest') return;
     this.#grant = grant;
-    if (grant.token && this.#wantsLower() && this.#bar(nowMs) === null) {
-      this.#set(nowMs, this.#proposal.capWatts, this.#proposal.reason);
-    }
+    if (grant.token && this.#wantsLower() && this.#bar(nowMs) === null) this.#adopt(nowMs, true);
   }
 
   order(nowMs: number): CapOrder {
@@ -166,13 +185,15 @@ export class HostController {
       wattsOrigin: this.#settings.wattsOrigin,
       capWatts: this.#capWatts,
       proposedWatts: this.#proposal.capWatts,
-      reason: (sources?.kind === 'unknown' ? this.#proposal.reason : (this.#bar(nowMs) ?? this.#reason)).slice(
+      reason: (sources?.kind === 'unknown' ? this.#proposal.reason : (this.#bar(nowMs)?.reason ?? this.#reason)).slice(
         0,
         MAX_REASON_LENGTH,
       ),
       stalled: this.#proposal.stalled ?? false,
       jobs: sources?.kind === 'good' ? sources.jobs.map(jobSampleOf) : [],
     };
+    if (this.trial) sample.trial = true;
+    if (this.#lifted(nowMs)) sample.lifted = true;
     return this.#share.annotate(sample, this.#planner, sources?.kind === 'good');
   }
 
@@ -193,19 +214,25 @@ export class HostController {
     return (this.#proposal.capWatts ?? Infinity) < (this.#capWatts ?? Infinity);
   }
 
+  #lifted(nowMs: number): boolean {
+    return (this.window(nowMs)?.lift ?? null) !== null;
+  }
+
   /** Why no cap may be held, whatever a leader says. */
-  #ownBar(): string | null {
-    if (this.#settings.control.mode === 'observe') return 'control.mode is observe';
-    if (this.#pausedByName || this.#grant?.pausedByName) return 'this host is paused';
-    if (this.#paused || this.#grant?.paused) return 'the cluster is paused';
-    return this.#readings?.obstacle ?? null;
+  #ownBar(): Cause | null {
+    if (this.#settings.control.mode === 'observe' && !this.trial)
+      return { kind: 'mode', reason: 'control.mode is observe' };
+    if (this.#pausedByName || this.#grant?.pausedByName) return { kind: 'pause', reason: 'this host is paused' };
+    if (this.#paused || this.#grant?.paused) return { kind: 'pause', reason: 'the cluster is paused' };
+    const obstacle = this.#readings?.obstacle;
+    return obstacle ? { kind: 'fault', reason: obstacle } : null;
   }
 
   /** Why no cap may be held now. */
-  #bar(nowMs: number): string | null {
-    const own = this.#ownBar();
+  #bar(nowMs: number): Cause | null {
+    const own = this.#ownBar() ?? (this.#lifted(nowMs) ? LIFTED : null);
     if (own !== null || nowMs < this.#untilMs) return own;
-    return nowMs >= this.#lease.readingUntilMs ? this.#proposal.reason : 'no leader with a quorum renews the lease';
+    return nowMs >= this.#lease.readingUntilMs ? { kind: 'metrics', reason: this.#proposal.reason } : UNRENEWED;
   }
 
   #enforceLease(nowMs: number): void {
@@ -213,10 +240,19 @@ export class HostController {
     if (bar !== null) this.#set(nowMs, null, bar);
   }
 
-  #set(nowMs: number, capWatts: number | null, reason: string): void {
-    if (capWatts !== this.#capWatts)
+  #adopt(nowMs: number, tokenSpent: boolean): void {
+    const { capWatts, reason } = this.#proposal;
+    const lift = this.#readings?.sources.kind === 'unknown' ? 'metrics' : 'lift';
+    const move = this.#capWatts === null ? 'cap' : this.#wantsLower() ? 'lower' : 'raise';
+    this.#set(nowMs, capWatts, { kind: capWatts === null ? lift : move, reason, tokenSpent });
+  }
+
+  #set(nowMs: number, capWatts: number | null, cause: Cause): void {
+    if (capWatts !== this.#capWatts) {
       this.#planner.history.capChanged(nowMs, lowest(capWatts, this.#share.standing.boundWatts));
+      this.lastChange = cause;
+    }
     this.#capWatts = capWatts;
-    this.#reason = reason;
+    this.#reason = cause.reason;
   }
 }

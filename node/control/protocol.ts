@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { MAX_REASON_LENGTH } from '../model/limits.ts';
 import { amountSchema, sampleSchema } from '../model/sample.ts';
+import { windowSchema } from './verify/windows.ts';
 
 /**
  * A job's state as the leader sees it, from best to worst.
@@ -51,5 +52,7 @@ export const grantSchema = z.object({
   directive: directiveSchema.nullable(),
   /** From that version of the budget's table. Null watts end the allowance; without this field it stays as it is. */
   allowance: z.object({ version: z.int().nonnegative(), watts: z.number().positive().nullable() }).optional(),
+  /** While the saving is being verified. */
+  window: windowSchema.optional(),
 });
 export type Grant = z.infer<typeof grantSchema>;

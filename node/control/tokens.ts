@@ -1,3 +1,4 @@
+import type { JobTokensAnswer } from '../http/tokens-answer.ts';
 import type { Sample } from '../model/sample.ts';
 import { healthOf, tokensPerHost } from './health.ts';
 import { HEALTHS, type Health } from './protocol.ts';
@@ -7,6 +8,7 @@ interface Bucket {
   readonly votes: Record<Health, number>;
   hosts: number;
   tokens: number;
+  granted: number;
 }
 
 /** One bucket of tokens a job. It holds at most one interval's worth, which is in proportion to the job's hosts. */
@@ -43,8 +45,20 @@ export class TokenBuckets {
   /** A host that runs several jobs needs a token of each. */
   take({ jobs }: Sample): boolean {
     if (jobs.length === 0 || jobs.some(({ name }) => this.#bucket(name).tokens < 1)) return false;
-    for (const { name } of jobs) this.#bucket(name).tokens--;
+    for (const { name } of jobs) {
+      this.#bucket(name).tokens--;
+      this.#bucket(name).granted++;
+    }
     return true;
+  }
+
+  list(refused: readonly Sample[]): JobTokensAnswer[] {
+    return [...this.#buckets].map(([name, { hosts, granted }]) => ({
+      name,
+      minted: hosts * tokensPerHost(this.health(name)),
+      granted,
+      waiting: refused.filter(({ jobs }) => jobs.some((job) => job.name === name)).length,
+    }));
   }
 
   #fill(job: string, intervals: number): void {
@@ -56,7 +70,7 @@ export class TokenBuckets {
   #bucket(job: string): Bucket {
     let bucket = this.#buckets.get(job);
     if (!bucket) {
-      bucket = { votes: { healthy: 0, strained: 0, held: 0, stalled: 0, late: 0 }, hosts: 0, tokens: 0 };
+      bucket = { votes: { healthy: 0, strained: 0, held: 0, stalled: 0, late: 0 }, hosts: 0, tokens: 0, granted: 0 };
       this.#buckets.set(job, bucket);
     }
     return bucket;

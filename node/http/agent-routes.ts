@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import type { Replica } from '../consensus/replica.ts';
 import type { SharedCommand, SharedState } from '../control/shared-state.ts';
-import type { Mesh } from '../mesh/mesh.ts';
 import { round } from '../model/numbers.ts';
 import type { CacheAnswer, PauseAnswer, StatusAnswer } from './answers.ts';
 import { memberNamed } from './member-named.ts';
@@ -10,8 +9,9 @@ import { HttpError, type Reply, type Request, type Route } from './route.ts';
 export interface RouteParts {
   readonly status: () => StatusAnswer;
   readonly replica: Pick<Replica<SharedState, SharedCommand>, 'state' | 'members' | 'propose'>;
-  readonly mesh: Pick<Mesh, 'peers' | 'dropped'>;
 }
+
+const hostBody = z.strictObject({ host: z.string() });
 
 function cacheOf({ cache }: SharedState): CacheAnswer {
   return {
@@ -38,7 +38,7 @@ export async function commit(
   });
 }
 
-export function agentRoutes({ status, replica, mesh }: RouteParts): Route[] {
+export function agentRoutes({ status, replica }: RouteParts): Route[] {
   const change = async (command: SharedCommand, signal: AbortSignal): Promise<Reply> => {
     await commit(replica, command, signal);
     const { paused, pausedHosts = [] } = replica.state;
@@ -47,7 +47,7 @@ export function agentRoutes({ status, replica, mesh }: RouteParts): Route[] {
   const setPaused = (paused: boolean, signal: AbortSignal): Promise<Reply> => change({ type: 'pause', paused }, signal);
   // These have routes of their own, since an older agent ignores a body on /v1/pause and would pause every host.
   const setHostPaused = (paused: boolean, { body, signal }: Request): Promise<Reply> => {
-    const parsed = z.strictObject({ host: z.string() }).safeParse(body);
+    const parsed = hostBody.safeParse(body);
     if (!parsed.success) throw new HttpError(400, 'The body must be {"host": "NAME"}.');
     return change({ type: 'pause-host', host: memberNamed(replica.members, parsed.data.host).name, paused }, signal);
   };
@@ -56,47 +56,45 @@ export function agentRoutes({ status, replica, mesh }: RouteParts): Route[] {
       method: 'GET',
       path: '/v1/status',
       summary: 'The leader, every host and every job, as this agent sees them.',
+      answer: 'StatusAnswer',
       handle: () => ({ json: status() }),
     },
     {
       method: 'GET',
       path: '/v1/cache',
       summary: "The capping cache, from this agent's own copy.",
+      answer: 'CacheAnswer',
       handle: () => ({ json: cacheOf(replica.state) }),
     },
     {
       method: 'POST',
       path: '/v1/pause',
       summary: 'Puts the original limits back on every host, within any allowance or ceiling, until resumed.',
+      answer: 'PauseAnswer',
       handle: ({ signal }) => setPaused(true, signal),
     },
     {
       method: 'POST',
       path: '/v1/resume',
       summary: 'Lets the hosts set caps again, but for those that are paused by name.',
+      answer: 'PauseAnswer',
       handle: ({ signal }) => setPaused(false, signal),
     },
     {
       method: 'POST',
       path: '/v1/pause-host',
       summary: 'Holds the host named by `host` in the body at its original limits, within any allowance or ceiling.',
+      answer: 'PauseAnswer',
+      body: hostBody,
       handle: (request) => setHostPaused(true, request),
     },
     {
       method: 'POST',
       path: '/v1/resume-host',
       summary: 'Ends the pause of the host named by `host` in the body.',
+      answer: 'PauseAnswer',
+      body: hostBody,
       handle: (request) => setHostPaused(false, request),
-    },
-    {
-      method: 'GET',
-      path: '/metrics',
-      summary: "This agent's metrics, in the Prometheus text format.",
-      handle: async () => {
-        const { renderMetrics } = await import('./metrics.ts');
-        const [cacheEntries, peers] = [replica.state.cache.length, mesh.peers().length];
-        return renderMetrics({ status: status(), cacheEntries, peers, dropped: mesh.dropped() });
-      },
     },
   ];
 }

@@ -11,6 +11,11 @@ export interface NodeAnswer {
   /** Null until the host is admitted. */
   readonly role: 'voter' | 'learner' | null;
   readonly mode: 'observe' | 'enforce' | null;
+  /** It sets caps for the length of a `wattmesh trial`, though its mode is observe. */
+  readonly trial: boolean;
+  /** Its cap is lifted for a verification window. */
+  readonly lifted: boolean;
+  /** The sum over its CPU packages. */
   readonly watts: number | null;
   readonly wattsOrigin: WattsOrigin | null;
   /** Null while the original limits are in force. */
@@ -28,6 +33,8 @@ export interface NodeAnswer {
   readonly backPressure: number | null;
   readonly busy: number | null;
   readonly backlog: number | null;
+  /** The longest backlog of its jobs, in seconds of input. */
+  readonly delaySeconds: number | null;
   readonly sampleAgeSeconds: number | null;
 }
 
@@ -36,6 +43,8 @@ export interface JobAnswer {
   /** The live hosts that report it. */
   readonly hosts: readonly string[];
   readonly health: 'healthy' | 'strained' | 'held' | 'stalled' | 'late' | 'unknown';
+  /** On every host that reports it. Null if its source shows nothing that an objective is about. */
+  readonly meetsObjective: boolean | null;
   readonly throughput: number | null;
   readonly backlog: number | null;
   /** The longest backlog on any of its hosts, in seconds of input. */
@@ -115,3 +124,27 @@ export interface CacheAnswer {
 }
 
 export type PauseAnswer = Pick<StatusAnswer, 'paused' | 'pausedHosts'>;
+
+export type BudgetChangeAnswer = Pick<StatusAnswer, 'budget'>;
+export type IntentAnswer = Pick<StatusAnswer, 'jobs'>;
+
+export interface AcceptedAnswer {
+  readonly accepted: true;
+}
+
+export interface ProbeAnswer {
+  readonly ok: boolean;
+  /** Why not; null while it is. */
+  readonly reason: string | null;
+}
+
+/** With every status from 400 up, but for a probe's 503. */
+export interface ErrorAnswer {
+  /** The cause and the remedy. */
+  readonly error: string;
+}
+
+export interface MissingHost {
+  readonly host: string;
+  readonly reason: string;
+}

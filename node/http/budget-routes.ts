@@ -8,7 +8,7 @@ import type { View } from '../model/view.ts';
 import type { Gate } from '../power/power.ts';
 import { commit, type RouteParts } from './agent-routes.ts';
 import type { CeilingAnswer } from './answers.ts';
-import { HttpError, type Reply, type Request, type Route } from './route.ts';
+import { HttpError, parseBody, type Reply, type Request, type Route } from './route.ts';
 
 export interface BudgetRouteParts extends Pick<RouteParts, 'status' | 'replica'> {
   readonly config: Config;
@@ -26,16 +26,6 @@ const intentBody = z.strictObject({
   minJuice: sloSchema.shape.minJuice.nullable(),
 });
 
-function parse<Body>(schema: z.ZodType<Body>, body: unknown, example: string): Body {
-  const { data, error } = schema.safeParse(body);
-  if (!error) return data;
-  const [issue] = error.issues;
-  throw new HttpError(
-    400,
-    `${issue?.path.join('.') || 'The body'}: ${issue?.message ?? 'invalid'}. Send, for example, ${example}.`,
-  );
-}
-
 /** Hosts tell their floors only while there is a budget. Before that, the setting or the cache does. */
 function floorsWatts({ config, view, replica, status }: BudgetRouteParts): number {
   const learned = (host: string): number | null | undefined =>
@@ -50,7 +40,7 @@ function floorsWatts({ config, view, replica, status }: BudgetRouteParts): numbe
 async function setBudget(parts: BudgetRouteParts, { body, signal }: Request): Promise<Reply> {
   const live = RESET.safeParse(body).success
     ? null
-    : parse(wattsBody, body, '{"watts": 900}, {"watts": null} or {"reset": true}');
+    : parseBody(wattsBody, body, '{"watts": 900}, {"watts": null} or {"reset": true}');
   const watts = live ? live.watts : (parts.config.control.budgetWatts ?? null);
   const leastWatts = floorsWatts(parts);
   if (watts !== null && watts < leastWatts) {
@@ -83,7 +73,7 @@ async function setIntent({ status, replica }: BudgetRouteParts, { params, body, 
   const job = status().jobs.find(({ name }) => name === params.job);
   if (!job) throw new HttpError(404, `No job is named ${params.job ?? ''}. \`wattmesh intent\` lists them.`);
   const example = '{"priority": 5, "maxDelay": "10s", "minJuice": null} or {"reset": true}';
-  const intent = RESET.safeParse(body).success ? null : changed(job.intent, parse(intentBody, body, example));
+  const intent = RESET.safeParse(body).success ? null : changed(job.intent, parseBody(intentBody, body, example));
   await commit(replica, { type: 'intent', job: job.name, intent }, signal);
   return { json: { jobs: status().jobs.filter(({ name }) => name === job.name) } };
 }
@@ -100,7 +90,7 @@ function ceilingOf({ config, gate }: BudgetRouteParts): CeilingAnswer {
 
 function setCeiling(parts: BudgetRouteParts, { body }: Request): Reply {
   const { config, gate, host } = parts;
-  const { watts } = parse(wattsBody, body, '{"watts": 60} or {"watts": null}');
+  const { watts } = parseBody(wattsBody, body, '{"watts": 60} or {"watts": null}');
   if (watts !== null && watts < (host.floorWatts ?? 0)) {
     const leastWatts = Math.ceil(host.floorWatts ?? 0);
     throw new HttpError(
@@ -125,6 +115,8 @@ export function budgetRoutes(parts: BudgetRouteParts): Route[] {
       method: 'POST',
       path: '/v1/budget',
       summary: "Sets the budget to `watts`, or to none if that is null. With `reset`, the file's counts again.",
+      answer: 'BudgetChangeAnswer',
+      body: z.union([wattsBody, RESET]),
       handle: (request) => setBudget(parts, request),
     },
     {
@@ -132,13 +124,23 @@ export function budgetRoutes(parts: BudgetRouteParts): Route[] {
       path: '/v1/intents/:job',
       summary:
         "Changes a job's `priority`, `maxDelay`, `maxLatency` or `minJuice`. With `reset`, the file's count again.",
+      answer: 'IntentAnswer',
+      body: z.union([intentBody, RESET]),
       handle: (request) => setIntent(parts, request),
     },
-    { method: 'GET', path: '/v1/ceiling', summary: "This host's ceiling.", handle: () => ({ json: ceilingOf(parts) }) },
+    {
+      method: 'GET',
+      path: '/v1/ceiling',
+      summary: "This host's ceiling.",
+      answer: 'CeilingAnswer',
+      handle: () => ({ json: ceilingOf(parts) }),
+    },
     {
       method: 'POST',
       path: '/v1/ceiling',
       summary: 'Bounds this host to `watts`, or lifts that if it is null. It needs no leader.',
+      answer: 'CeilingAnswer',
+      body: wattsBody,
       handle: (request) => setCeiling(parts, request),
     },
   ];

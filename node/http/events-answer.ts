@@ -1,5 +1,6 @@
 // The JSON of /v1/events and /v1/explain. Programs depend on it: add fields and kinds, and change none.
 import type { WattsOrigin } from '../model/readings.ts';
+import type { MissingHost } from './answers.ts';
 
 /** What the host knew when its limit changed. Null is unknown, or not set. */
 export interface EventInputs {
@@ -29,7 +30,7 @@ export interface CapEvent {
   readonly id: number;
   /** ISO 8601, on the host's own clock. */
   readonly time: string;
-  /** A key of `EVENT_KINDS`, or a kind of a later version. */
+  /** Such as `lower`, `lease` or `pause`. Later versions may add kinds. */
   readonly kind: string;
   /** As read back from the hardware, over all packages. Null stands for the original limits. */
   readonly oldWatts: number | null;
@@ -50,13 +51,13 @@ export interface EventsAnswer {
   /** More events follow the cursor already. */
   readonly more: boolean;
   /** Hosts that did not answer. A cursor keeps their place. */
-  readonly missing: readonly { readonly host: string; readonly reason: string }[];
+  readonly missing: readonly MissingHost[];
 }
 
 export interface ExplainAnswer {
   readonly host: string;
-  /** Such as `capped`, `floor` or `paused`; docs/events.md lists them. */
-  readonly state: string;
+  /** `bounded`: only an allowance or a ceiling holds it. `verifying`: its cap is lifted to measure the saving. */
+  readonly state: 'capped' | 'uncapped' | 'bounded' | 'observing' | 'paused' | 'verifying' | 'silent';
   readonly sentence: string;
   /** Null while the original limits are in force, or the host is silent. */
   readonly capWatts: number | null;

@@ -12,3 +12,13 @@ export function memberNamed<Named extends { readonly name: string }>(members: re
   const remedy = meant === undefined ? '`wattmesh members` lists them.' : `Did you mean ${meant}?`;
   throw new HttpError(404, `No member is named ${name}. ${remedy}`);
 }
+
+/** The `host` parameter, which must name a member or this agent; null if it is not given. */
+export function hostParameter(
+  query: URLSearchParams,
+  self: string,
+  members: readonly { readonly name: string }[],
+): string | null {
+  const name = query.get('host');
+  return name === null || name === self ? name : memberNamed(members, name).name;
+}

@@ -1,5 +1,7 @@
 // Each agent exports its own host, so that sums over a fleet count every watt once. An unknown figure has no series.
 import { Counter, Gauge, Registry } from 'prom-client';
+import type { Glance } from '../control/verify/glance.ts';
+import { EVENT_KINDS } from '../model/event-kinds.ts';
 import type { JobAnswer, NodeAnswer, StatusAnswer } from './answers.ts';
 import type { Reply } from './route.ts';
 
@@ -7,6 +9,12 @@ export interface MetricsInput {
   readonly status: StatusAnswer;
   readonly cacheEntries: number;
   readonly peers: number;
+  readonly joules?: number | null;
+  readonly uncapped?: Glance['uncapped'];
+  readonly metricsKnown?: boolean;
+  readonly canCap?: boolean | null;
+  /** By kind. */
+  readonly capChanges?: Readonly<Record<string, number>>;
   readonly dropped: Readonly<Record<string, number>>;
 }
 
@@ -20,7 +28,7 @@ export interface MetricDefinition {
   readonly series: (input: Input) => readonly Series[];
 }
 
-const perJob = (pick: (job: JobAnswer) => number | null): Pick<MetricDefinition, 'label' | 'series'> => ({
+const perJob = (pick: (job: JobAnswer) => number | boolean | null): Pick<MetricDefinition, 'label' | 'series'> => ({
   label: 'job_name',
   series: ({ status }) => status.jobs.map((job) => [pick(job), job.name]),
 });
@@ -31,6 +39,39 @@ export const METRICS: readonly MetricDefinition[] = [
     help: "The power of this host's CPU packages. The origin is measured, estimated or modelled.",
     label: 'origin',
     series: ({ self }) => [[self?.watts, self?.wattsOrigin]],
+  },
+  {
+    name: 'wattmesh_uncapped_watts',
+    help: 'An estimate of what this host would draw without a cap at its present load. The basis is verified, unverified, or uncapped while there is no cap.',
+    label: 'basis',
+    series: ({ uncapped }) => [[uncapped?.watts, uncapped?.basis]],
+  },
+  {
+    name: 'wattmesh_energy_joules_total',
+    help: "The energy of this host's CPU packages since its agent started.",
+    label: 'origin',
+    series: ({ joules, self }) => [[joules, self?.wattsOrigin]],
+  },
+  {
+    name: 'wattmesh_cap_changes_total',
+    help: "The changes of this host's limit, by the kind of event.",
+    label: 'kind',
+    series: ({ capChanges }) => Object.keys(EVENT_KINDS).map((kind) => [capChanges?.[kind] ?? 0, kind]),
+  },
+  {
+    name: 'wattmesh_verifying',
+    help: "1 while this host's cap is lifted to measure the saving.",
+    series: ({ self }) => [[self?.lifted]],
+  },
+  {
+    name: 'wattmesh_metrics_known',
+    help: "1 while the sources of all of this host's jobs can be read.",
+    series: ({ metricsKnown }) => [[metricsKnown]],
+  },
+  {
+    name: 'wattmesh_can_cap',
+    help: '0 while something keeps this host from setting caps. It is absent in observe mode.',
+    series: ({ canCap }) => [[canCap]],
   },
   {
     name: 'wattmesh_cap_watts',
@@ -58,6 +99,11 @@ export const METRICS: readonly MetricDefinition[] = [
     ...perJob((job) => job.delaySeconds),
   },
   { name: 'wattmesh_job_max_delay_seconds', help: "A job's delay objective.", ...perJob((job) => job.maxDelaySeconds) },
+  {
+    name: 'wattmesh_job_meets_objective',
+    help: '1 while a job meets all of its objectives.',
+    ...perJob((job) => job.meetsObjective),
+  },
   {
     name: 'wattmesh_job_latency_seconds',
     help: 'The time that a record takes through a job.',
@@ -97,6 +143,22 @@ export const METRICS: readonly MetricDefinition[] = [
     series: ({ status: { budget } }) => [[budget && budget.breach !== null]],
   },
   { name: 'wattmesh_paused', help: '1 while the cluster is paused.', series: ({ status }) => [[status.paused]] },
+  {
+    name: 'wattmesh_host_paused',
+    help: '1 while this host is paused by name.',
+    series: ({ status }) => [[status.pausedHosts.includes(status.self)]],
+  },
+  {
+    name: 'wattmesh_last_reload_successful',
+    help: '0 if the last reload was refused, so that the old settings have stayed.',
+    series: ({ status }) => [[status.reload?.ok ?? true]],
+  },
+  {
+    name: 'wattmesh_build_info',
+    help: "Always 1, with this agent's version.",
+    label: 'version',
+    series: ({ status }) => [[1, status.version]],
+  },
   {
     name: 'wattmesh_has_leader',
     help: '1 while this agent knows a leader.',

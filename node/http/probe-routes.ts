@@ -2,17 +2,12 @@
 import type { Member } from '../consensus/replica.ts';
 import type { Peer } from '../model/peer.ts';
 import type { Clock } from '../runtime/clock.ts';
+import type { ProbeAnswer } from './answers.ts';
 import type { Reply, Route } from './route.ts';
 
 /** A loop is stuck after the longer of these. A busy host must not have its agent restarted for being slow. */
 const STUCK_MS = 30_000;
 const STUCK_INTERVALS = 3;
-
-export interface ProbeAnswer {
-  readonly ok: boolean;
-  /** Why not; null while it is. */
-  readonly reason: string | null;
-}
 
 export interface ProbeParts {
   readonly config: { readonly control: { readonly interval: number } };
@@ -55,13 +50,15 @@ export function probeRoutes(parts: ProbeParts): Route[] {
     {
       method: 'GET',
       path: '/healthz',
-      summary: 'Whether the control loop is turning.',
+      summary: 'Whether the control loop is turning; 503 if not.',
+      answer: 'ProbeAnswer',
       handle: () => verdict(whyStuck(parts, startedAtMs)),
     },
     {
       method: 'GET',
       path: '/readyz',
-      summary: 'Whether this agent is admitted, knows a leader and has caught up with it.',
+      summary: 'Whether this agent is admitted, knows a leader and has caught up with it; 503 if not.',
+      answer: 'ProbeAnswer',
       handle: () => verdict(whyStuck(parts, startedAtMs) ?? whyUnready(parts)),
     },
   ];

@@ -1,6 +1,7 @@
-// The JSON of /v1/report and /v1/savings. Programs depend on it: add fields, and change none.
+// The JSON of /v1/report, /v1/savings and /v1/trial. Programs depend on it: add fields, and change none.
 // All energy is that of the CPU packages, not of whole machines. Times are ISO 8601, in UTC.
 import type { WattsOrigin } from '../model/readings.ts';
+import type { MissingHost } from './answers.ts';
 
 /** An estimate and its 95% interval, which need not be symmetric. */
 export interface EstimateAnswer {
@@ -54,11 +55,6 @@ export interface ObjectiveAnswer {
   readonly liftedWithinShare: number | null;
 }
 
-export interface MissingHost {
-  readonly host: string;
-  readonly reason: string;
-}
-
 export interface ReportAnswer extends FindingAnswer {
   /** What the accounts hold of the time that was asked for; that time itself if they hold none. */
   readonly since: string;
@@ -89,11 +85,12 @@ export interface SavingsAnswer {
   /** Of the live hosts whose meter is read. */
   readonly watts: number | null;
   readonly wattsOrigin: WattsOrigin | null;
-  /** What the same hosts would draw uncapped at their present load. */
+  /** What the same hosts would draw uncapped at their present load. Null if no capped host can say. */
   readonly uncappedWatts: number | null;
-  /** The weakest of the hosts'. Null with `uncappedWatts`, and then `uncappedReason` says why. */
+  /** The weakest of the hosts'. Null with `uncappedWatts`. */
   readonly basis: Basis | null;
-  readonly uncappedReason: string | null;
+  /** Capped hosts that have not run uncapped at a like load. They count at their watts now. */
+  readonly unmatchedHosts: number;
   /** Caps are lifted for a verification window just now, so the watts are the uncapped ones. */
   readonly lifted: boolean;
   /** The rest is of the last 30 days, or as much of them as the accounts hold, as in /v1/report. */
@@ -105,6 +102,8 @@ export interface SavingsAnswer {
   readonly savedPercent: EstimateAnswer | null;
   readonly baseline: SavingAnswer['baseline'] | null;
   readonly lacking: FindingAnswer['lacking'];
+  /** An estimate from the times when hosts happened to run uncapped, over the loads that those covered. */
+  readonly unverifiedSavedKwh: number | null;
   readonly hosts: readonly {
     readonly name: string;
     readonly watts: number;
@@ -112,4 +111,30 @@ export interface SavingsAnswer {
     readonly basis: Basis | null;
   }[];
   readonly missing: readonly MissingHost[];
+}
+
+/** The present or last trial of the agent that is asked. A restart forgets it. */
+export interface TrialAnswer {
+  readonly host: string;
+  /** `stopped` if it ended early, and then `reason` says why. */
+  readonly state: 'running' | 'finished' | 'stopped';
+  readonly reason: string | null;
+  readonly startedAt: string;
+  readonly durationSeconds: number;
+  readonly elapsedSeconds: number;
+  /** The original limits are in force. */
+  readonly restored: boolean;
+  readonly wattsOrigin: WattsOrigin | null;
+  readonly verdict: FindingAnswer['verdict'];
+  /** Why there is not enough data. */
+  readonly lacking: string | null;
+  readonly windows: FindingAnswer['windows'];
+  /** The mean of the capped windows, and what their load would have drawn uncapped. Null with `not enough data`. */
+  readonly saving: {
+    readonly cappedWatts: number;
+    readonly savedWatts: EstimateAnswer;
+    readonly savedPercent: EstimateAnswer;
+  } | null;
+  readonly worstDelaySeconds: number | null;
+  readonly jobs: readonly ObjectiveAnswer[];
 }

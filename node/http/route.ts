@@ -1,3 +1,5 @@
+import type * as z from 'zod';
+
 export interface Request {
   /** The values of the path's `:name` parts, decoded. */
   readonly params: Readonly<Record<string, string>>;
@@ -20,8 +22,13 @@ export interface Route {
   readonly method: 'GET' | 'POST';
   /** Such as `/v1/members/:name/remove`. */
   readonly path: string;
-  /** One sentence for the reference. */
+  /** These four are for the OpenAPI description and the reference. */
   readonly summary: string;
+  /** The name of the JSON's type, in a file called `*answer.ts` or `answers.ts`; or the media type of anything else. */
+  readonly answer: string;
+  /** The meaning of each parameter. */
+  readonly query?: Readonly<Record<string, string>>;
+  readonly body?: z.ZodType;
   /** A second token that this route alone accepts. */
   readonly token?: string;
   handle(request: Request): Reply | Promise<Reply>;
@@ -36,4 +43,15 @@ export class HttpError extends Error {
     super(message);
     this.status = status;
   }
+}
+
+/** `example` is a body that would do. */
+export function parseBody<Body>(schema: z.ZodType<Body>, body: unknown, example: string): Body {
+  const { data, error } = schema.safeParse(body);
+  if (!error) return data;
+  const [issue] = error.issues;
+  throw new HttpError(
+    400,
+    `${issue?.path.join('.') || 'The body'}: ${issue?.message ?? 'invalid'}. Send, for example, ${example}.`,
+  );
 }

@@ -3,18 +3,20 @@ import type { Config } from '../config/schema.ts';
 import type { Leadership, Member } from '../consensus/replica.ts';
 import { entryOf, type Table } from '../control/budget/table.ts';
 import { healthOf } from '../control/health.ts';
+import { meetsObjective } from '../control/objective.ts';
 import { silenceMs } from '../control/pacing.ts';
 import { worse } from '../control/protocol.ts';
 import { liveIntentOf, type SharedState } from '../control/shared-state.ts';
 import { intentOf, serviceOf, utilityOf } from '../control/utility.ts';
 import { guardedDelaySeconds, plainIntent, DEFAULT_MAX_DELAY_SECONDS } from '../model/intent.ts';
-import { round, sum } from '../model/numbers.ts';
+import { round } from '../model/numbers.ts';
 import type { JobSample, Sample } from '../model/sample.ts';
 import { VERSION } from '../model/version.ts';
 import type { View } from '../model/view.ts';
 import type { JobAnswer, NodeAnswer, StatusAnswer } from './answers.ts';
 import { budgetOf } from './budget-status.ts';
 import { elasticAnswerOf } from './elastic-answer.ts';
+import { highest, total } from './figures.ts';
 
 export interface StatusInput {
   readonly config: Config;
@@ -37,16 +39,6 @@ interface Host {
   readonly sample: Sample | null;
 }
 
-type Figure = number | null | undefined;
-
-/** Of those that are known; null if none is. */
-function fold(figures: readonly Figure[], how: (known: number[]) => number): number | null {
-  const known = figures.filter((figure) => typeof figure === 'number');
-  return known.length === 0 ? null : round(how(known), 3);
-}
-const total = (...figures: Figure[]): number | null => fold(figures, sum);
-const highest = (...figures: Figure[]): number | null => fold(figures, (known) => Math.max(...known));
-
 function hostsOf({ config, replica, view, nowMs }: StatusInput): Host[] {
   const roles = new Map<string, Host['role']>([[config.name, null]]);
   for (const { name, role } of replica.members) roles.set(name, role);
@@ -66,6 +58,8 @@ function nodeOf({ name, role, ageMs, sample }: Host, budget: Table): NodeAnswer 
     alive: sample !== null,
     role,
     mode: sample?.mode ?? null,
+    trial: sample?.trial ?? false,
+    lifted: sample?.lifted ?? false,
     watts: total(sample?.watts),
     wattsOrigin: sample?.wattsOrigin ?? null,
     capWatts: sample?.capWatts ?? null,
@@ -77,6 +71,7 @@ function nodeOf({ name, role, ageMs, sample }: Host, budget: Table): NodeAnswer 
     backPressure: highest(...jobs.map((job) => job.backPressure)),
     busy: highest(...jobs.map((job) => job.busy)),
     backlog: total(...jobs.map((job) => job.backlog)),
+    delaySeconds: highest(...jobs.map((job) => job.delaySeconds)),
     sampleAgeSeconds: ageMs === null ? null : round(ageMs / 1000, 1),
   };
 }
@@ -92,6 +87,7 @@ function jobOf({ config, replica }: StatusInput, name: string, shares: readonly 
   const intent = live ?? (shares[0] ? intentOf(shares[0]) : fileIntent) ?? plainIntent(DEFAULT_MAX_DELAY_SECONDS);
   const service = serviceOf(shares);
   const healths = shares.map((share) => healthOf(share, share.stalled));
+  const verdicts = shares.flatMap((share) => meetsObjective(share) ?? []);
   const whole = shares.find((share) => share.jobThroughput !== null);
   // Where the source sees the whole job, hosts count in units of their own, and each carries the whole backlog.
   const wholeBacklog = whole && whole.delaySeconds !== null ? whole.delaySeconds * (whole.jobThroughput ?? 0) : null;
@@ -99,6 +95,7 @@ function jobOf({ config, replica }: StatusInput, name: string, shares: readonly 
     name,
     hosts: shares.map(({ host }) => host),
     health: healths.length === 0 ? 'unknown' : healths.reduce(worse),
+    meetsObjective: verdicts.length === 0 ? null : !verdicts.includes(false),
     throughput: whole ? total(whole.jobThroughput) : total(...shares.map((share) => share.throughput)),
     backlog: whole ? total(wholeBacklog) : total(...shares.map((share) => share.backlog)),
     delaySeconds: highest(...shares.map((share) => share.delaySeconds)),

@@ -8,6 +8,7 @@ export const EVENT_KINDS = {
   lease: 'no leader renewed the lease',
   metrics: "the jobs' metrics were unknown",
   pause: 'the cluster or the host was paused',
+  mode: 'the mode became observe, or a trial ended',
   verify: 'a verification window lifted the cap',
   ceiling: "the operator's or the battery's ceiling changed",
   stop: 'the agent stopped',
@@ -16,6 +17,13 @@ export const EVENT_KINDS = {
 } as const;
 
 export type EventKind = keyof typeof EVENT_KINDS;
+
+/** Why a cap was last changed, or why there may be none. */
+export interface Cause {
+  readonly kind: EventKind;
+  readonly reason: string;
+  readonly tokenSpent?: boolean;
+}
 
 /** These may come every interval. They are stored apart, so that they never push out the rest. */
 export const ROUTINE_KINDS: readonly string[] = ['lower', 'raise', 'allowance'] satisfies EventKind[];

@@ -5,3 +5,4 @@ export const MAX_REASON_LENGTH = 300;
 export const MAX_SLOTS_PER_HOST = 1024;
 /** Records a second. */
 export const MAX_RATE = 1e12;
+export const [LEAST_TRIAL_MS, MOST_TRIAL_MS] = [5000, 86_400_000];

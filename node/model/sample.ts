@@ -46,5 +46,9 @@ export const sampleSchema = z.object({
   /** These two are left out where there is no ceiling, and no budget. */
   ceilingWatts: amountSchema.optional(),
   claim: claimSchema.optional(),
+  /** It sets caps for the length of a trial, though its mode is observe. */
+  trial: z.literal(true).optional(),
+  /** Its cap is lifted for a verification window. */
+  lifted: z.literal(true).optional(),
 });
 export type Sample = z.infer<typeof sampleSchema>;

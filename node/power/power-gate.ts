@@ -70,6 +70,10 @@ export class PowerGate implements Gate {
     this.release();
   }
 
+  get holding(): boolean {
+    return this.#ledger?.holding ?? false;
+  }
+
   get bounds(): Bounds {
     return this.#parts.keeper.asked;
   }

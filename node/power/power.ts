@@ -38,6 +38,8 @@ export interface Gate {
   readonly info: PowerInfo;
   /** Why `hold` would be refused now, or null. */
   readonly obstacle: string | null;
+  /** Some limit is not yet back at its original value. */
+  readonly holding: boolean;
   readonly bounds: Bounds;
   readonly standing: Standing;
   /** Applies and saves new bounds. `standing` says how that went. */

@@ -5,13 +5,13 @@ import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { hasGuardianPipes, reachGuardian } from '../../node/power/guardian-link.ts';
 import { Guardian } from '../../node/power/guardian.ts';
-import { builtFile } from '../../node/runtime/built-file.ts';
+import { packageFile } from '../../node/runtime/package-file.ts';
 import { monotonicMs } from '../../node/runtime/clock.ts';
 import { recordingLog, scratchDir, until } from '../support/helpers.ts';
 
 async function setUp() {
   const dir = scratchDir();
-  const server = spawn(builtFile('guardian.sh'), [dir], { stdio: 'ignore', detached: true });
+  const server = spawn(packageFile('dist/guardian.sh'), [dir], { stdio: 'ignore', detached: true });
   onTestFinished(() => void (server.exitCode === null && process.kill(-server.pid, 'SIGKILL')));
   await until(() => hasGuardianPipes(dir));
   const file = path.join(dir, 'limit');

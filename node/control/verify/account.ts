@@ -38,6 +38,8 @@ export interface Account {
   readonly lifted: Map<number, Tally>;
   /** Intervals without a cap, for whatever reason, by bin. */
   readonly uncapped: Map<number, Tally>;
+  /** The other intervals, by bin. */
+  readonly limited: Map<number, Tally>;
   readonly jobs: Map<string, Punctuality>;
 }
 
@@ -53,6 +55,7 @@ export function emptyAccount(): Account {
     compared: new Map(),
     lifted: new Map(),
     uncapped: new Map(),
+    limited: new Map(),
     jobs: new Map(),
   };
 }
@@ -92,7 +95,7 @@ export function mergeAccounts(accounts: Iterable<Account>): Account {
     whole.origin = weakestOrigin([whole.origin, part.origin]);
     for (const count of ['meteredSeconds', 'cappedWindows', 'liftedWindows', 'boundedSeconds'] as const)
       whole[count] += part[count];
-    for (const bins of ['compared', 'lifted', 'uncapped'] as const)
+    for (const bins of ['compared', 'lifted', 'uncapped', 'limited'] as const)
       for (const [key, tally] of part[bins]) addUnder(whole[bins], key, tally);
     for (const [name, punctuality] of part.jobs) addJob(whole, name, punctuality);
   }

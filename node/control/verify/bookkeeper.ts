@@ -12,15 +12,10 @@ import {
   type Account,
   type Tally,
 } from './account.ts';
+import type { Window } from './windows.ts';
 
 /** The window in which an interval lay. */
-export interface WindowMark {
-  /** Differs from that of the window before. */
-  readonly id: number;
-  /** Null for a capped window. Lifted ones are numbered in turn, and alike on every host. */
-  readonly lift: number | null;
-  /** The chance that it had of being lifted. */
-  readonly share: number;
+interface WindowMark extends Window {
   /** The interval's figures are all from after the backlog had its time to drain. Only those show uncapped power. */
   readonly settled: boolean;
   /** An allowance or a ceiling was in force. */
@@ -57,13 +52,13 @@ export class Bookkeeper {
     const tally: Tally = [seconds, (watts ?? 0) * seconds, sum(jobs.map((job) => job.throughput)) * seconds];
     addTo(this.account.total, tally);
     this.#judge(entry);
-    if (window && window.id !== this.#open?.mark.id) this.closeWindow();
+    if (window?.id !== this.#open?.mark.id) this.closeWindow();
     if (watts === null) return;
     this.account.meteredSeconds += seconds;
     if (this.account.origin !== entry.wattsOrigin)
       this.account.origin = weakestOrigin([this.account.origin, entry.wattsOrigin]);
     if (jobs.length === 0) return;
-    if (entry.uncapped) addUnder(this.account.uncapped, binOf(tally), tally);
+    addUnder(entry.uncapped ? this.account.uncapped : this.account.limited, binOf(tally), tally);
     if (!window) return;
 
     this.#open ??= { mark: window, whole: [0, 0, 0], settled: [0, 0, 0] };

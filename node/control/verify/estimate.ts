@@ -15,7 +15,7 @@ const REACH = { ofRange: 0.25, ofLoad: 0.05 };
 /** Within that reach, the interval allows for the slope being wrong by this share. */
 const SLOPE_DOUBT = 0.5;
 
-const tallySchema = z.tuple([amountSchema, amountSchema, amountSchema]);
+export const tallySchema = z.tuple([amountSchema, amountSchema, amountSchema]);
 
 const comparisonSchema = z.object({
   used: tallySchema,
@@ -56,10 +56,19 @@ function groupsOf({ lifted }: Account): Set<number> {
 /** Null while there are too few lifted windows. */
 export function baselineOf(account: Account): Baseline | null {
   const lifts = groupsOf(account).size;
-  if (lifts < LEAST_LIFTS) return null;
-  const windows = [...account.lifted.values()];
+  return lifts < LEAST_LIFTS ? null : baselineOver([...account.lifted.values()], lifts);
+}
+
+/** From the times when the host happened to have no cap. Nothing says that they were like the rest. */
+export function unverifiedBaselineOf({ uncapped }: Account): Baseline | null {
+  return uncapped.size === 0 ? null : baselineOver([...uncapped.values()], uncapped.size);
+}
+
+export const reaches = ({ reach }: Baseline, load: number): boolean => load >= reach[0] && load <= reach[1];
+
+function baselineOver(windows: readonly Tally[], count: number): Baseline {
   const { from, to } = fitWindows(windows, false);
-  const curved = lifts >= CURVED.lifts && to - from > to * CURVED.spread;
+  const curved = count >= CURVED.lifts && to - from > to * CURVED.spread;
   const beyond = (edge: number): number => Math.max((to - from) * REACH.ofRange, edge * REACH.ofLoad);
   return { ...fitWindows(windows, curved), curved, reach: [Math.max(0, from - beyond(from)), to + beyond(to)] };
 }
@@ -75,7 +84,7 @@ function mostSavedJoules(tally: Tally, baseline: Baseline): number {
 
 function compare(account: Account, baseline: Baseline): Comparison {
   const all = [...account.compared.values()];
-  const inReach = (tally: Tally): boolean => clamp(loadOf(tally), ...baseline.reach) === loadOf(tally);
+  const inReach = (tally: Tally): boolean => reaches(baseline, loadOf(tally));
   const [matched, unmatched] = [all.filter(inReach), all.filter((tally) => !inReach(tally))];
   const savedUnder = (fit: Fit): number =>
     sum(matched.map((tally) => fit.wattsAt(loadOf(tally)) * tally[0] - tally[1]));

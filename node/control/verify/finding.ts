@@ -3,8 +3,9 @@ import type { EstimateAnswer, FindingAnswer, ObjectiveAnswer, SavingAnswer } fro
 import { clamp, sum } from '../../model/numbers.ts';
 import { GROUPS, type Punctuality } from './account.ts';
 import { LEAST_LIFTS, type Comparison, type Summary } from './estimate.ts';
+import type { Pace } from './windows.ts';
 
-const JOULES_PER_KWH = 3.6e6;
+export const JOULES_PER_KWH = 3.6e6;
 /** With more of the compared time than this at loads that no lifted window came near, there is no estimate. */
 const MOST_UNMATCHED_SHARE = 1 / 3;
 /** Student's t at 97.5%, from 2 degrees of freedom to the most that `GROUPS` allows. */
@@ -12,9 +13,6 @@ const T_QUANTILES = [
   4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228, 2.201, 2.179, 2.16, 2.145, 2.131, 2.12, 2.11, 2.101,
   2.093, 2.086, 2.08, 2.074,
 ];
-
-/** How windows are drawn, from which a wait is worked out. Null while none are. */
-export type Pace = { readonly share: number; readonly windowSeconds: number } | null;
 
 /** Half the 95% interval. Shifts are added over the hosts before they are squared, since hosts err together. */
 function marginJoules(hosts: readonly Comparison[]): number {

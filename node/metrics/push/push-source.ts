@@ -67,6 +67,8 @@ export function openPush(config: ConfigOf<'push'>, { job, key, clock, log }: Sou
     method: 'POST',
     path: `/v1/jobs/${encodeURIComponent(job)}/counters`,
     summary: "Takes an application's running totals, for a job with the push source.",
+    answer: 'AcceptedAnswer',
+    body: postSchema,
     token,
     handle({ body }) {
       const post = { ...parsePost(body), atMs: clock() };

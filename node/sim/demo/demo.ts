@@ -27,6 +27,9 @@ const CHAOS = { firstKillMs: 6000, restartMs: 500, calmMs: 3000 };
 /** The published strategies wait 2 minutes after each step of 1 W, which would show nothing here. */
 const QUICK_SEARCH = { stepWatts: 4, wait: '1500ms' };
 
+/** For `--stay`: far more often than on a real cluster, so that a report has its first estimate in two minutes. */
+const QUICK_VERIFICATION = { share: 0.2, window: '3s' };
+
 /** A day in a minute, between 35% and 75% of what the slowest host sustains. */
 function rateAt(seconds: number): number {
   return (550 + 200 * Math.sin((2 * Math.PI * seconds) / DAY_SECONDS)) * (1 + 0.01 * Math.sin(seconds * 2.3));
@@ -102,7 +105,16 @@ export async function runDemo(options: DemoOptions, signal: AbortSignal): Promis
       (chaos ? 'one leader after another is killed.\n' : 'halfway, the leader is killed.\n'),
   );
   const control = { strategy, search: QUICK_SEARCH };
-  const cluster = await Cluster.create({ hosts, rate: rateAt, maxDelaySeconds: MAX_DELAY_SECONDS, control });
+  const verification = options.stay ? QUICK_VERIFICATION : undefined;
+  if (verification)
+    screen.print('Verification is on: caps are lifted for a fifth of the time, to measure the saving.\n');
+  const cluster = await Cluster.create({
+    hosts,
+    rate: rateAt,
+    maxDelaySeconds: MAX_DELAY_SECONDS,
+    control,
+    verification,
+  });
   try {
     await cluster.start({ timeoutMs: 120_000, signal });
     if (options.stay) screen.print(`${describeAgents(cluster)}\n`);

@@ -78,7 +78,8 @@ export function describeAgents({ agents, tokenFile }: Cluster): string {
   return [
     formatTable(columns, agents),
     '',
-    'Kill any agent, and the demo starts it again. Ask any peer, or lift all caps:',
+    'Each address has the dashboard. Kill any agent, and the demo starts it again. Ask any peer, or lift all caps:',
+    `  export WATTMESH_CONFIG=${agents[0]?.configFile ?? ''}  # then wattmesh status, events, explain or report`,
     `  curl ${url}/v1/status`,
     `  curl -X POST ${url}/v1/pause \\`,
     `    -H "Authorization: Bearer $(cat ${tokenFile})"`,

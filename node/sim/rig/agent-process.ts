@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
-import { builtFile } from '../../runtime/built-file.ts';
+import { packageFile } from '../../runtime/package-file.ts';
 
 const STOP_TIMEOUT_MS = 10_000;
 const REQUEST_TIMEOUT_MS = 2000;
@@ -49,7 +49,7 @@ export interface Exit {
   readonly signal: NodeJS.Signals | null;
 }
 
-export const programFile = (): string => builtFile('wattmesh.js');
+export const programFile = (): string => packageFile('dist/wattmesh.js');
 
 /** Kills `child` if this process ends first, even by `kill -9`: a shell waits on a pipe that only we hold open. */
 function tieToThisProcess(child: ChildProcess): void {

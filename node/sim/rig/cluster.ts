@@ -31,6 +31,7 @@ export interface ClusterOptions {
   readonly rate?: (seconds: number) => number;
   /** Over the defaults: `enforce`, an interval of 500 ms and a lease of 5 s. */
   readonly control?: AgentSettings['control'];
+  readonly verification?: AgentSettings['verification'];
   /** Default 2. */
   readonly maxDelaySeconds?: number;
   readonly bufferRecords?: number;
@@ -127,7 +128,7 @@ export class Cluster {
   }
 
   async #addHost(model: ModelledHost, join: string[], options: ClusterOptions): Promise<void> {
-    const { control, maxDelaySeconds = 2 } = options;
+    const { control, verification, maxDelaySeconds = 2 } = options;
     const placement = options.place?.(this.hosts.length) ?? {};
     const name = `host-${this.hosts.length + 1}`;
     const dir = path.join(this.dir, name);
@@ -145,6 +146,7 @@ export class Cluster {
         http: { listen, tokenFile: this.tokenFile },
         power: { driver: 'rapl', sysRoot: tree.sysRoot, procRoot: tree.procRoot },
         control: { mode: 'enforce', interval: '500ms', lease: '5s', ...control },
+        ...(verification && { verification }),
         jobs: [{ name: 'clicks', slo: { maxDelay: `${maxDelaySeconds}s` }, source: exporter.source }],
       },
       placement,

@@ -1,5 +1,7 @@
 import type { ControlConfig } from '../../config/control.ts';
+import type { VerificationConfig } from '../../config/verification.ts';
 import type { CacheEntry } from '../../control/cache.ts';
+import type { Account } from '../../control/verify/account.ts';
 import type { ModelledJob } from '../plant/modelled-job.ts';
 
 /** How well the agents can see the job. */
@@ -30,6 +32,7 @@ export interface Scenario {
   readonly durationSeconds: number;
   /** With `mode: observe`, this is the uncapped run. */
   readonly control: ControlConfig;
+  readonly verification?: VerificationConfig;
   readonly maxDelaySeconds: number;
   readonly seed: number;
   /** The deviation of each second's load, as a share. Default 0.02. */
@@ -54,4 +57,6 @@ export interface Outcome {
   readonly processedShare: number;
   readonly cache: readonly CacheEntry[];
   readonly cacheWrites: number;
+  /** Each host's, as its agent would have kept it. They are empty without `verification`. */
+  readonly accounts: readonly Account[];
 }

@@ -1,6 +1,7 @@
 import { Arbiter } from '../../control/arbiter.ts';
 import { sharedStateMachine } from '../../control/shared-state.ts';
 import { strategyKind } from '../../control/strategies.ts';
+import { leaderDraw } from '../../control/verify/windows.ts';
 import { quantile } from '../../model/numbers.ts';
 import { gaussian, seededRandom } from '../../model/random.ts';
 import type { Outcome, Scenario } from './scenario.ts';
@@ -25,7 +26,7 @@ export function noisyRate({
 
 /** Runs the production control code against modelled hosts on a virtual clock. Messages and commits take no time. */
 export function simulate(scenario: Scenario): Outcome {
-  const { job, control } = scenario;
+  const { job, control, verification } = scenario;
   const kind = strategyKind(control);
   const meterRandom = seededRandom(~scenario.seed);
   const agents = job.hosts.map(
@@ -37,10 +38,13 @@ export function simulate(scenario: Scenario): Outcome {
 
   let state = { ...sharedStateMachine.initial, cache: [...(scenario.cache ?? [])] };
   let cacheWrites = 0;
-  let arbiter = new Arbiter(1, control.interval, kind.forLeader?.());
-  const failOver = (): void => {
-    arbiter = new Arbiter(arbiter.term + 1, control.interval, kind.forLeader?.());
+  const windowRandom = seededRandom(scenario.seed + 2 ** 30);
+  const elect = (term: number, nowMs: number): Arbiter => {
+    const elected = new Arbiter(term, control.interval, kind.forLeader?.());
+    if (verification) elected.windows = leaderDraw(verification, nowMs, windowRandom);
+    return elected;
   };
+  let arbiter = elect(1, 0);
 
   const runHost = (agent: SimulatedAgent, nowMs: number): void => {
     const { controller } = agent;
@@ -72,6 +76,9 @@ export function simulate(scenario: Scenario): Outcome {
     for (const agent of phases[step % PHASES] ?? []) runHost(agent, nowMs);
     if (step % PHASES < PHASES - 1) continue;
     runLeader(nowMs);
+    const failOver = (): void => {
+      arbiter = elect(arbiter.term + 1, nowMs);
+    };
     scenario.eachInterval?.({ seconds: Math.round(nowMs) / 1000, offeredRate, job, failOver });
   }
 
@@ -88,5 +95,6 @@ export function simulate(scenario: Scenario): Outcome {
     processedShare: job.offered > 0 ? job.processed / job.offered : 1,
     cache: state.cache,
     cacheWrites,
+    accounts: agents.map((agent) => agent.closeAccount()),
   };
 }

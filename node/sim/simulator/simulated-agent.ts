@@ -1,6 +1,9 @@
-import { HostController } from '../../control/host-controller.ts';
+import { HostController, type Readings } from '../../control/host-controller.ts';
 import type { JobInput } from '../../control/load.ts';
 import type { StrategyKind } from '../../control/strategy.ts';
+import type { Account } from '../../control/verify/account.ts';
+import { Attendance } from '../../control/verify/attendance.ts';
+import { Bookkeeper } from '../../control/verify/bookkeeper.ts';
 import { UNBOUND } from '../../model/bounds.ts';
 import type { Intent } from '../../model/intent.ts';
 import { gaussian, type Random } from '../../model/random.ts';
@@ -9,7 +12,7 @@ import type { ModelledHost } from '../plant/modelled-host.ts';
 import type { HostCounters } from '../plant/modelled-job.ts';
 import type { Scenario } from './scenario.ts';
 
-interface Setting extends Pick<Scenario, 'job' | 'control' | 'maxDelaySeconds' | 'instruments'> {
+interface Setting extends Pick<Scenario, 'job' | 'control' | 'verification' | 'maxDelaySeconds' | 'instruments'> {
   /** For a site with several jobs. */
   readonly named?: { readonly name: string; readonly intent: Intent };
 }
@@ -29,6 +32,8 @@ export class SimulatedAgent {
   readonly #host: ModelledHost;
   readonly #scenario: Setting;
   readonly #random: Random;
+  readonly #attendance = new Attendance();
+  readonly #books = new Bookkeeper();
   #previous: Snapshot;
   #capWatts: number | null = null;
   #allowanceWatts: number | null = null;
@@ -57,11 +62,21 @@ export class SimulatedAgent {
     this.#previous = after;
     this.#readings.push(this.#jobReading(before, after));
     const job = this.#shownAt(nowMs);
-    this.controller.observe(nowMs, {
+    const readings: Readings = {
       power: this.#powerReading(before, after),
       sources: job ? { kind: 'good', jobs: [job] } : { kind: 'unknown', reason: 'the engine has no figures yet' },
       obstacle: null,
-    });
+    };
+    if (this.#scenario.verification) {
+      const [window, bounded] = [this.controller.window(nowMs), this.#allowanceWatts !== null];
+      this.#books.record(this.#attendance.note(nowMs, readings, { window, bounded, wattsOrigin: 'modelled' }));
+    }
+    this.controller.observe(nowMs, readings);
+  }
+
+  closeAccount(): Account {
+    this.#books.closeWindow();
+    return this.#books.take();
   }
 
   act(nowMs: number): void {

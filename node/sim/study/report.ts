@@ -1,9 +1,8 @@
-// One HTML file with everything in it, so that it can be mailed, and opened without a network.
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
+import { escapeHtml, renderPage } from '../../report/page.ts';
 import type { Timeline } from './recorder.ts';
 import { REPORT_SCRIPT } from './report-script.ts';
-import { REPORT_STYLE } from './report-style.ts';
 import { describeBaseline, type Result, resultColumns } from './result.ts';
 
 export interface Report {
@@ -20,10 +19,6 @@ const CHARTS = [
   ['power', 'Power', 'modelled watts, all CPU packages together'],
   ['delay', 'Delay', 'the longest backlog, in seconds of input'],
 ] as const;
-
-function escapeHtml(text: string): string {
-  return text.replaceAll(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
-}
 
 function uPlotFile(name: string): string {
   return fs.readFileSync(createRequire(import.meta.url).resolve(`uplot/dist/${name}`), 'utf8');
@@ -49,16 +44,7 @@ export function renderReport(report: Report): string {
     ([id, name, unit]) => `<section class="card"><h2>${name} <span>${unit}</span></h2><div id="${id}"></div></section>`,
   );
   const data = JSON.stringify({ maxDelaySeconds, runs }).replaceAll('<', '\\u003c');
-  return `<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>wattmesh: ${escapeHtml(title)}</title>
-<style>${uPlotFile('uPlot.min.css')}${REPORT_STYLE}</style>
-</head>
-<body>
-<main>
+  const body = `<main>
 <p class="kicker">wattmesh simulate · ${escapeHtml(title)}</p>
 <h1>${headline}</h1>
 <p>${escapeHtml([...setup, first ? describeBaseline(first) : ''].join(' '))}</p>
@@ -69,8 +55,6 @@ ${charts.join('\n')}
 </main>
 <script type="application/json" id="data">${data}</script>
 <script>${uPlotFile('uPlot.iife.min.js')}</script>
-<script>${REPORT_SCRIPT}</script>
-</body>
-</html>
-`;
+<script>${REPORT_SCRIPT}</script>`;
+  return renderPage(title, body, uPlotFile('uPlot.min.css'));
 }

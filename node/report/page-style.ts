@@ -1,4 +1,4 @@
-export const REPORT_STYLE = `
+export const PAGE_STYLE = `
 :root {
   color-scheme: light dark;
   --page: #f5f6f8; --card: #fff; --text: #1b2230; --muted: #626c7e; --line: #e3e6ec;
@@ -30,6 +30,12 @@ label { display: block; cursor: pointer; }
 input { margin: 0 10px 0 0; accent-color: var(--good); }
 .met { color: var(--good); font-weight: 600; }
 .missed { color: var(--bad); font-weight: 600; }
+.figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(220px, 1fr)); gap: 12px; margin: 20px 0 12px; }
+.figures .card, .figures dd { margin: 0; }
+.figures dt, .figures small { display: block; font-size: 13px; color: var(--muted); }
+.figures b { font-size: 24px; font-weight: 650; letter-spacing: -0.01em; }
+.notes { padding-left: 20px; color: var(--muted); font-size: 14px; }
+svg text { fill: var(--muted); font-size: 11px; text-anchor: middle; }
 .uplot { font-family: inherit; }
 .u-legend { font-size: 13px; white-space: normal; }
 .u-legend th, .u-legend td { padding: 2px 4px; font-weight: 400; }

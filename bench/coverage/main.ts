@@ -1,0 +1,15 @@
+// npm run bench:coverage [SEEDS] [FIRST_SEED]: the table of docs/verification.md.
+import { CASES, coverageOf } from './cases.ts';
+
+const [seeds = 100, firstSeed = 1] = process.argv.slice(2).map(Number);
+
+console.log(
+  `| Case | Covered, of ${seeds} | Not enough data | True saving | Error | Interval's width |\n|${'---|'.repeat(6)}`,
+);
+for (const [name, which] of Object.entries(CASES)) {
+  const { estimated, covered, truthPercent, errorPercent, widthPercent } = coverageOf(which, seeds, firstSeed);
+  const figures = [`${truthPercent.toFixed(1)}%`, errorPercent.toFixed(2), widthPercent.toFixed(2)];
+  console.log(
+    `| ${[name.replace(/^./, (first) => first.toUpperCase()), covered, seeds - estimated, ...figures].join(' | ')} |`,
+  );
+}

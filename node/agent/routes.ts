@@ -1,0 +1,74 @@
+import { reportRoute } from '../accounts/report-route.ts';
+import { savingsRoute } from '../accounts/savings-route.ts';
+import { memberRoutes } from '../consensus/member-routes.ts';
+import type { MeshReplica } from '../consensus/mesh-replica.ts';
+import type { SharedCommand, SharedState } from '../control/shared-state.ts';
+import { glanceAt } from '../control/verify/glance.ts';
+import { eventRoutes } from '../events/event-routes.ts';
+import { agentRoutes } from '../http/agent-routes.ts';
+import type { StatusAnswer } from '../http/answers.ts';
+import { budgetRoutes } from '../http/budget-routes.ts';
+import { fileRoutes } from '../http/file-routes.ts';
+import { probeRoutes } from '../http/probe-routes.ts';
+import type { Route } from '../http/route.ts';
+import type { Series } from '../http/series.ts';
+import { tokensRoute } from '../http/tokens-route.ts';
+import type { Gate } from '../power/power.ts';
+import type { Loops } from './loops.ts';
+import type { Parts } from './parts.ts';
+import type { Trials } from './trials.ts';
+
+interface RouteParts extends Parts {
+  readonly replica: MeshReplica<SharedState, SharedCommand>;
+  readonly status: () => StatusAnswer;
+  readonly gate: Gate;
+  readonly loops: Loops;
+  readonly series: Series;
+  readonly trials: Trials;
+}
+
+function metricsRoute({ config, status, replica, mesh, gate, loops, events, accounts }: RouteParts): Route {
+  return {
+    method: 'GET',
+    path: '/metrics',
+    summary: "This agent's metrics, in the Prometheus text format.",
+    answer: 'text/plain',
+    async handle() {
+      const [{ renderMetrics }, recent] = await Promise.all([
+        import('../http/metrics.ts'),
+        accounts.recent().catch(() => null),
+      ]);
+      return renderMetrics({
+        status: status(),
+        cacheEntries: replica.state.cache.length,
+        peers: mesh.peers().length,
+        dropped: mesh.dropped(),
+        joules: accounts.joules,
+        uncapped: recent && glanceAt(recent.account, loops.host.sample).uncapped,
+        metricsKnown: loops.host.metricsKnown,
+        canCap: config.control.mode === 'enforce' ? gate.obstacle === null : null,
+        capChanges: events.counts,
+      });
+    },
+  };
+}
+
+/** All but those of the sources, in the order of the reference. Some define calls, so this comes before the mesh starts. */
+export function routesOf(parts: RouteParts): Route[] {
+  const { replica, loops, series, trials } = parts;
+  const withHost = { ...parts, host: loops.host };
+  return [
+    ...agentRoutes(parts),
+    ...eventRoutes(withHost),
+    reportRoute(parts),
+    savingsRoute(withHost),
+    ...trials.routes,
+    ...budgetRoutes(withHost),
+    ...memberRoutes(replica),
+    series.route,
+    tokensRoute({ ...parts, tokens: () => loops.leader.tokens() }),
+    ...probeRoutes(parts),
+    metricsRoute(parts),
+    ...fileRoutes(),
+  ];
+}

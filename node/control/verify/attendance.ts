@@ -1,0 +1,42 @@
+import type { WattsOrigin } from '../../model/readings.ts';
+import type { Readings } from '../host-controller.ts';
+import { jobSampleOf } from '../load.ts';
+import type { Entry } from './bookkeeper.ts';
+import type { Window } from './windows.ts';
+
+/** What was in force during an interval. */
+export interface Conditions {
+  readonly window: Window | null;
+  /** An allowance or a ceiling. */
+  readonly bounded: boolean;
+  readonly wattsOrigin: WattsOrigin;
+}
+
+/** Turns a host's readings into entries for its account. A job's figures may be older than the meter's. */
+export class Attendance {
+  #previousMs: number | null = null;
+  #cappedAtMs = -Infinity;
+  #limitedAtMs = -Infinity;
+  #entered = { id: NaN, atMs: 0 };
+
+  /** Called once an interval, before the controller acts on `readings`. */
+  note(nowMs: number, { power, sources }: Readings, { window, bounded, wattsOrigin }: Conditions): Entry {
+    const fromMs = this.#previousMs ?? nowMs;
+    this.#previousMs = nowMs;
+    if (power.capWatts !== null) this.#cappedAtMs = nowMs;
+    if (power.capWatts !== null || bounded) this.#limitedAtMs = nowMs;
+    if (window && window.id !== this.#entered.id) this.#entered = { id: window.id, atMs: fromMs };
+
+    const jobs = sources.kind === 'good' ? sources.jobs : [];
+    const oldestMs = Math.min(fromMs, ...jobs.map(({ reading }) => reading.fromMs));
+    const freeMs = oldestMs - Math.max(this.#entered.atMs, this.#cappedAtMs);
+    return {
+      seconds: (nowMs - fromMs) / 1000,
+      watts: power.watts,
+      wattsOrigin,
+      jobs: jobs.map(jobSampleOf),
+      uncapped: oldestMs > this.#limitedAtMs,
+      window: window && { ...window, settled: freeMs >= window.settleMs, bounded },
+    };
+  }
+}

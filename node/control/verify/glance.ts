@@ -1,0 +1,51 @@
+// What one host can say of its saving at once, for the dashboard and the metrics.
+import * as z from 'zod';
+import { sum } from '../../model/numbers.ts';
+import { WATTS_ORIGINS } from '../../model/readings.ts';
+import { amountSchema, type Sample } from '../../model/sample.ts';
+import { loadOf, type Account } from './account.ts';
+import { baselineOf, reaches, summarise, summarySchema, unverifiedBaselineOf, type Baseline } from './estimate.ts';
+
+export const glanceSchema = z.object({
+  watts: amountSchema.nullable(),
+  origin: z.enum(WATTS_ORIGINS),
+  /** What it would draw without a cap at its present load; null if it has never run so at a like load. */
+  uncapped: z.object({ watts: amountSchema, basis: z.enum(['verified', 'unverified', 'uncapped']) }).nullable(),
+  lifted: z.boolean(),
+  summary: summarySchema,
+  /** Over the capped time at loads at which it has also run uncapped; null if there was none. */
+  unverifiedJoules: z.number().nullable(),
+});
+export type Glance = z.infer<typeof glanceSchema>;
+
+function uncappedNow(
+  { watts, capWatts, jobs }: Sample,
+  verified: Baseline | null,
+  seen: Baseline | null,
+): Glance['uncapped'] {
+  if (watts === null) return null;
+  if (capWatts === null) return { watts, basis: 'uncapped' };
+  const load = sum(jobs.map(({ throughput }) => throughput));
+  const baseline = [verified, seen].find((each) => each && jobs.length > 0 && reaches(each, load));
+  if (!baseline) return null;
+  return { watts: Math.max(0, baseline.wattsAt(load)), basis: baseline === verified ? 'verified' : 'unverified' };
+}
+
+function unverifiedJoules({ limited }: Account, seen: Baseline | null): number | null {
+  const matched = [...limited.values()].filter((tally) => seen && reaches(seen, loadOf(tally)));
+  return seen && matched.length > 0
+    ? sum(matched.map((tally) => seen.wattsAt(loadOf(tally)) * tally[0] - tally[1]))
+    : null;
+}
+
+export function glanceAt(account: Account, sample: Sample): Glance {
+  const seen = unverifiedBaselineOf(account);
+  return {
+    watts: sample.watts,
+    origin: sample.wattsOrigin,
+    uncapped: uncappedNow(sample, baselineOf(account), seen),
+    lifted: sample.lifted ?? false,
+    summary: summarise(account),
+    unverifiedJoules: unverifiedJoules(account, seen),
+  };
+}

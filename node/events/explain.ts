@@ -1,0 +1,59 @@
+// Says in one sentence why a host's cap is where it is.
+import type { NodeAnswer, StatusAnswer } from '../http/answers.ts';
+import type { CapEvent, ExplainAnswer } from '../http/events-answer.ts';
+import { lowest } from '../model/bounds.ts';
+import { round } from '../model/numbers.ts';
+
+type Verdict = readonly [state: ExplainAnswer['state'], sentence: string];
+
+const watts = (value: number): string => `${round(value, 1)} W`;
+
+function situation(node: NodeAnswer, { jobs }: StatusAnswer): string {
+  const lateness = (job: (typeof jobs)[number]): number => (job.delaySeconds ?? 0) / job.maxDelaySeconds;
+  const [job] = jobs.filter(({ hosts }) => hosts.includes(node.name)).sort((a, b) => lateness(b) - lateness(a));
+  const load =
+    node.throughput === null ? '' : ` for ${round(node.throughput, node.throughput < 10 ? 1 : 0)} records a second`;
+  const facts = [
+    ...(node.watts === null ? [] : [`it draws ${watts(node.watts)} (${node.wattsOrigin ?? ''})${load}`]),
+    ...(job && job.delaySeconds !== null
+      ? [`${job.name} is ${round(job.delaySeconds, 2)} s behind, of the ${job.maxDelaySeconds} s allowed`]
+      : []),
+  ];
+  return facts.length === 0 ? '' : `; ${facts.join(', and ')}`;
+}
+
+/** The controller's reasons are either clauses, as in "the job is saturated", or what it is doing. */
+const because = (reason: string): string => `because ${/^[a-z]+ing\b(?!:)/.test(reason) ? 'it is ' : ''}${reason}`;
+
+function verdictOf(node: NodeAnswer, status: StatusAnswer): Verdict {
+  const { name, capWatts, allowanceWatts, ceilingWatts, proposedWatts, reason, sampleAgeSeconds } = node;
+  if (!node.alive || reason === null) {
+    const since =
+      sampleAgeSeconds === null ? 'has not been heard from' : `was last heard ${Math.round(sampleAgeSeconds)} s ago`;
+    const fallback = allowanceWatts === null ? 'its original limits' : `its allowance of ${watts(allowanceWatts)}`;
+    return ['silent', `${name} ${since}; unless it still reaches a leader, its lease takes it back to ${fallback}`];
+  }
+  if (node.mode === 'observe' && !node.trial) {
+    const advice = proposedWatts === null ? '' : `; enforcing, it would first try ${watts(proposedWatts)}`;
+    const blind = reason.startsWith('metrics are unknown') ? `, and its ${reason}` : '';
+    return ['observing', `${name} has no cap because its control.mode is observe${blind}${advice}`];
+  }
+  const facts = situation(node, status);
+  if (capWatts !== null) {
+    return [
+      'capped',
+      `${name} is capped at ${watts(capWatts)}${node.trial ? ' in a trial' : ''} ${because(reason)}${facts}`,
+    ];
+  }
+  const boundWatts = lowest(allowanceWatts, ceilingWatts);
+  const bound = boundWatts === ceilingWatts ? 'its ceiling' : 'its share of the budget';
+  const where = boundWatts === null ? 'has no cap' : `is held only by ${bound}, ${watts(boundWatts)},`;
+  const paused = status.paused || status.pausedHosts.includes(name);
+  const state = paused ? 'paused' : node.lifted ? 'verifying' : boundWatts === null ? 'uncapped' : 'bounded';
+  return [state, `${name} ${where} ${because(reason)}${facts}`];
+}
+
+export function explain(node: NodeAnswer, status: StatusAnswer, lastChange: CapEvent | null): ExplainAnswer {
+  const [state, sentence] = verdictOf(node, status);
+  return { host: node.name, state, sentence: `${sentence}.`, capWatts: node.capWatts, lastChange };
+}

@@ -1,0 +1,33 @@
+// The JSON of /v1/series. Programs depend on it: add fields, and change none.
+import type { WattsOrigin } from '../model/readings.ts';
+
+/** How far back each range goes. Every agent pays for every step of every host, watched or not. */
+export const RANGES = {
+  '5m': { stepSeconds: 2, steps: 150 },
+  '1h': { stepSeconds: 30, steps: 120 },
+  '24h': { stepSeconds: 600, steps: 144 },
+} as const;
+export type Range = keyof typeof RANGES;
+
+export const isRange = (text: string): text is Range => Object.hasOwn(RANGES, text);
+
+export const FIGURES = ['watts', 'capWatts', 'throughput', 'delaySeconds', 'unknownHosts'] as const;
+export type Figure = (typeof FIGURES)[number];
+
+/**
+ * One point a step for each figure, the oldest first, and null where it was unknown. The last step is still open.
+ * `watts`, `capWatts` and `throughput` are means over the step; the other two are its highest. `unknownHosts` counts
+ * the hosts that `watts` leaves out, and `capWatts` is null unless all the others were capped.
+ */
+export interface SeriesAnswer extends Readonly<Record<Figure, readonly (number | null)[]>> {
+  readonly range: Range;
+  readonly stepSeconds: number;
+  /** When the first step began, in ISO 8601. */
+  readonly start: string;
+  /** Send it as `since` to get only what has changed. */
+  readonly cursor: string;
+  /** The first point replaces the last one of the answer that gave `since`. If false, this is the whole history. */
+  readonly continues: boolean;
+  /** Of the hosts that have had a part in `watts`. */
+  readonly wattsOrigins: readonly WattsOrigin[];
+}
