@@ -16,7 +16,7 @@ export default defineConfig(
   tseslint.configs.recommended,
   { languageOptions: { globals: globals.node }, rules: { eqeqeq: 'error' } },
   {
-    files: ['node/**/*.ts', 'bench/**/*.ts', 'scripts/**/*.ts'],
+    files: ['node/**/*.{ts,tsx}', 'bench/**/*.ts', 'scripts/**/*.ts'],
     extends: [tseslint.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

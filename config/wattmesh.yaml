@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=wattmesh.schema.json
 # An example for a fleet of three hosts, all with this one file. docs/settings.md lists every setting.
 
 # Unique in the cluster. Left out, it is the host name, which lets hosts share the file.
@@ -33,6 +34,13 @@ control:
   lease: 10s
   # The sum of all hosts' package limits never exceeds this. It outlives the agents: read docs/budget.md first.
   # budgetWatts: 285
+
+verification:
+  # While enforcing, caps are lifted for this share of the time, so that `wattmesh report` can prove the saving.
+  share: 0.05
+
+# Your own factors, for cost and CO2 in that report.
+# report: { pricePerKwh: 0.22, currency: EUR, co2GramsPerKwh: 380 }
 
 jobs:
   # A Flink job needs its name and the JobManager's address. The agent finds this host's subtasks.

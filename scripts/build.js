@@ -6,7 +6,7 @@ import { build, transform } from 'esbuild';
 const root = fileURLToPath(new URL('..', import.meta.url));
 
 fs.rmSync(`${root}dist`, { recursive: true, force: true });
-await build({
+const program = await build({
   absWorkingDir: root,
   entryPoints: { wattmesh: 'node/cli/main.ts' },
   outdir: 'dist',
@@ -22,8 +22,9 @@ await build({
   lineLimit: 200,
   sourcemap: 'linked',
   sourcesContent: false,
-  // These find a native binding or WebAssembly relative to their own package.
-  external: ['level', '@platformatic/kafka'],
+  // These need files of their own package: a native binding, WebAssembly, or a script for a report's page.
+  external: JSON.parse(fs.readFileSync(`${root}scripts/unbundled.json`, 'utf8')),
+  metafile: true,
   // CommonJS dependencies call require() for Node's own modules.
   banner: {
     js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
@@ -32,6 +33,32 @@ await build({
 });
 fs.chmodSync(`${root}dist/wattmesh.js`, 0o755);
 
+const page = await build({
+  absWorkingDir: root,
+  entryPoints: [
+    { in: 'node/dashboard/main.tsx', out: 'dashboard' },
+    { in: 'node/dashboard/style/index.css', out: 'dashboard' },
+  ],
+  outdir: 'dist/public',
+  bundle: true,
+  minify: true,
+  metafile: true,
+  target: 'es2022',
+  logLevel: 'warning',
+});
+fs.copyFileSync(`${root}node/dashboard/index.html`, `${root}dist/public/index.html`);
+
 const { code } = await transform(fs.readFileSync(`${root}node/power/guardian-script.ts`), { loader: 'ts' });
 const { STANDALONE_GUARDIAN } = await import(`data:text/javascript,${encodeURIComponent(code)}`);
 fs.writeFileSync(`${root}dist/guardian.sh`, STANDALONE_GUARDIAN, { mode: 0o755 });
+
+// The licences of what is bundled ask that their text travel with it.
+const inputs = [program, page].flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const packages = new Set(inputs.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
+const notices = [...packages].sort().map((folder) => {
+  const read = (file) => fs.readFileSync(`${root}${folder}/${file}`, 'utf8').trim();
+  const { name, version, license } = JSON.parse(read('package.json'));
+  const texts = fs.readdirSync(root + folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  return [`== ${name} ${version} (${license})`, ...texts.map(read)].join('\n\n');
+});
+fs.writeFileSync(`${root}dist/THIRD-PARTY-NOTICES.txt`, `${notices.join('\n\n')}\n`);

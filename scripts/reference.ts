@@ -1,6 +1,6 @@
-// npm run docs: writes the reference pages from the definitions of settings, commands, routes and metrics.
+// npm run docs: writes the reference pages, the two schemas and the Grafana dashboard from their definitions.
 import fs from 'node:fs';
-import { referencePages } from './reference-pages.ts';
+import { generatedFiles } from './generated/files.ts';
 
-for (const [file, text] of Object.entries(referencePages()))
+for (const [file, text] of Object.entries(await generatedFiles()))
   fs.writeFileSync(new URL(`../${file}`, import.meta.url), text);

@@ -2,10 +2,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { loadConfig } from '../node/config/load.ts';
-import { referencePages } from '../scripts/reference-pages.ts';
+import { generatedFiles } from '../scripts/generated/files.ts';
 
 const pages = [
   'README.md',
+  'CONTRIBUTING.md',
   ...fs
     .readdirSync('docs')
     .filter((file) => file.endsWith('.md'))
@@ -21,8 +22,8 @@ const anchorsOf = (file) =>
   );
 
 describe('the manual', () => {
-  it.each(Object.entries(referencePages()))('has %s as `npm run docs` writes it', (file, text) => {
-    expect(read(file)).toBe(text);
+  it('has each generated file as `npm run docs` writes it', async () => {
+    for (const [file, text] of Object.entries(await generatedFiles())) expect(read(file), file).toBe(text);
   });
 
   it('has no link that leads nowhere', () => {

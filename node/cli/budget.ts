@@ -1,12 +1,10 @@
 import { Command } from 'commander';
-import type { BudgetAnswer, StatusAnswer } from '../http/answers.ts';
+import type { BudgetAnswer, BudgetChangeAnswer as Answer } from '../http/answers.ts';
 import { MAX_WATTS } from '../model/bounds.ts';
 import { UserError } from '../model/errors.ts';
 import { ask, print, withClientOptions, type ClientOptions } from './client.ts';
 import { NOT_CHANGED, withHelp } from './help.ts';
 import { printable } from './table.ts';
-
-type Answer = Pick<StatusAnswer, 'budget'>;
 
 /** `900`, `900W` or `1.2kW`; null for `off`. */
 export function parseWatts(text: string): number | null {

@@ -1,15 +1,13 @@
 import { Command, Option } from 'commander';
 import { formatDuration } from '../config/fields.ts';
 import { MAX_PRIORITY } from '../config/intent.ts';
-import type { JobAnswer, StatusAnswer } from '../http/answers.ts';
+import type { IntentChangeAnswer as Answer, JobAnswer } from '../http/answers.ts';
 import { UserError } from '../model/errors.ts';
 import { sameIntent, type Intent } from '../model/intent.ts';
 import { ask, print, withClientOptions, type ClientOptions } from './client.ts';
 import { NOT_CHANGED, withHelp } from './help.ts';
 import { formatFigure, formatTable, printable, type Column } from './table.ts';
 import { durationMs, numberFrom } from './values.ts';
-
-type Answer = Pick<StatusAnswer, 'jobs'>;
 
 interface Options extends ClientOptions {
   readonly priority?: number;

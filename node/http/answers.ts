@@ -1,5 +1,4 @@
 // The JSON of /v1. Programs depend on it, so it is kept apart from the internal types: add fields, and change none.
-import type { Intent } from '../model/intent.ts';
 import type { WattsOrigin } from '../model/readings.ts';
 import type { ElasticAnswer } from './elastic-answer.ts';
 import type { ReloadAnswer } from './reload-answer.ts';
@@ -38,6 +37,16 @@ export interface NodeAnswer {
   readonly sampleAgeSeconds: number | null;
 }
 
+/** An objective that the job does not have is null. */
+export interface IntentAnswer {
+  readonly priority: number;
+  /** The longest backlog, in seconds of input. */
+  readonly maxDelaySeconds: number | null;
+  readonly maxLatencySeconds: number | null;
+  /** The least share of the input that must be processed. */
+  readonly minJuice: number | null;
+}
+
 export interface JobAnswer {
   readonly name: string;
   /** The live hosts that report it. */
@@ -56,11 +65,11 @@ export interface JobAnswer {
   readonly juice: number | null;
   /** From 0 to its priority. */
   readonly utility: number | null;
-  readonly intent: Intent;
+  readonly intent: IntentAnswer;
   /** `live` if it was set while running. */
   readonly intentSource: 'file' | 'live';
   /** What this agent's file says, if it names the job. */
-  readonly fileIntent: Intent | null;
+  readonly fileIntent: IntentAnswer | null;
 }
 
 export interface BudgetAnswer {
@@ -126,7 +135,7 @@ export interface CacheAnswer {
 export type PauseAnswer = Pick<StatusAnswer, 'paused' | 'pausedHosts'>;
 
 export type BudgetChangeAnswer = Pick<StatusAnswer, 'budget'>;
-export type IntentAnswer = Pick<StatusAnswer, 'jobs'>;
+export type IntentChangeAnswer = Pick<StatusAnswer, 'jobs'>;
 
 export interface AcceptedAnswer {
   readonly accepted: true;

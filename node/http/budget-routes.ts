@@ -124,7 +124,7 @@ export function budgetRoutes(parts: BudgetRouteParts): Route[] {
       path: '/v1/intents/:job',
       summary:
         "Changes a job's `priority`, `maxDelay`, `maxLatency` or `minJuice`. With `reset`, the file's count again.",
-      answer: 'IntentAnswer',
+      answer: 'IntentChangeAnswer',
       body: z.union([intentBody, RESET]),
       handle: (request) => setIntent(parts, request),
     },

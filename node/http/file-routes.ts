@@ -23,7 +23,7 @@ function fileRoute(path: string, file: string, type: string, summary: string): R
     summary,
     answer: type,
     handle: async ({ signal }) => ({
-      text: await fs.readFile(packageFile(`dist/public/${file}`), { encoding: 'utf8', signal }),
+      text: await fs.readFile(packageFile(file), { encoding: 'utf8', signal }),
       contentType: `${type}; charset=utf-8`,
       headers: { 'content-security-policy': POLICY, 'referrer-policy': 'no-referrer' },
     }),
@@ -32,9 +32,9 @@ function fileRoute(path: string, file: string, type: string, summary: string): R
 
 export function fileRoutes(): Route[] {
   return [
-    fileRoute('/', 'index.html', 'text/html', 'The dashboard.'),
-    fileRoute('/dashboard.js', 'dashboard.js', 'text/javascript', "The dashboard's script."),
-    fileRoute('/dashboard.css', 'dashboard.css', 'text/css', "The dashboard's styles."),
-    fileRoute('/openapi.json', 'openapi.json', 'application/json', 'The OpenAPI description of these routes.'),
+    fileRoute('/', 'dist/public/index.html', 'text/html', 'The dashboard.'),
+    fileRoute('/dashboard.js', 'dist/public/dashboard.js', 'text/javascript', "The dashboard's script."),
+    fileRoute('/dashboard.css', 'dist/public/dashboard.css', 'text/css', "The dashboard's styles."),
+    fileRoute('/openapi.json', 'docs/openapi.json', 'application/json', 'The OpenAPI description of these routes.'),
   ];
 }

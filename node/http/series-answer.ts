@@ -24,10 +24,6 @@ export interface SeriesAnswer extends Readonly<Record<Figure, readonly (number |
   readonly stepSeconds: number;
   /** When the first step began, in ISO 8601. */
   readonly start: string;
-  /** Send it as `since` to get only what has changed. */
-  readonly cursor: string;
-  /** The first point replaces the last one of the answer that gave `since`. If false, this is the whole history. */
-  readonly continues: boolean;
   /** Of the hosts that have had a part in `watts`. */
   readonly wattsOrigins: readonly WattsOrigin[];
 }

@@ -31,8 +31,6 @@ export class Series {
   readonly #status: () => StatusAnswer;
   readonly #clock: Clock;
   readonly #startMs: number;
-  /** Tells this run's cursors from those of an earlier one. */
-  readonly #run = Math.random().toString(36).slice(2, 10);
   readonly #cluster = new Track();
   readonly #tracks: Record<Kind, Map<string, Track>> = { host: new Map(), job: new Map() };
   /** With those that have since fallen silent, whose watts are then unknown and not nothing. */
@@ -54,7 +52,8 @@ export class Series {
       this.sample();
       timer = schedule();
     };
-    let timer = setTimeout(tick, STEP_MS / 2).unref();
+    // Until gossip has filled the view, a sum over the hosts would be too low.
+    let timer = setTimeout(tick, 1.5 * STEP_MS).unref();
     return () => clearTimeout(timer);
   }
 
@@ -89,12 +88,11 @@ export class Series {
         range: `One of ${Object.keys(RANGES).join(', ')}. By default, the first.`,
         host: 'Of this host.',
         job: 'Of this job and its hosts.',
-        since: 'The `cursor` of an earlier answer.',
       },
       handle: ({ query }) => {
         const range = query.get('range') ?? '5m';
         if (!isRange(range)) throw new HttpError(400, `range must be one of ${Object.keys(RANGES).join(', ')}.`);
-        return { json: this.#answer(this.#find(query), range, query.get('since')) };
+        return { json: this.#answer(this.#find(query), range) };
       },
     };
   }
@@ -129,24 +127,18 @@ export class Series {
     throw new HttpError(404, `There is no such ${kind}. /v1/status lists them.`);
   }
 
-  #answer(track: Track | undefined, range: Range, since: string | null): SeriesAnswer {
+  #answer(track: Track | undefined, range: Range): SeriesAnswer {
     const { stepSeconds, steps } = RANGES[range];
     const elapsedMs = this.#clock() - this.#startMs;
     // Up to the newest step with a reading, so that a chart does not end in a gap half of the time.
     const last = stepAt(range, Math.max(0, elapsedMs - STEP_MS * 0.75));
-    const oldest = Math.max(0, last - steps + 2);
-    const prefix = `${this.#run}-${range}-`;
-    const asked = since?.startsWith(prefix) ? Number(since.slice(prefix.length)) : NaN;
-    const continues = Number.isInteger(asked) && asked >= oldest && asked <= last;
-    const first = continues ? asked : oldest;
+    const first = Math.max(0, last - steps + 2);
     const points = (figure: Figure): (number | null)[] =>
       Array.from({ length: last - first + 1 }, (_, index) => track?.at(range, first + index, figure) ?? null);
     return {
       range,
       stepSeconds,
       start: new Date(Date.now() - elapsedMs + first * stepSeconds * 1000).toISOString(),
-      cursor: `${prefix}${last}`,
-      continues,
       wattsOrigins: [...(track?.origins ?? [])],
       ...(Object.fromEntries(FIGURES.map((figure) => [figure, points(figure)])) as Record<Figure, (number | null)[]>),
     };

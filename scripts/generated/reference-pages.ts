@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
-import * as z from 'zod';
-import { manualOf } from '../node/cli/help.ts';
-import { createProgram } from '../node/cli/program.ts';
-import { configSchema } from '../node/config/schema.ts';
-import { METRICS } from '../node/http/metrics.ts';
+import type * as z from 'zod';
+import { manualOf } from '../../node/cli/help.ts';
+import { createProgram } from '../../node/cli/program.ts';
+import { METRICS } from '../../node/http/metrics.ts';
+import type { Route } from '../../node/http/route.ts';
+import { settingsSchema } from './settings-schema.ts';
 
 type Schema = z.core.JSONSchema.JSONSchema;
 type Row = readonly string[];
@@ -23,10 +24,9 @@ function asSchema(value: unknown): Schema | undefined {
   return value instanceof Object && !Array.isArray(value) ? (value as Schema) : undefined;
 }
 
-function defaultOf(key: string, setting: Schema, required: boolean): string {
+function defaultOf(setting: Schema, required: boolean): string {
   if (required) return 'required';
-  // The name's default is that of the machine which writes the page.
-  if (setting.default === undefined || key === 'name' || setting.default instanceof Object) return '';
+  if (setting.default === undefined || setting.default instanceof Object) return '';
   return code(JSON.stringify(setting.default).replaceAll('"', ''));
 }
 
@@ -39,7 +39,7 @@ function settingRows(section: Schema, prefix: string, kinds: string[]): Row[] {
     const choices = setting.enum ? ` One of ${setting.enum.map((choice) => code(String(choice))).join(', ')}.` : '';
     const row = [
       code(key),
-      defaultOf(key, setting, section.required?.includes(name) ?? false),
+      defaultOf(setting, section.required?.includes(name) ?? false),
       (setting.description ?? '') + choices,
     ];
     const own = setting.description ? [row] : [];
@@ -61,11 +61,11 @@ function settingRows(section: Schema, prefix: string, kinds: string[]): Row[] {
 
 function settingsPage(): string {
   const kinds: string[] = [];
-  const rows = settingRows(z.toJSONSchema(configSchema, { io: 'input', unrepresentable: 'any' }), '', kinds);
+  const rows = settingRows(settingsSchema(), '', kinds);
   return page('Settings', [
     'The configuration is YAML or JSON, of at most 1 MiB. [config/wattmesh.yaml](../config/wattmesh.yaml) is an example. ' +
       'An unknown key is an error. Durations have a unit, as in `500ms`, `2s` or `5m`. A relative path starts from ' +
-      "the file's folder. The agent reads the file when it starts.",
+      "the file's folder. [Configuration](configuration.md) covers variables, reloading and editors.",
     table(['Setting', 'Default', 'Meaning'], rows),
     ...kinds,
   ]);
@@ -111,7 +111,23 @@ function metricsPage(): string {
   ]);
 }
 
+function routesPage(routes: readonly Route[]): string {
+  const rows = routes.map(({ method, path, summary, query = {} }) => [
+    code(`${method} ${path}`),
+    [summary, ...Object.entries(query).map(([name, meaning]) => `${code(name)}: ${meaning}`)].join('<br>'),
+  ]);
+  return page('Routes', [
+    '[openapi.json](openapi.json) has the bodies and every field of the answers. [The HTTP API](api.md) says what all routes share.',
+    table(['Route', 'Meaning, and the parameters of its query'], rows),
+  ]);
+}
+
 /** The text of each page, by its path. */
-export function referencePages(): Record<string, string> {
-  return { 'docs/settings.md': settingsPage(), 'docs/commands.md': commandsPage(), 'docs/metrics.md': metricsPage() };
+export function referencePages(routes: readonly Route[]): Record<string, string> {
+  return {
+    'docs/settings.md': settingsPage(),
+    'docs/commands.md': commandsPage(),
+    'docs/metrics.md': metricsPage(),
+    'docs/routes.md': routesPage(routes),
+  };
 }

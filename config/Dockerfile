@@ -1,0 +1,13 @@
+# From the root of a clone: docker build -f config/Dockerfile -t wattmesh:0.2.0 .
+# This file has not been through `docker build`. Its steps are those of the tarball, which is tested.
+FROM node:24-bookworm-slim AS build
+WORKDIR /source
+COPY . .
+RUN npm ci && npm run tarball && mkdir /unpacked && tar -xzf wattmesh-*-linux.tar.gz -C /unpacked --strip-components=1
+
+FROM node:24-bookworm-slim
+RUN --mount=from=build,source=/unpacked,target=/unpacked /unpacked/install.sh
+EXPOSE 7400 7401
+# A guardian in the agent's container would die with it. Run `wattmesh-guardian` in a second one, as daemonset.yaml does.
+ENTRYPOINT ["wattmesh"]
+CMD ["agent"]

@@ -1,0 +1,159 @@
+// The three cards at the top: the watts now, the energy saved, and the jobs.
+import type { JSX } from 'preact';
+import type { JobAnswer, StatusAnswer } from '../http/answers.ts';
+import type { SavingsAnswer } from '../http/report-answer.ts';
+import { formatRange, formatSpan } from '../model/amounts.ts';
+import { count, energy, moment, seconds, watts } from './format.ts';
+import { usePolled } from './polled.ts';
+import { scopeOf, type Scope } from './scope.ts';
+import { Badge, Bar, Card } from './widgets.tsx';
+
+interface SavingsProps {
+  readonly status: StatusAnswer;
+  readonly savings: SavingsAnswer | null;
+}
+
+const onlyObserves = ({ nodes }: StatusAnswer): boolean =>
+  !nodes.some(({ mode, trial }) => mode === 'enforce' || trial);
+
+function basisOf(status: StatusAnswer, { watts: now, basis, lifted, unmatchedHosts }: SavingsAnswer): string {
+  if (now === null) return 'No host can measure its power. See wattmesh doctor.';
+  if (onlyObserves(status)) return 'Every host only observes, so none has a cap.';
+  if (basis === null) return 'The hosts have not yet run uncapped at a load like this one.';
+  if (basis === 'uncapped')
+    return lifted ? 'Caps are lifted for a moment, to measure the saving.' : 'No host has a cap just now.';
+  const unmatched =
+    unmatchedHosts > 0 ? ` No saving is counted for ${count(unmatchedHosts, 'host')} at a new load.` : '';
+  return `Uncapped is estimated from ${basis === 'verified' ? 'randomly lifted windows' : 'times without a cap'}.${unmatched}`;
+}
+
+function Power({ status, savings }: SavingsProps): JSX.Element {
+  const { watts: now = null, uncappedWatts: uncapped = null, wattsOrigin, hosts = [] } = savings ?? {};
+  const saved = now !== null && uncapped ? Math.max(0, 1 - now / uncapped) : 0;
+  const unmetered = now === null ? 0 : status.nodes.length - hosts.length;
+  return (
+    <Card id="power" title="Power now" tools={wattsOrigin && <Badge tone="plain">{wattsOrigin}</Badge>}>
+      <p class="big">
+        <b>{watts(now)}</b> {uncapped !== null && <span>against {watts(uncapped)} uncapped</span>}
+      </p>
+      {uncapped !== null && (
+        <Bar
+          parts={[
+            [1 - saved, 'used'],
+            [saved, 'saved'],
+          ]}
+        />
+      )}
+      {saved >= 0.005 && (
+        <p class="gain">
+          {Math.round(saved * 100)}% less, or {watts(saved * (uncapped ?? 0))}
+        </p>
+      )}
+      <p class="note">
+        {savings && basisOf(status, savings)}{' '}
+        {unmetered > 0 && `This leaves out ${count(unmetered, 'host')} of unknown power.`}
+      </p>
+    </Card>
+  );
+}
+
+function lackOf(status: StatusAnswer, { lacking }: SavingsAnswer): string {
+  if (onlyObserves(status)) return 'Observing claims no saving. wattmesh trial measures one on a single host.';
+  const wait = lacking?.waitSeconds ? ` That takes about ${formatSpan(lacking.waitSeconds)} more.` : '';
+  return `${lacking?.reason.replaceAll('`', '') ?? ''}${wait}`;
+}
+
+function Energy({ status, savings }: SavingsProps): JSX.Element {
+  const { savedKwh, savedPercent, verdict, baseline, wattsOrigin } = savings ?? {};
+  const guessKwh = savedKwh || onlyObserves(status) ? null : (savings?.unverifiedSavedKwh ?? null);
+  const tone = verdict === 'saved' ? 'good' : 'plain';
+  const badge = verdict === 'saved' ? 'verified' : guessKwh === null ? verdict : 'not verified';
+  return (
+    <Card id="energy" title="Energy saved" tools={badge && <Badge tone={tone}>{badge}</Badge>}>
+      <p class="big">
+        <b>{energy(savedKwh?.value ?? guessKwh)}</b>{' '}
+        {savings && (savedKwh ?? guessKwh) !== null && (
+          <span>
+            {wattsOrigin}, since {moment(savings.since)}
+          </span>
+        )}
+      </p>
+      {savedPercent && (
+        <>
+          <Bar
+            parts={[
+              [1 - savedPercent.value / 100, 'used'],
+              [savedPercent.value / 100, 'saved'],
+            ]}
+          />
+          <p class={verdict === 'saved' ? 'gain' : undefined}>
+            {savedPercent.value.toFixed(1)}% of the energy{' '}
+            {baseline === 'allowance' ? 'at the allowances' : 'without caps'}
+          </p>
+          <p class="note">The 95% interval is {formatRange(savedPercent)}%.</p>
+        </>
+      )}
+      {savings && !savedPercent && (
+        <p class="note">
+          {guessKwh !== null && 'Estimated from times without a cap. '}
+          {lackOf(status, savings)}
+        </p>
+      )}
+      {savings?.missing.length ? <p class="note">{count(savings.missing.length, 'silent host')} left out.</p> : null}
+    </Card>
+  );
+}
+
+function Job({ job, show }: { job: JobAnswer; show: (scope: Scope) => void }): JSX.Element {
+  const { name, meetsObjective: meets, delaySeconds, maxDelaySeconds, intent } = job;
+  const figures = [
+    delaySeconds !== null && `delay ${seconds(delaySeconds)} of ${intent.maxDelaySeconds ?? maxDelaySeconds} s`,
+    intent.maxLatencySeconds !== null && `latency ${seconds(job.latencySeconds)} of ${intent.maxLatencySeconds} s`,
+    intent.minJuice !== null && `juice ${job.juice?.toFixed(2) ?? '–'} of ${intent.minJuice}`,
+  ].filter(Boolean);
+  return (
+    <li>
+      <button type="button" class="link" onClick={() => show(scopeOf('job', name))}>
+        {name}
+      </button>
+      <span class="note">{figures.join(', ')}</span>
+      <Badge tone={meets === null ? 'plain' : meets ? 'good' : 'bad'}>
+        {meets === null ? 'unknown' : meets ? 'met' : 'missed'}
+      </Badge>
+    </li>
+  );
+}
+
+function Jobs({ status: { jobs }, show }: { status: StatusAnswer; show: (scope: Scope) => void }): JSX.Element {
+  const rank = ({ meetsObjective }: JobAnswer): number => [false, null, true].indexOf(meetsObjective);
+  const met = jobs.filter(({ meetsObjective }) => meetsObjective).length;
+  return (
+    <Card id="jobs" title="Objectives">
+      <p class="big">
+        <b class={jobs.some(({ meetsObjective }) => meetsObjective === false) ? 'missed' : undefined}>
+          {jobs.length === 0 ? '–' : `${met} of ${jobs.length}`}
+        </b>{' '}
+        {jobs.length > 0 && <span>{jobs.length === 1 ? 'job' : 'jobs'} within objective</span>}
+      </p>
+      {jobs.length === 0 && <p class="note">No job is configured, so the agents only measure.</p>}
+      <ul class="jobs">
+        {jobs
+          .toSorted((a, b) => rank(a) - rank(b))
+          .map((job) => (
+            <Job key={job.name} job={job} show={show} />
+          ))}
+      </ul>
+    </Card>
+  );
+}
+
+export function Answer({ status, show }: { status: StatusAnswer; show: (scope: Scope) => void }): JSX.Element {
+  const savings = usePolled<SavingsAnswer>('v1/savings', 1500).answer;
+  return (
+    <div class="row thirds">
+      <Power status={status} savings={savings} />
+      <Energy status={status} savings={savings} />
+      <Jobs status={status} show={show} />
+    </div>
+  );
+}
