@@ -87,7 +87,7 @@ function Energy({ status, savings }: SavingsProps): JSX.Element {
             ]}
           />
           <p class={verdict === 'saved' ? 'gain' : undefined}>
-            {savedPercent.value.toFixed(1)}% of the energy{' '}
+            {Math.abs(savedPercent.value).toFixed(1)}% {savedPercent.value < 0 ? 'more' : 'less'} than{' '}
             {baseline === 'allowance' ? 'at the allowances' : 'without caps'}
           </p>
           <p class="note">The 95% interval is {formatRange(savedPercent)}%.</p>
