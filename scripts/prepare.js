@@ -11,7 +11,8 @@ const {
 } = process.env;
 
 // With --global, npm passes that flag on to the `npm install` that should fetch the clone's build tools. That fetches
-// none, and links the temporary clone to where the package is about to be unpacked.
+// none, and links the temporary clone to where the package is about to be unpacked. package.json bundles
+// one dependency so that npm unpacks this package alone and first; otherwise that link would displace the others.
 const installed = path.join(prefix ?? '', 'lib/node_modules', name ?? '');
 const linksHere =
   fs.lstatSync(installed, { throwIfNoEntry: false })?.isSymbolicLink() && fs.realpathSync(installed) === process.cwd();
