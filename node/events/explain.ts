@@ -1,7 +1,6 @@
 // Says in one sentence why a host's cap is where it is.
 import type { NodeAnswer, StatusAnswer } from '../http/answers.ts';
 import type { CapEvent, ExplainAnswer } from '../http/events-answer.ts';
-import { lowest } from '../model/bounds.ts';
 import { round } from '../model/numbers.ts';
 
 type Verdict = readonly [state: ExplainAnswer['state'], sentence: string];
@@ -23,10 +22,10 @@ function situation(node: NodeAnswer, { jobs }: StatusAnswer): string {
 }
 
 /** The controller's reasons are either clauses, as in "the job is saturated", or what it is doing. */
-const because = (reason: string): string => `because ${/^[a-z]+ing\b(?!:)/.test(reason) ? 'it is ' : ''}${reason}`;
+const because = (reason: string): string => `because ${/^([a-z]+ing|put|left) /.test(reason) ? 'it is ' : ''}${reason}`;
 
 function verdictOf(node: NodeAnswer, status: StatusAnswer): Verdict {
-  const { name, capWatts, allowanceWatts, ceilingWatts, proposedWatts, reason, sampleAgeSeconds } = node;
+  const { name, capWatts, allowanceWatts, proposedWatts, reason, sampleAgeSeconds } = node;
   if (!node.alive || reason === null) {
     const since =
       sampleAgeSeconds === null ? 'has not been heard from' : `was last heard ${Math.round(sampleAgeSeconds)} s ago`;
@@ -38,19 +37,16 @@ function verdictOf(node: NodeAnswer, status: StatusAnswer): Verdict {
     const blind = reason.startsWith('metrics are unknown') ? `, and its ${reason}` : '';
     return ['observing', `${name} has no cap because its control.mode is observe${blind}${advice}`];
   }
-  const facts = situation(node, status);
-  if (capWatts !== null) {
-    return [
-      'capped',
-      `${name} is capped at ${watts(capWatts)}${node.trial ? ' in a trial' : ''} ${because(reason)}${facts}`,
-    ];
-  }
-  const boundWatts = lowest(allowanceWatts, ceilingWatts);
-  const bound = boundWatts === ceilingWatts ? 'its ceiling' : 'its share of the budget';
-  const where = boundWatts === null ? 'has no cap' : `is held only by ${bound}, ${watts(boundWatts)},`;
+  const [, bound, ownReason = reason] = /^at its (ceiling|allowance); (.*)/s.exec(reason) ?? [];
+  const rest = because(ownReason) + situation(node, status);
+  if (capWatts !== null && !bound)
+    return ['capped', `${name} is capped at ${watts(capWatts)}${node.trial ? ' in a trial' : ''} ${rest}`];
+
   const paused = status.paused || status.pausedHosts.includes(name);
-  const state = paused ? 'paused' : node.lifted ? 'verifying' : boundWatts === null ? 'uncapped' : 'bounded';
-  return [state, `${name} ${where} ${because(reason)}${facts}`];
+  const state = paused ? 'paused' : node.lifted ? 'verifying' : bound ? 'bounded' : 'uncapped';
+  if (capWatts === null) return [state, `${name} has no cap ${rest}`];
+  const held = `${name} is held only by ${bound === 'ceiling' ? 'its ceiling' : 'its share of the budget'}, ${watts(capWatts)}`;
+  return [state, `${held}, and has no lower cap ${rest}`];
 }
 
 export function explain(node: NodeAnswer, status: StatusAnswer, lastChange: CapEvent | null): ExplainAnswer {

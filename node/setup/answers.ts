@@ -1,10 +1,13 @@
 // What `wattmesh init` must know, from its flags or else from the person at the terminal.
 import fs from 'node:fs';
 import path from 'node:path';
+import { parse } from 'yaml';
+import { valueAt } from '../config/explain.ts';
 import { httpUrl, parseDurationMs, parseHostPort } from '../config/fields.ts';
 import { UserError } from '../model/errors.ts';
 
 const MESH_PORT = 7400;
+const FLINK_PORT = 8081;
 const FLINK_FILES = ['config.yaml', 'flink-conf.yaml'];
 
 export interface Answers {
@@ -38,11 +41,11 @@ export function localFlink({ FLINK_CONF_DIR, FLINK_HOME = '/opt/flink' }: NodeJS
   const dir = FLINK_CONF_DIR ?? path.join(FLINK_HOME, 'conf');
   try {
     const file = FLINK_FILES.map((name) => path.join(dir, name)).find((each) => fs.existsSync(each));
-    const text = file ? fs.readFileSync(file, 'utf8') : '';
-    const host = /^jobmanager(?:\.rpc\.|:\s(?:.*\n(?=[\s#]))*? +rpc:\s(?:.*\n)*? +)address: *['"]?([\w.-]+)/m.exec(
-      text,
-    )?.[1];
-    return host ? `http://${host}:${/^rest\.port: *(\d+)/m.exec(text)?.[1] ?? 8081}` : null;
+    const settings: unknown = file && parse(fs.readFileSync(file, 'utf8'), { logLevel: 'error' });
+    // Flink takes a key whole or as nested sections.
+    const setting = (key: string): unknown => valueAt(settings, [key]) ?? valueAt(settings, key.split('.'));
+    const [host, port] = [setting('jobmanager.rpc.address'), Number(setting('rest.port')) || FLINK_PORT];
+    return typeof host === 'string' ? `http://${host}:${port}` : null;
   } catch {
     return null;
   }
@@ -59,7 +62,7 @@ async function askSource(ask: Ask, flinkUrl: string | null): Promise<Pick<Answer
     unless(kinds.includes(text), `Write one of ${kinds.join(', ')}.`),
   );
   if (kind === 'flink')
-    return { flink: await ask("The JobManager's address", flinkUrl ?? 'http://localhost:8081', notUrl) };
+    return { flink: await ask("The JobManager's address", flinkUrl ?? `http://localhost:${FLINK_PORT}`, notUrl) };
   return kind === 'exporter'
     ? { exporter: await ask("The page's address", 'http://127.0.0.1:9249/metrics', notUrl) }
     : {};
