@@ -2,7 +2,7 @@ export const PAGE_STYLE = `
 :root {
   color-scheme: light dark;
   --page: #f5f6f8; --card: #fff; --text: #1b2230; --muted: #626c7e; --line: #e3e6ec;
-  --good: #0b8457; --bad: #c8372d; --load: #2f6fde;
+  --good: #08704a; --bad: #c8372d; --load: #2f6fde;
 }
 @media (prefers-color-scheme: dark) {
   :root {
