@@ -62,7 +62,7 @@ function Cluster({ status }: { status: StatusAnswer }): JSX.Element {
         <Curves scope={scope} />
         <Budget status={status} />
       </div>
-      <Decisions scope={scope} />
+      <Decisions scope={scope} hosts={status.nodes.length} />
     </>
   );
 }

@@ -37,7 +37,7 @@ const COLUMNS: Column<CapEvent>[] = [
   },
 ];
 
-export function Decisions({ scope }: { scope: Scope }): JSX.Element {
+export function Decisions({ scope, hosts }: { scope: Scope; hosts: number }): JSX.Element {
   const [which, setWhich] = useState<'all' | typeof NOTABLE>('all');
   const host = nameIn(scope, 'host');
   const query = [
@@ -45,7 +45,9 @@ export function Decisions({ scope }: { scope: Scope }): JSX.Element {
     ...(host === null ? [] : [scope]),
     ...(which === NOTABLE ? [`kind=${NOTABLE}`] : []),
   ];
-  const { answer } = usePolled<EventsAnswer>(`v1/events?${query.join('&')}`, 3000);
+  // Each question goes to every host.
+  const everyMs = host === null ? Math.max(2000, hosts * 50) : 2000;
+  const { answer } = usePolled<EventsAnswer>(`v1/events?${query.join('&')}`, everyMs);
   const tools = <Choice label="Kinds" options={['all', NOTABLE] as const} value={which} onChange={setWhich} />;
   return (
     <Card id="decisions" title={host === null ? 'Recent decisions' : `Recent decisions on ${host}`} tools={tools}>

@@ -21,7 +21,8 @@ export const energy = known((kwh) =>
 );
 
 export const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
-export const sentence = (clause: string): string => clause.replace(/^./, (first) => first.toUpperCase());
+/** The name of a setting keeps its case. */
+export const sentence = (clause: string): string => clause.replace(/^.(?!\w*\.\w)/, (first) => first.toUpperCase());
 
 /** With the date, unless that is today. */
 export function moment(at: number | string): string {
