@@ -36,7 +36,7 @@ const letterSchema = z.object({
 type Letter = z.infer<typeof letterSchema>;
 
 /** `refused` carries the message of what the other agent's handler threw. */
-export class CallError extends Error {
+class CallError extends Error {
   override name = 'CallError';
   readonly kind: 'unknownHost' | 'unreachable' | 'refused';
 

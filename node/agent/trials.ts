@@ -41,9 +41,10 @@ function unreadiness({ config, replica, host }: TrialParts): string | null {
   const { watts, jobs, reason } = host.sample;
   if (replica.state.paused || isHostPaused(replica.state, config.name)) return 'it is paused; see `wattmesh resume`';
   if (!replica.leadership.leader) return 'there is no leader; see `wattmesh members`';
-  if (watts === null) return 'its power is unknown; see `wattmesh doctor`';
+  const remedy = 'if its agent has only just started, try again, and otherwise see `wattmesh doctor`';
+  if (watts === null) return `its power is unknown; ${remedy}`;
   if (jobs.length > 0) return null;
-  return `${reason.startsWith('metrics') ? reason : 'no job runs on it'}; see \`wattmesh doctor\``;
+  return `${reason.startsWith('metrics') ? reason : 'no job runs on it'}; ${remedy}`;
 }
 
 export class Trials {

@@ -26,7 +26,7 @@ async function runAgent(file: string): Promise<never> {
   const reloads = new Reloads();
   process.on('SIGHUP', () => reloads.ask());
   const stopSignal = nextStopSignal();
-  const { loadConfig, withOrigin } = await import('../config/load.ts');
+  const { loadConfig, reloadConfig, withOrigin } = await import('../config/load.ts');
   const { mistypedVariables } = await import('../config/environment.ts');
   const config = loadConfig(file);
   const [{ createLog }, { startAgent }] = await Promise.all([import('../runtime/log.ts'), import('../agent/agent.ts')]);
@@ -39,7 +39,7 @@ async function runAgent(file: string): Promise<never> {
   settings.watch(() => (log.level = settings.config.logLevel));
   reloads.serve(() =>
     settings.reload(
-      () => loadConfig(file),
+      () => reloadConfig(file),
       (error) => messageOf(withOrigin(error, file)),
     ),
   );

@@ -19,7 +19,7 @@ interface Options extends ClientOptions {
 
 const DAY_MS = 86_400_000;
 
-export function formatObjectives({ maxDelaySeconds, maxLatencySeconds, minJuice }: Intent): string {
+function formatObjectives({ maxDelaySeconds, maxLatencySeconds, minJuice }: Intent): string {
   const time = (name: string, seconds: number | null): string[] =>
     seconds === null ? [] : [`${name} ${formatDuration(Math.round(seconds * 1000))}`];
   return [

@@ -16,7 +16,7 @@ interface Setting {
   readonly schema: z.core.$ZodType;
 }
 
-export function variableOf(path: readonly string[]): string {
+function variableOf(path: readonly string[]): string {
   return (
     PREFIX +
     path

@@ -33,6 +33,8 @@ function describe(issue: z.core.$ZodRawIssue): string | undefined {
     case 'invalid_type':
       if (issue.input === undefined) return 'is missing; add it';
       if (issue.expected === 'string' && typeof issue.input !== 'object') return 'expected text; put it in quotes';
+      if (issue.expected === 'number' && typeof issue.input === 'string')
+        return 'expected a number, with no quotes or unit';
       return `expected ${EXPECTED[issue.expected] ?? issue.expected}`;
     case 'invalid_value':
       return `expected one of ${issue.values.map(String).join(', ')}`;

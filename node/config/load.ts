@@ -26,6 +26,13 @@ export function loadConfig(file: string): Config {
   return parseConfig(readTextFile(file, 'configuration', MAX_YAML_BYTES), file, process.env);
 }
 
+/** An empty file is a valid one, but under a running agent it is more likely one that is being written. */
+export function reloadConfig(file: string): Config {
+  const text = readTextFile(file, 'configuration', MAX_YAML_BYTES);
+  if (text.trim() === '') throw new UserError(`The configuration ${file} is empty`, 'Write it, and reload again');
+  return parseConfig(text, file, process.env);
+}
+
 /** Adds to the error of a setting where that setting was made: in `file`, or by a variable. */
 export function withOrigin(error: unknown, file: string): unknown {
   if (!(error instanceof SettingError)) return error;

@@ -39,6 +39,13 @@ function parseYaml(text: string, file: string, lineCounter: LineCounter): { docu
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
   const [error] = document.errors;
   if (error) {
+    // They come with text that is pasted from a web page, and no editor shows them.
+    const noBreak = text.indexOf('\u00a0', text.lastIndexOf('\n', error.pos[0]));
+    if (noBreak >= 0 && noBreak <= error.pos[1])
+      throw new UserError(
+        `${file}:${lineCounter.linePos(noBreak).line}: this line has a no-break space`,
+        'Type its spaces again',
+      );
     const remedy = error.code === 'TAB_AS_INDENT' ? 'Indent with spaces' : 'Correct the YAML there';
     throw new UserError(`${file}:${lineCounter.linePos(error.pos[0]).line}: ${error.message}`, remedy);
   }

@@ -37,7 +37,7 @@ export interface Load {
 /** Stands for the delay of a backlog with no input to measure it by. */
 const LONGEST_DELAY_SECONDS = 86_400;
 
-export function arrivalOf({ throughput, backlogGrowth }: JobReading): number {
+function arrivalOf({ throughput, backlogGrowth }: JobReading): number {
   return Math.max(0, throughput + (backlogGrowth ?? 0));
 }
 

@@ -15,7 +15,7 @@ const DIGITS = {
 const LONGEST = 64;
 
 /** Reads `1,234.5`, `1 234,5`, `1.2e3`, `85%` and Grafana's `1.2 K req/s`. Null if `text` is no number. */
-export function parseNumber(text: string, mark: DecimalMark): number | null {
+function parseNumber(text: string, mark: DecimalMark): number | null {
   if (text.length > LONGEST) return null;
   const [, sign, spaced, exponent = '', scale = ''] = SHAPE.exec(text) ?? [];
   const digits = spaced?.replaceAll(/[\s'’]/g, '');

@@ -55,7 +55,7 @@ export function totalIncrease(before: Series, after: Series): number | null {
 }
 
 /** The highest share of `seconds` that any counter of time gained. One that stepped back says nothing. */
-export function highestShare(before: Series | undefined, after: Series | undefined, seconds: number): number | null {
+function highestShare(before: Series | undefined, after: Series | undefined, seconds: number): number | null {
   let highest = -1;
   for (const [name, value] of after ?? []) {
     highest = Math.max(highest, increase(before?.get(name) ?? NaN, value, 0) ?? -1);
@@ -64,7 +64,7 @@ export function highestShare(before: Series | undefined, after: Series | undefin
 }
 
 /** Null for no series, or if one is NaN or negative, which is how Kafka's clients say that they do not know. */
-export function gaugeTotal(series: Series | undefined): number | null {
+function gaugeTotal(series: Series | undefined): number | null {
   const values = [...(series?.values() ?? [])];
   return values.length > 0 && values.every((value) => value >= 0 && value < Infinity) ? sum(values) : null;
 }
@@ -76,7 +76,7 @@ export function flawOf({ processed }: Snapshot): string | undefined {
 }
 
 /** A warning signal that the operator counts on, but that is not there, is a reason to lower no cap. */
-export function missingSignal(snapshot: Snapshot): string | undefined {
+function missingSignal(snapshot: Snapshot): string | undefined {
   const empty = SERIES_KEYS.find((key) => snapshot[key]?.size === 0);
   if (empty) return `\`${empty}\` matches no series`;
   return snapshot.backlog && gaugeTotal(snapshot.backlog) === null ? '`backlog` is not a count of records' : undefined;

@@ -12,7 +12,7 @@ export interface SlowEngine {
 }
 
 /** Resolves when `work` settles or `signal` aborts, whichever is first. */
-export function settledOrAborted(work: Promise<unknown>, signal: AbortSignal): Promise<void> {
+function settledOrAborted(work: Promise<unknown>, signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const done = (): void => {
       signal.removeEventListener('abort', done);

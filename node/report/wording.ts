@@ -27,7 +27,7 @@ export function worthOf({ saving }: FindingAnswer, factors: Factors): Pick<Repor
 }
 
 /** Rounded down, so that only a perfect record reads 100%. */
-export const formatShare = (share: number | null): string =>
+const formatShare = (share: number | null): string =>
   share === null ? '-' : `${(Math.floor(share * 10_000 + 1e-6) / 100).toFixed(2)}%`;
 
 export function periodOf({ since, until, host, hosts }: Report): string {
@@ -81,7 +81,7 @@ export function figuresOf({ saving, usedKwh, savedCost, savedCo2Kg, factors }: R
   ];
 }
 
-export function findingColumns<Row extends FindingAnswer>(title: string, name: (row: Row) => string): Column<Row>[] {
+function findingColumns<Row extends FindingAnswer>(title: string, name: (row: Row) => string): Column<Row>[] {
   const amount = (value: number | null | undefined): string => (typeof value === 'number' ? formatAmount(value) : '-');
   return [
     { title, cell: name },

@@ -58,6 +58,7 @@ describe('a wrong file', () => {
     ['jobs:\n  - name: a\n    source: { type: spark }', 'w.yaml:3: jobs[0].source.type: expected one of exporter'],
     [`jobs:\n${job('a')}${job('a')}`, 'w.yaml:4: jobs[1].name: must differ from the name of jobs[0]'],
     ['control:\n\tmode: enforce', /w.yaml:2: .*Indent with spaces/],
+    ['name:\u00a0a\nlogLevel: info', 'w.yaml:1: this line has a no-break space'],
     ['name: a\nname: b', /w.yaml:2: .*unique/],
     ['just some words', 'the whole file: expected a section of settings'],
   ])('%j is refused with its line and key', (text, message) => {

@@ -55,6 +55,14 @@ test('a mistyped key keeps all of the old settings, and is named with its line',
   expect(await wattmesh('agent', '--check', '--config', agent.configFile)).toMatchObject({ code: 1 });
 });
 
+test('an empty file is taken for one that is being written', async () => {
+  fs.writeFileSync(agent.configFile, '');
+  expect(await reloaded(() => agent.signal('SIGHUP'))).toMatchObject({
+    ok: false,
+    error: expect.stringContaining('is empty'),
+  });
+});
+
 test('a source that cannot be opened keeps the other changes out too', async () => {
   const good = structuredClone(agent.settings);
   agent.settings.control.mode = 'observe';

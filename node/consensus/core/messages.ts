@@ -5,7 +5,7 @@ import { idSchema, MAX_MEMBERS, memberSchema } from './members.ts';
 
 /** The most that one command, one append or one piece of a snapshot carries. */
 export const MAX_PAYLOAD_BYTES = 256 * 1024;
-export const MAX_SNAPSHOT_BYTES = 64 * 1024 * 1024;
+const MAX_SNAPSHOT_BYTES = 64 * 1024 * 1024;
 export const MAX_APPEND_ENTRIES = 128;
 
 export const count = z.int().min(0);

@@ -1,7 +1,7 @@
 import type { Entry } from './messages.ts';
 import type { Raft } from './raft.ts';
 
-export const MAX_PENDING_PROPOSALS = 256;
+const MAX_PENDING_PROPOSALS = 256;
 const RESEND_MS = 1000;
 
 export interface Outcome {

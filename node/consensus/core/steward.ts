@@ -6,9 +6,9 @@ import { HEARTBEAT_MS, LOYALTY_MS } from './timing.ts';
 
 const MIN_VOTERS = 3;
 /** A voter that is silent for this long loses its vote. A restart is quicker. */
-export const DEAD_MS = 5000;
+const DEAD_MS = 5000;
 /** A member that is silent for this long may lose its name to a new host at another address. */
-export const ABANDONED_MS = 30_000;
+const ABANDONED_MS = 30_000;
 const MAX_ADMISSIONS = 100;
 
 export interface Roster {

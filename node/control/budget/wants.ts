@@ -7,7 +7,7 @@ import { intentOf, serviceOf, utilityOf } from '../utility.ts';
 import { wattsFor } from './appetite.ts';
 
 /** A job's level is its capacity as a share of its input, in steps of one hundredth. */
-export const FULL_LEVEL = 100;
+const FULL_LEVEL = 100;
 /** Levels beyond the input: for its noise, and more as the backlog nears the objective. */
 const SPARE = { always: 3, perLateness: 20, most: 25 };
 /** What a level beyond the input is worth, beside one below it. Utility alone would leave a backlog standing. */

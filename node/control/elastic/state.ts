@@ -7,7 +7,7 @@ import { amountSchema, nameSchema } from '../../model/sample.ts';
 export const MAX_OPERATORS = 256;
 const HISTORY_LENGTH = 20;
 
-export const replicasSchema = z.int().positive();
+const replicasSchema = z.int().positive();
 export const reasonSchema = z.string().max(MAX_REASON_LENGTH);
 
 /** The replicas of each operator of a job. */

@@ -2,7 +2,7 @@
 import { sum } from '../../model/numbers.ts';
 import { inputRates, totalUsage, type Operator, type ProfileRow, type Usage } from './graph.ts';
 
-export const MAX_THREADS = 5000;
+const MAX_THREADS = 5000;
 export const SLOT_PERCENT = 100;
 /** Keeps 0.3 / 0.1 from asking for a fourth thread, and thirds from overfilling a slot. */
 export const ROUNDING = 1e-9;

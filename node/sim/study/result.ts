@@ -35,11 +35,11 @@ export function resultOf(strategy: StrategyName, outcome: Outcome): Result {
   };
 }
 
-export function formatEnergy(kilowattHours: number): string {
+function formatEnergy(kilowattHours: number): string {
   return kilowattHours < 1 ? formatFigure(kilowattHours * 1000, 1, ' Wh') : formatFigure(kilowattHours, 2, ' kWh');
 }
 
-export function formatSeconds(seconds: number): string {
+function formatSeconds(seconds: number): string {
   return formatFigure(seconds, seconds < 10 ? 2 : 0, ' s');
 }
 

@@ -12,6 +12,7 @@ test('a trial on one host of three finds what its caps save, and touches no othe
   const cluster = await rig({ hosts: 3, rate: () => RATE, control: { mode: 'observe' } });
   await cluster.start();
   const [tried, ...others] = cluster.hosts;
+  await until(async () => (await tried.agent.status()).nodes[0].throughput);
   let [touched, lowestWatts] = [false, Infinity];
   const run = wattmesh('trial', '--duration', '65s', '--json', '--config', tried.agent.configFile);
   await until(async () => {

@@ -3,7 +3,7 @@ import { CASES, coverageOf } from '../../../bench/coverage/cases.ts';
 
 // An hour with short windows has as many lifted ones as eight hours have with the usual settings.
 test.each(['a swelling load', 'windows and buffers in the job'])(
-  'with %s, the 95%% interval holds the truth in 90 of 100 seeds',
+  'with %s, the interval holds the truth in 90 of 100 seeds',
   (name) => {
     const { covered, widthPercent } = coverageOf(
       { ...CASES[name], durationSeconds: 3600, verification: { share: 0.1, window: 15_000 } },
