@@ -1,8 +1,7 @@
 // How commands talk to a running agent.
-import fs from 'node:fs';
 import type { Command } from 'commander';
 import { formatHostPort, parseHostPort } from '../config/fields.ts';
-import type { Config } from '../config/schema.ts';
+import type { ClientConfig } from '../config/load.ts';
 import { readSecretFile } from '../config/secret-file.ts';
 import { codeOf, messageOf, UserError } from '../model/errors.ts';
 import { configOption, DEFAULT_CONFIG_FILE, jsonOption } from './options.ts';
@@ -28,10 +27,8 @@ export function withClientOptions(command: Command, { changes = false } = {}): C
 }
 
 /** A client needs no file, unless one was named. */
-export async function clientConfig(file: string): Promise<Config> {
-  const { loadConfig, parseConfig } = await import('../config/load.ts');
-  const missing = file === DEFAULT_CONFIG_FILE && !fs.existsSync(file);
-  return missing ? parseConfig('', file, process.env) : loadConfig(file);
+export async function clientConfig(file: string): Promise<ClientConfig> {
+  return (await import('../config/load.ts')).loadClientConfig(file, file === DEFAULT_CONFIG_FILE);
 }
 
 async function fromConfig(file: string): Promise<{ address: string; tokenFile?: string | undefined }> {

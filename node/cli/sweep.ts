@@ -25,11 +25,13 @@ export function sweepCommand(): Command {
     .option('-y, --yes', 'do not ask')
     .addOption(jsonOption())
     .action(async (flags: SweepFlags) => {
-      const [{ loadConfig }, { runSweep }] = await Promise.all([
+      const [{ loadConfig, withOrigin }, { runSweep }] = await Promise.all([
         import('../config/load.ts'),
         import('../sweep/run.ts'),
       ]);
       const config = loadConfig(flags.config);
-      await interruptible((signal) => runSweep(config, flags, signal));
+      await interruptible((signal) => runSweep(config, flags, signal)).catch((error: unknown) => {
+        throw withOrigin(error, flags.config);
+      });
     });
 }

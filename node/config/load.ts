@@ -1,4 +1,6 @@
+import fs from 'node:fs';
 import path from 'node:path';
+import * as z from 'zod';
 import { SettingError, UserError } from '../model/errors.ts';
 import { readTextFile } from '../runtime/text-file.ts';
 import { overridesOf, type Environment } from './environment.ts';
@@ -31,6 +33,17 @@ export function reloadConfig(file: string): Config {
   const text = readTextFile(file, 'configuration', MAX_YAML_BYTES);
   if (text.trim() === '') throw new UserError(`The configuration ${file} is empty`, 'Write it, and reload again');
   return parseConfig(text, file, process.env);
+}
+
+export type ClientConfig = Pick<Config, 'http' | 'report'>;
+
+/** Only what a command needs to reach an agent, so that a mistake elsewhere in the file cannot keep it from pausing. */
+export function loadClientConfig(file: string, optional: boolean): ClientConfig {
+  const { http, report } = configSchema.shape;
+  const text = optional && !fs.existsSync(file) ? '' : readTextFile(file, 'configuration', MAX_YAML_BYTES);
+  const config = parseChecked(z.object({ http, report }), text, file, overridesOf(process.env));
+  resolvePaths(config, path.dirname(file));
+  return config;
 }
 
 /** Adds to the error of a setting where that setting was made: in `file`, or by a variable. */

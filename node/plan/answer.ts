@@ -26,6 +26,19 @@ export interface HostAnswer {
   readonly curveOrigin: WattsOrigin | null;
 }
 
+/** The sums behind going from one option to another with more hosts. */
+export interface SpreadingAnswer {
+  readonly fromHosts: number;
+  readonly toHosts: number;
+  readonly added: readonly string[];
+  /** On the hosts that were on already. */
+  readonly savedWatts: number;
+  readonly staticWatts: number;
+  /** What the moved work costs on the added hosts. */
+  readonly movedWatts: number;
+  readonly pays: boolean;
+}
+
 export interface PowerAnswer {
   /** Of the hosts in use. */
   readonly watts: number;
@@ -36,15 +49,7 @@ export interface PowerAnswer {
   /** The least power found on each number of hosts. Like `spreading`, it is empty unless placing for least power. */
   readonly options: readonly { readonly hosts: readonly string[]; readonly watts: number }[];
   /** The step that leads to the plan, and the step beyond it. */
-  readonly spreading: readonly {
-    readonly fromHosts: number;
-    readonly toHosts: number;
-    readonly added: readonly string[];
-    readonly savedWatts: number;
-    readonly staticWatts: number;
-    readonly movedWatts: number;
-    readonly pays: boolean;
-  }[];
+  readonly spreading: readonly SpreadingAnswer[];
 }
 
 export interface PlanAnswer extends UsageAnswer {

@@ -45,7 +45,7 @@ test('a new objective takes effect without a new term or a lifted cap', async ()
 });
 
 test('a mistyped key keeps all of the old settings, and is named with its line', async () => {
-  const text = 'control:\n  mode: observe\n  leese: 9s\n';
+  const text = `control:\n  mode: observe\n  leese: 9s\nhttp: { listen: '${agent.settings.http.listen}' }`;
   const reload = await reloaded(() => {
     fs.writeFileSync(agent.configFile, text);
     agent.signal('SIGHUP');
@@ -53,6 +53,7 @@ test('a mistyped key keeps all of the old settings, and is named with its line',
   expect(reload).toMatchObject({ ok: false, error: expect.stringMatching(/yaml:3: control.leese: .* mean lease/) });
   expect((await agent.status()).nodes[0].mode).toBe('enforce');
   expect(await wattmesh('agent', '--check', '--config', agent.configFile)).toMatchObject({ code: 1 });
+  expect((await wattmesh('status', '--config', agent.configFile)).stdout).toContain('The last reload was refused');
 });
 
 test('an empty file is taken for one that is being written', async () => {

@@ -1,6 +1,7 @@
 // Placement for the fewest watts. Power is convex in load, so spreading saves; every host that is on costs its static
-// power, so packing saves. Spreading pays when the power saved exceeds the new host's static power plus what the moved
+// power, so packing saves. SpreadingAnswer pays when the power saved exceeds the new host's static power plus what the moved
 // work costs there (Gulden, 2017).
+import type { SpreadingAnswer } from '../../plan/answer.ts';
 import { round, sum } from '../../model/numbers.ts';
 import { claimOf, type Allocation, type Bundle, type Refusal } from './allocation.ts';
 import type { HostPower } from './host-power.ts';
@@ -106,20 +107,7 @@ export function placeLeastPower(
   return { kind: 'placed', hosts: hosts.map((host) => on.get(host) ?? new FilledHost(host)), options, best };
 }
 
-/** The sums behind going from one option to another with more hosts. */
-export interface Spreading {
-  readonly fromHosts: number;
-  readonly toHosts: number;
-  readonly added: readonly string[];
-  /** On the hosts that were on already. */
-  readonly savedWatts: number;
-  readonly staticWatts: number;
-  /** What the moved work costs on the added hosts. */
-  readonly movedWatts: number;
-  readonly pays: boolean;
-}
-
-export function spreading(from: Option, to: Option, perPercent: number): Spreading {
+export function spreading(from: Option, to: Option, perPercent: number): SpreadingAnswer {
   const added = to.hosts.filter(({ host }) => !from.hosts.some((old) => old.host === host));
   const addedWatts = sum(added.map((host) => wattsOf(host, perPercent) ?? 0));
   const staticWatts = sum(added.map(({ host }) => host.power?.staticWatts ?? 0));

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { ProgressBar } from '../../cli/progress-bar.ts';
+import { print } from '../../cli/client.ts';
 import { printable } from '../../cli/table.ts';
 import { STRATEGIES } from '../../model/strategy-names.ts';
 import { checkOutputFile, writeOutputFile } from '../../runtime/output-file.ts';
@@ -36,8 +37,7 @@ export function runSimulations(flags: SimulateFlags): void {
   const results = runs.map(({ result }) => result);
   const maxDelaySeconds = flags.maxDelay / 1000;
   const answer = { ...results[0], durationSeconds, ...(flags.compare && { strategies: results }) };
-  if (flags.json) console.log(JSON.stringify(answer, null, 2));
-  else console.log(`${setup.map(printable).join('\n')}\n\n${formatResults(results, maxDelaySeconds)}`);
+  print(flags, answer, () => `${setup.map(printable).join('\n')}\n\n${formatResults(results, maxDelaySeconds)}`);
 
   if (flags.html === undefined) return;
   writeOutputFile(flags.html, renderReport({ title: path.basename(flags.trace), setup, maxDelaySeconds, runs }));
