@@ -52,6 +52,11 @@ describe('exporter', () => {
 });
 
 describe('prometheus', () => {
+  test('takes a latency that is computed from rates, since it is a gauge', async () => {
+    const latency = 'histogram_quantile(0.99, rate(latency_seconds_bucket[1m]))';
+    await expect(open({ type: 'prometheus', url: 'http://127.0.0.1', processed: 'a', latency })).resolves.toBeDefined();
+  });
+
   test.for([
     ['a{h="$host",i=~"$host:.*"}', String.raw`a{h="x.\"y'",i=~"x\\.\"y':.*"}`],
     ["a{h='${host}'}", String.raw`a{h='x."y\''}`],

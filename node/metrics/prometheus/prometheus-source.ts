@@ -7,7 +7,7 @@ import * as z from 'zod';
 import type { ConfigOf } from '../../config/source.ts';
 import { messageOf, SettingError } from '../../model/errors.ts';
 import { excerpt, expectShape } from '../answer-shape.ts';
-import { SERIES_KEYS, type SeriesKey, unitOf } from '../counters.ts';
+import { isGauge, SERIES_KEYS, type SeriesKey, unitOf } from '../counters.ts';
 import { type HttpClient, openHttpClient, RequestError } from '../http-client.ts';
 import { PolledCounters } from '../polled-counters.ts';
 import { type Source, type SourceContext, type SourceResult, withHold } from '../source.ts';
@@ -35,7 +35,7 @@ interface Vector {
 
 function pathOf(key: SeriesKey, query: string, config: Config, context: SourceContext): string {
   const setting = `${context.key}.${key}`;
-  const rate = key === 'backlog' || key === 'heartbeat' ? undefined : rateFunctionIn(query);
+  const rate = isGauge(key) || key === 'heartbeat' ? undefined : rateFunctionIn(query);
   if (rate !== undefined) {
     throw new SettingError(setting, `${rate}() makes a rate`, 'Give the counter itself: the agent takes differences');
   }
