@@ -25,7 +25,7 @@ export function systemResolver(listen: HostPort): Resolver {
 
 const isWildcard = (host: string): boolean => host === '0.0.0.0' || host === '::';
 
-function interfaces(): os.NetworkInterfaceInfo[] {
+export function interfaces(): os.NetworkInterfaceInfo[] {
   try {
     return Object.values(os.networkInterfaces()).flatMap((list) => list ?? []);
   } catch {

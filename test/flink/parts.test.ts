@@ -29,6 +29,15 @@ describe("this host's TaskManagers", () => {
     expect(select({ url: 'http://127.0.0.1:8081' })).toContain('on-loopback');
   });
 
+  test('are found by name where a sandbox hides its addresses', () => {
+    const interfaces = vi.spyOn(os, 'networkInterfaces').mockImplementation(() => {
+      throw new Error('uv_interface_addresses returned Unknown system error 97');
+    });
+    onTestFinished(() => interfaces.mockRestore());
+
+    expect(select({})).toEqual(['by-name']);
+  });
+
   test.each([
     ['$host-*', ['node-1-pod']],
     [

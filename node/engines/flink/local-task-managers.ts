@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import net from 'node:net';
 import os from 'node:os';
 import type { FlinkConfig } from '../../config/flink.ts';
+import { interfaces } from '../../mesh/addresses.ts';
 import { HOST_MARK, escapePattern } from '../../metrics/host-name.ts';
 import type { SourceContext } from '../../metrics/source.ts';
 import { SettingError, codeOf, messageOf } from '../../model/errors.ts';
@@ -45,7 +46,7 @@ function podTest(podLogDir: string, key: string): Test {
 
 function ownNameTest(host: string, url: string): Test {
   const names = [host, os.hostname()].map((name) => name.toLowerCase());
-  const addresses = Object.values(os.networkInterfaces()).flatMap((list) => list?.map(({ address }) => address) ?? []);
+  const addresses = interfaces().map(({ address }) => address);
   return ({ id, address }) => {
     if (id === host) return true;
     // A TaskManager on loopback shares the JobManager's machine, which need not be this one.
