@@ -5,7 +5,7 @@ import { startAgents } from './agents.ts';
 import { isInstalled, startEtcd, startSerf } from './rivals.ts';
 import type { Part, Row } from './row.ts';
 import { membersOf, using, type System } from './system.ts';
-import { cpuPercents, idleNodeMebibytes, residentMebibytes } from './usage.ts';
+import { cpuPercents, idleNodeMebibytes, MOST_TIMES_IDLE_NODE, residentMebibytes } from './usage.ts';
 
 const WARM_UP_MS = 120_000;
 const WINDOW_MS = 60_000;
@@ -72,8 +72,8 @@ export const cost: Part = async (share) => {
     {
       measure: 'Resident memory with child processes, 3 members: largest',
       ...ofThree(({ mostMebibytes }) => `${mostMebibytes.toFixed(0)} MiB`),
-      target: `2.75 x idle Node (${idleMebibytes.toFixed(0)} MiB)`,
-      met: few.mostMebibytes <= 2.75 * idleMebibytes,
+      target: `${MOST_TIMES_IDLE_NODE} x idle Node (${idleMebibytes.toFixed(0)} MiB)`,
+      met: few.mostMebibytes <= MOST_TIMES_IDLE_NODE * idleMebibytes,
     },
   ];
 };

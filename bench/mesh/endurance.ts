@@ -6,7 +6,7 @@ import { quantile } from '../../node/model/numbers.ts';
 import { startAgents, type Agents } from './agents.ts';
 import type { Part, Row } from './row.ts';
 import { membersOf, using } from './system.ts';
-import { folderKibibytes, idleNodeMebibytes, residentMebibytes } from './usage.ts';
+import { folderKibibytes, idleNodeMebibytes, MOST_TIMES_IDLE_NODE, residentMebibytes } from './usage.ts';
 
 const MINUTE_MS = 60_000;
 const [BUSY_MINUTES, ALL_MINUTES] = [10, 30];
@@ -58,8 +58,8 @@ async function growth(agents: Agents, share: number): Promise<Row[]> {
     {
       measure: `Memory of the largest agent at minute ${minutes.map((minute) => minute * share).join(', ')} (peak)`,
       wattmesh: `${minutes.map((minute) => upTo(minute).toFixed(1)).join(', ')} (${peak.toFixed(1)}) MiB`,
-      target: `flat within ${100 * FLAT_WITHIN}%, under ${(2.75 * idleMebibytes).toFixed(0)} MiB`,
-      met: upTo(ALL_MINUTES) <= upTo(10) * (1 + FLAT_WITHIN) && peak <= 2.75 * idleMebibytes,
+      target: `flat within ${100 * FLAT_WITHIN}%, under ${(MOST_TIMES_IDLE_NODE * idleMebibytes).toFixed(0)} MiB`,
+      met: upTo(ALL_MINUTES) <= upTo(10) * (1 + FLAT_WITHIN) && peak <= MOST_TIMES_IDLE_NODE * idleMebibytes,
     },
     {
       measure: 'Largest data folder in that time',

@@ -37,6 +37,9 @@ export function folderKibibytes(dir: string): number {
   return sum(names.map((name) => fs.statSync(path.join(dir, name), { throwIfNoEntry: false })?.size ?? 0)) / 1024;
 }
 
+/** The target for an agent's memory, with its child processes, as a multiple of an idle Node's. */
+export const MOST_TIMES_IDLE_NODE = 2.75;
+
 export async function idleNodeMebibytes(): Promise<number> {
   const idle = spawn(process.execPath, ['-e', 'setTimeout(() => {}, 5000)']);
   await sleep(2000);

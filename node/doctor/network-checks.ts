@@ -101,7 +101,7 @@ export async function checkSources(config: Config, waitMs: number, log: Log): Pr
 }
 
 /** Null where the source has no server that tells its time. Its failures are the source check's to report. */
-async function skewMs({ source }: JobConfig, context: SourceContext): Promise<number | null> {
+async function readSkewMs({ source }: JobConfig, context: SourceContext): Promise<number | null> {
   if (!('url' in source)) return null;
   const client = await openHttpClient(source, context).catch(() => null);
   const answer = await client?.get('', AbortSignal.timeout(CONNECT_MS)).catch(() => null);
@@ -113,10 +113,10 @@ async function skewMs({ source }: JobConfig, context: SourceContext): Promise<nu
 export async function checkClock(config: Config, running: ReadonlySet<string>, log: Log): Promise<Check[]> {
   const compared = await Promise.all(
     jobsOfThisHost(config).map(async (job): Promise<Check[]> => {
-      const skew = await skewMs(job, contextOf(config, job, log));
-      if (skew === null) return [];
-      if (Math.abs(skew) <= TOLERATED_SKEW_MS) return [fine('clock', `It agrees with the source of ${job.name}`)];
-      const gap = `${(Math.abs(skew) / 1000).toFixed(0)} s ${skew > 0 ? 'ahead of' : 'behind'}`;
+      const skewMs = await readSkewMs(job, contextOf(config, job, log));
+      if (skewMs === null) return [];
+      if (Math.abs(skewMs) <= TOLERATED_SKEW_MS) return [fine('clock', `It agrees with the source of ${job.name}`)];
+      const gap = `${(Math.abs(skewMs) / 1000).toFixed(0)} s ${skewMs > 0 ? 'ahead of' : 'behind'}`;
       const cause = `This host is ${gap} the source of ${job.name}, so timestamps may make fresh data look stale`;
       return [flaw('clock', 'warning', { cause, remedy: 'Run NTP on both' })];
     }),

@@ -86,7 +86,7 @@ export class Dialer {
     return this.#parts.config.join.map((entry) => {
       const targets = this.#lookups.addressesOf(entry).map((address) => this.#targets.get(formatHostPort(address)));
       const peers = targets.map((target) => (target && this.#keptSeeds.has(target) ? this.#answerer(target) : null));
-      return { entry, peers: peers.length > 0 ? peers : [null] };
+      return { peers: peers.length > 0 ? peers : [null] };
     });
   }
 

@@ -1,11 +1,18 @@
 // Both sides send a hello, then a verdict. The side with the smaller id gives its verdict last and so has the final
 // word: of two connections dialled at once, both sides keep the same one, and the other never counts as up.
 import type { Connection } from '@libp2p/interface';
-import type * as z from 'zod';
 import type { Peer } from '../model/peer.ts';
 import type { Frames } from './frames.ts';
 import type { Link, LinkParts } from './link.ts';
-import { fromBytes, helloSchema, PROTOCOL_VERSION, verdictSchema, versionSchema, type Hello } from './wire.ts';
+import {
+  fromBytes,
+  helloSchema,
+  PROTOCOL_VERSION,
+  verdictSchema,
+  versionSchema,
+  type Hello,
+  type Verdict,
+} from './wire.ts';
 
 /** How long the holder of an identity has to answer before another address may take it over. */
 const CHALLENGE_MS = 2000;
@@ -73,7 +80,7 @@ function isRival(holder: Link, newcomer: LinkParts): boolean {
   return holder.run !== newcomer.run && place(holder) !== place(newcomer);
 }
 
-async function readVerdict(frames: Frames): Promise<z.output<typeof verdictSchema> | null> {
+async function readVerdict(frames: Frames): Promise<Verdict | null> {
   const bytes = await frames.read();
   const verdict = bytes === null ? null : fromBytes(bytes, verdictSchema);
   return verdict?.ok === true ? verdict.value : null;

@@ -1,5 +1,4 @@
 import type * as z from 'zod';
-import type { HostPort } from '../config/fields.ts';
 import type { Peer } from '../model/peer.ts';
 
 export interface Channel<Message> {
@@ -25,7 +24,6 @@ export interface PeerListener {
 
 /** One entry of `mesh.join`. */
 export interface Seed {
-  readonly entry: HostPort;
   /** One for each address that the entry resolves to: who is connected there, which may be this agent, or null. */
   readonly peers: readonly (Peer | null)[];
 }

@@ -26,15 +26,18 @@ export function readSecret(file: string, key: string): string {
   throw new SettingError(key, `${file} ${cause}`, 'Put the secret alone in it, as UTF-8');
 }
 
+/** The user's name and password, if they are set. A token rules them out. */
 export function readLogin(
-  { username, passwordFile }: Pick<Endpoint, 'username' | 'passwordFile'>,
+  { username, passwordFile, tokenFile }: Pick<Endpoint, 'username' | 'passwordFile' | 'tokenFile'>,
   key: string,
 ): { username: string; password: string } | undefined {
   if (username === undefined && passwordFile === undefined) return undefined;
   if (username === undefined) throw new SettingError(`${key}.username`, 'missing', 'Set it, or remove passwordFile');
   if (passwordFile === undefined)
     throw new SettingError(`${key}.passwordFile`, 'missing', 'Set it, or remove username');
-  return { username, password: readSecret(passwordFile, `${key}.passwordFile`) };
+  const password = readSecret(passwordFile, `${key}.passwordFile`);
+  if (tokenFile === undefined) return { username, password };
+  throw new SettingError(`${key}.tokenFile`, 'a token and a password are both set', 'Keep one of them');
 }
 
 /** The value of the Authorization header, if the settings name credentials. */
@@ -44,7 +47,6 @@ export function readAuthorization(endpoint: Endpoint, key: string): string | und
     return login && `Basic ${Buffer.from(`${login.username}:${login.password}`).toString('base64')}`;
   }
   const tokenKey = `${key}.tokenFile`;
-  if (login) throw new SettingError(tokenKey, 'a token and a password are both set', 'Keep one of them');
   const token = readSecret(endpoint.tokenFile, tokenKey);
   if (/^[!-~]+$/.test(token)) return `Bearer ${token}`;
   throw new SettingError(tokenKey, 'the token has a space or a character outside ASCII', 'Put the token alone in it');

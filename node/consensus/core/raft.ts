@@ -114,23 +114,21 @@ export class Raft {
 
   #handle(from: string, message: Exclude<Message, { type: 'poll' }>, nowMs: number): void {
     switch (message.type) {
-      case 'vote': {
+      case 'vote':
         this.#answerVote(from, message, nowMs);
         return;
-      }
       case 'voted':
         if (message.granted) this.#count('vote', from, nowMs);
         return;
       case 'append':
       case 'piece':
         this.send(from, message.type === 'append' ? this.#follower.append(message) : this.#follower.piece(message));
-        {
-          this.#follow(from, nowMs);
-          return;
-        }
+        this.#follow(from, nowMs);
+        return;
       case 'appended':
       case 'pieced':
-        return this.leader?.answered(from, message, nowMs);
+        this.leader?.answered(from, message, nowMs);
+        return;
       case 'forward':
         this.leader?.propose({ kind: 'command', proposal: message.proposal, command: message.command }, nowMs);
         return;

@@ -89,7 +89,7 @@ function queriesFor(names: readonly string[]): string[] {
   return queries;
 }
 
-const jobPath = (jobId: string): string => `/jobs/${encodeURIComponent(jobId)}`;
+export const jobPath = (jobId: string): string => `/jobs/${encodeURIComponent(jobId)}`;
 const vertexPath = (jobId: string, vertexId: string): string =>
   `${jobPath(jobId)}/vertices/${encodeURIComponent(vertexId)}`;
 

@@ -4,7 +4,7 @@ import type { FlinkConfig } from '../../config/flink.ts';
 import { openHttpClient, RequestError } from '../../metrics/http-client.ts';
 import type { SourceContext } from '../../metrics/source.ts';
 import type { JobEngine } from '../../scaling/scaler.ts';
-import { FlinkClient } from './client.ts';
+import { FlinkClient, jobPath } from './client.ts';
 import { FlinkFlow } from './flow.ts';
 
 const requirementsSchema = z.record(
@@ -39,7 +39,7 @@ export async function openFlinkEngine(
       return current.flow.read(signal);
     },
     async scale(changes, signal) {
-      const path = `/jobs/${encodeURIComponent(await findJobId(signal))}/resource-requirements`;
+      const path = `${jobPath(await findJobId(signal))}/resource-requirements`;
       // Flink wants every vertex named, so those that do not change are sent as they are.
       const wanted = new Map(Object.entries(await client.get(path, requirementsSchema, signal).catch(explained)));
       for (const { id, name, to } of changes) {

@@ -25,7 +25,7 @@ function distinguished(reading: JobReading, jobId: string, names: readonly strin
   return isShared ? { ...reading, job: `${reading.job} (${jobId.slice(0, 8)})` } : reading;
 }
 
-class FlinkEngine implements SlowEngine {
+class FlinkPoller implements SlowEngine {
   readonly #config: FlinkConfig;
   readonly #context: SourceContext;
   readonly #client: FlinkClient;
@@ -111,5 +111,5 @@ class FlinkEngine implements SlowEngine {
 export async function openFlink(config: FlinkConfig, context: SourceContext): Promise<Source> {
   const selectLocal = localTaskManagers(config, context);
   const client = new FlinkClient(await openHttpClient(config, context));
-  return unhurriedSource(new FlinkEngine(config, context, client, selectLocal), config.maxAge, context.clock);
+  return unhurriedSource(new FlinkPoller(config, context, client, selectLocal), config.maxAge, context.clock);
 }

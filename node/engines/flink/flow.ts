@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { FlowMeter, type FlowReader, type OperatorTally } from '../../metrics/flow-meter.ts';
 import type { JobFlow, OperatorFlow } from '../../model/job-flow.ts';
 import { sum } from '../../model/numbers.ts';
-import type { FlinkClient } from './client.ts';
+import { jobPath, type FlinkClient } from './client.ts';
 
 /** A task with this much idle time has no queue before it. */
 const CALM_IDLE = 0.2;
@@ -70,7 +70,7 @@ export class FlinkFlow implements FlowReader {
   }
 
   async read(signal: AbortSignal): Promise<JobFlow | null> {
-    const job = await this.#client.get(`/jobs/${encodeURIComponent(this.#jobId)}`, detailsSchema, signal);
+    const job = await this.#client.get(jobPath(this.#jobId), detailsSchema, signal);
     const vertices = job.vertices.filter(({ status }) => status !== 'FINISHED');
     const runs = vertices.every(({ status, metrics }) => status === 'RUNNING' && metrics['read-records-complete']);
     if (job.state !== 'RUNNING' || !runs) return this.#meter.next(null);

@@ -5,7 +5,7 @@ import { formatDuration } from '../../config/fields.ts';
 import type { KafkaGroupConfig } from '../../config/source-kafka.ts';
 import { excerpt } from '../../metrics/answer-shape.ts';
 import { readLogin, readSecret, readTlsFiles } from '../../metrics/credentials.ts';
-import { codeOf, messageOf, SettingError } from '../../model/errors.ts';
+import { codeOf, messageOf } from '../../model/errors.ts';
 import type { Offsets } from './group-lag.ts';
 
 const MOST_PARTITIONS = 10_000;
@@ -19,7 +19,6 @@ export interface OffsetReader {
 function saslOf(config: KafkaGroupConfig, key: string): Pick<AdminOptions, 'sasl'> {
   const login = readLogin(config, key);
   if (config.tokenFile === undefined) return login ? { sasl: { mechanism: config.mechanism, ...login } } : {};
-  if (login) throw new SettingError(`${key}.tokenFile`, 'a token and a password are both set', 'Keep one of them');
   return { sasl: { mechanism: 'OAUTHBEARER', token: readSecret(config.tokenFile, `${key}.tokenFile`) } };
 }
 

@@ -5,12 +5,12 @@ import { sum } from '../../model/numbers.ts';
 import type { Component, Executor, StormUi, Topology } from './storm-ui.ts';
 
 /** Ackers, tick tuples and the like. */
-const isStorms = (id: string): boolean => id.startsWith('__');
+export const isSystemComponent = (id: string): boolean => id.startsWith('__');
 
 function tallyOf(id: string, isSpout: boolean, { tasks, inputStats, executorStats }: Component): OperatorTally {
   const total = (pick: (executor: Executor) => number | null | undefined): number =>
     sum(executorStats.map((executor) => pick(executor) ?? 0));
-  const parents = new Set(inputStats.map(({ component }) => component).filter((parent) => !isStorms(parent)));
+  const parents = new Set(inputStats.map(({ component }) => component).filter((parent) => !isSystemComponent(parent)));
   return {
     id,
     name: id,
@@ -39,7 +39,7 @@ export class StormFlow {
 
   async read(topologyId: string, { spouts, bolts }: Topology, signal: AbortSignal): Promise<JobFlow | null> {
     const spoutIds = spouts.map(({ spoutId }) => spoutId);
-    const ids = [...spoutIds, ...bolts.map(({ boltId }) => boltId)].filter((id) => !isStorms(id));
+    const ids = [...spoutIds, ...bolts.map(({ boltId }) => boltId)].filter((id) => !isSystemComponent(id));
     const tallies = await Promise.all(
       ids.map(async (id) => tallyOf(id, spoutIds.includes(id), await this.#ui.component(topologyId, id, signal))),
     );

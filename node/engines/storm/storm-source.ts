@@ -10,7 +10,7 @@ import { unhurriedSource } from '../../metrics/unhurried-source.ts';
 import { juiceOf } from '../../model/job-flow.ts';
 import { sum } from '../../model/numbers.ts';
 import type { JobReading } from '../../model/readings.ts';
-import { CompleteLatency, StormFlow } from './flow.ts';
+import { CompleteLatency, isSystemComponent, StormFlow } from './flow.ts';
 import { type Executor, StormUi, type Topology } from './storm-ui.ts';
 
 /** Each page makes Nimbus go through every executor's statistics, and a whole fleet asks. */
@@ -25,7 +25,7 @@ function isSameHost(a: string, b: string): boolean {
 
 function componentsOn(host: string, { workers }: Topology): string[] {
   const here = workers.filter((worker) => isSameHost(worker.host, host));
-  return here.flatMap(({ componentNumTasks }) => Object.keys(componentNumTasks)).filter((id) => !id.startsWith('__'));
+  return here.flatMap(({ componentNumTasks }) => Object.keys(componentNumTasks)).filter((id) => !isSystemComponent(id));
 }
 
 function pointsOf(topologyId: string, executors: readonly Executor[]): Points {

@@ -1,6 +1,7 @@
 // A CPU package at partial load. `load` is work a second as a share of the uncapped maximum. Running at `speed`, the
 // package is busy for load / speed of the time and idles for the rest.
 import { wattsAtSpeed, type CpuCurve } from '../../model/cpu-curve.ts';
+import { clamp } from '../../model/numbers.ts';
 
 export const GOVERNORS = ['performance', 'schedutil'] as const;
 export type Governor = (typeof GOVERNORS)[number];
@@ -12,7 +13,7 @@ export const SLOWEST_SPEED = 0.03;
 const SCHEDUTIL_MARGIN = 1.25;
 
 export function governorSpeed(governor: Governor, load: number): number {
-  return governor === 'performance' ? 1 : Math.min(1, Math.max(SLOWEST_SPEED, load * SCHEDUTIL_MARGIN));
+  return governor === 'performance' ? 1 : clamp(load * SCHEDUTIL_MARGIN, SLOWEST_SPEED, 1);
 }
 
 export function averageWatts(curve: CpuCurve, load: number, speed: number): number {
