@@ -1,6 +1,7 @@
 import { clamp, round } from '../../node/model/numbers.ts';
 import { meetsObjective } from './cases.ts';
-import { type Contender, mean } from './tables.ts';
+import { mean } from '../../node/model/numbers.ts';
+import type { Contender } from './tables.ts';
 
 const [WIDTH, LEFT, RIGHT, TOP, ROW, BAR] = [760, 130, 640, 84, 36, 22];
 const [GREEN, GREY, RED, INK, MUTED] = ['#17a673', '#b4bccb', '#c8372d', '#1b2230', '#626c7e'];

@@ -1,6 +1,6 @@
 // The findings as the Markdown tables of docs/savings.md.
 import { formatFigure } from '../../node/cli/table.ts';
-import { sum } from '../../node/model/numbers.ts';
+import { mean } from '../../node/model/numbers.ts';
 import { PUBLISHED_STRATEGIES, type StrategyName } from '../../node/model/strategy-names.ts';
 import type { Result } from '../../node/sim/study/result.ts';
 import { meetsObjective, nameOf } from './cases.ts';
@@ -11,8 +11,6 @@ export interface Contender {
   readonly name: string;
   readonly results: readonly Result[];
 }
-
-export const mean = (values: readonly number[]): number => sum(values) / values.length;
 
 function contender(
   all: readonly Findings[],

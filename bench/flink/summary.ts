@@ -1,4 +1,4 @@
-import { quantile, round, sum } from '../../node/model/numbers.ts';
+import { mean, quantile, round, sum } from '../../node/model/numbers.ts';
 import { MAX_DELAY_SECONDS } from './fleet.ts';
 import type { Sample } from './run.ts';
 
@@ -18,8 +18,6 @@ export interface Summary {
   /** Between the rate and the hosts' mean cap, over the seconds in which all were capped. Null if either stood still. */
   readonly capLoadCorrelation: number | null;
 }
-
-const mean = (values: readonly number[]): number => sum(values) / values.length;
 
 function correlation(pairs: readonly (readonly [number, number])[]): number | null {
   const [meanX, meanY] = [mean(pairs.map(([x]) => x)), mean(pairs.map(([, y]) => y))];

@@ -1,6 +1,6 @@
 // CPU and memory of clusters of 3 and of 20. All run side by side, so that each meets the same machine.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { sum } from '../../node/model/numbers.ts';
+import { mean } from '../../node/model/numbers.ts';
 import { startAgents } from './agents.ts';
 import { isInstalled, startEtcd, startSerf } from './rivals.ts';
 import type { Part, Row } from './row.ts';
@@ -17,7 +17,6 @@ interface Cost {
   readonly mostMebibytes: number;
 }
 
-const mean = (values: number[]): number => sum(values) / values.length;
 const percent = (value: number): string => `${value.toFixed(2)}%`;
 
 async function costOf(system: System, share: number): Promise<Cost> {

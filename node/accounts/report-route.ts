@@ -73,7 +73,7 @@ function join(
     verification: pace,
     wattsOrigin: weakestOrigin(reports.map(({ origin }) => origin)),
     ...finding(reports),
-    jobs: objectivesOf(reports.flatMap(({ jobs }) => jobs)),
+    jobs: objectivesOf(reports.map(({ summary, jobs }) => [summary.total[0], jobs])),
     hosts: [...answers]
       .sort(([a], [b]) => a.localeCompare(b, 'en', { numeric: true }))
       .map(([name, report]) => ({ name, wattsOrigin: report.origin, ...finding([report]) })),

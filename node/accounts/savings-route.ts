@@ -29,7 +29,7 @@ function join({ answers, missing }: Gathered<z.infer<typeof hostSchema>>, pace: 
   const [basis = null] = (
     ['unverified', 'verified', ...(unmatchedHosts === 0 ? ['uncapped' as const] : [])] as const
   ).filter((each) => hosts.some((host) => host.basis === each));
-  const { verdict, lacking, saving, usedKwh } = findingOf(
+  const { verdict, lacking, saving, usedKwh, comparedShare } = findingOf(
     glances.map(({ summary }) => summary),
     pace,
   );
@@ -47,6 +47,7 @@ function join({ answers, missing }: Gathered<z.infer<typeof hostSchema>>, pace: 
     savedKwh: saving?.savedKwh ?? null,
     savedPercent: saving?.savedPercent ?? null,
     baseline: saving?.baseline ?? null,
+    comparedShare,
     lacking,
     unverifiedSavedKwh: unverified.length > 0 ? sum(unverified) / JOULES_PER_KWH : null,
     hosts,

@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Config } from '../config/schema.ts';
 import { grantSchema, reportSchema } from '../control/protocol.ts';
+import type { SharedState } from '../control/shared-state.ts';
 import { strategyKind } from '../control/strategies.ts';
+import { SettingError } from '../model/errors.ts';
 import type { Gate } from '../power/power.ts';
 import { HostLoop } from './host-loop.ts';
 import type { JobSources } from './job-sources.ts';
@@ -10,6 +12,14 @@ import type { Parts } from './parts.ts';
 import { Sharing } from './sharing.ts';
 
 const strategySettings = ({ control }: Config): unknown => [control.strategy, control.interval, control.search];
+
+/** Back at its original limits a host would exceed the budget, and then starve the others to mend that. */
+function checkFreeToObserve({ control }: Config, { budget: { live } }: SharedState, gate: Gate): void {
+  const budgetWatts = live ? live.watts : (control.budgetWatts ?? null);
+  if (budgetWatts === null || gate.bounds.allowanceWatts === null) return;
+  const remedy = 'Use `wattmesh pause --host`, or first end the budget with `wattmesh budget off`';
+  throw new SettingError('control.mode', 'a host cannot go back to observe while it has a share of a budget', remedy);
+}
 
 /** Joins the host's loop to the leader's, here or across the mesh, and runs both. Made before the mesh starts. */
 export class Loops {
@@ -43,6 +53,7 @@ export class Loops {
     });
     settings.prepare(async (next) => {
       if (next.control.mode === 'enforce') await gate.arm();
+      else if (config.control.mode === 'enforce') checkFreeToObserve(next, parts.replica.state, gate);
       return { apply: () => undefined };
     });
     settings.watch((before) => {
@@ -51,6 +62,7 @@ export class Loops {
       if (changed) this.leader.changeStrategy(changed);
       if (!isDeepStrictEqual(before.verification, config.verification)) this.leader.redraw();
       this.host.reconfigure(changed);
+      if (config.control.interval < before.control.interval) this.#hurry();
     });
   }
 
@@ -64,6 +76,13 @@ export class Loops {
     this.host.stop();
   }
 
+  /** The next tick may be due long after the new interval, or the new lease. One that is under way schedules its own. */
+  #hurry(): void {
+    if (!this.#timer) return;
+    clearTimeout(this.#timer);
+    this.#schedule(this.#parts.clock() + this.#parts.config.control.interval);
+  }
+
   /** A fault in a tick is not caught: it ends the agent, and the guardian puts the limits back. */
   #schedule(dueMs: number): void {
     this.#timer = setTimeout(() => void this.#tick(dueMs), Math.max(0, dueMs - this.#parts.clock()));
@@ -71,12 +90,13 @@ export class Loops {
 
   async #tick(dueMs: number): Promise<void> {
     const { clock, config } = this.#parts;
-    const { interval } = config.control;
+    this.#timer = undefined;
     this.leader.tick();
     await this.host.tick();
     if (this.#stopped) return;
     this.#sharing.share(this.host.sample);
     this.turnedAtMs = clock();
+    const { interval } = config.control;
     // After a late tick, the next still gets half an interval to measure.
     this.#schedule(Math.max(dueMs + interval, clock() + interval / 2));
   }

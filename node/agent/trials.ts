@@ -26,6 +26,8 @@ interface Run {
   readonly durationMs: number;
   readonly timer: NodeJS.Timeout;
   end?: { readonly atMs: number; readonly reason: string | null };
+  /** Caps that are set after this, in enforce mode, are none of the trial's. */
+  restored?: boolean;
 }
 
 /** What rules a trial out, and ends one that is running. An allowance would outlast it. */
@@ -83,12 +85,13 @@ export class Trials {
 
   /** `reason` is null when its time is up. */
   end(reason: string | null): void {
-    const { host, clock, log } = this.#parts;
+    const { gate, host, clock, log } = this.#parts;
     if (!this.#run || this.#run.end) return;
     clearTimeout(this.#run.timer);
     this.#run.end = { atMs: clock(), reason };
     this.#run.trial.close();
     host.setTrial(null);
+    this.#run.restored = !gate.holding;
     log.info({ reason: reason ?? undefined }, 'the trial has ended');
   }
 
@@ -139,7 +142,7 @@ export class Trials {
       startedAt,
       durationSeconds: durationMs / 1000,
       elapsedSeconds: round(((end?.atMs ?? clock()) - startedMs) / 1000, 1),
-      restored: !gate.holding,
+      restored: this.#run.restored === true || !gate.holding,
       ...trial.result,
     };
     return { json };

@@ -40,9 +40,9 @@ export function restoreCommand(): Command {
     .option('--unbound', 'forget the allowance and the ceiling, which otherwise stay; the budget may then be exceeded')
     .addOption(jsonOption())
     .action(async ({ config, discard, unbound, json }: Options) => {
-      const { loadConfig, withOrigin } = await import('../config/load.ts');
+      const { loadRestoreConfig, withOrigin } = await import('../config/load.ts');
       const { restoreBounds, restoreLimits } = await import('../power/restore-limits.ts');
-      const settings = loadConfig(config);
+      const settings = loadRestoreConfig(config);
       const blame = (error: unknown): never => {
         throw withOrigin(error, config);
       };

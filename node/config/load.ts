@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { SettingError, UserError } from '../model/errors.ts';
 import { readTextFile } from '../runtime/text-file.ts';
 import { overridesOf, type Environment } from './environment.ts';
+import { powerSchema } from './power.ts';
 import { configSchema, type Config } from './schema.ts';
 import { MAX_YAML_BYTES, parseChecked } from './yaml-file.ts';
 
@@ -17,33 +18,48 @@ function resolvePaths(section: unknown, folder: string): void {
   }
 }
 
+const read = (file: string): string => readTextFile(file, 'configuration', MAX_YAML_BYTES);
+
+function parseAs<Settings>(
+  schema: z.ZodType<Settings>,
+  text: string,
+  file: string,
+  environment: Environment,
+): Settings {
+  const settings = parseChecked(schema, text, file, overridesOf(environment));
+  resolvePaths(settings, path.dirname(file));
+  return settings;
+}
+
 /** `file` names the text in errors, and its folder is the base of relative paths. */
 export function parseConfig(text: string, file: string, environment: Environment = {}): Config {
-  const config = parseChecked(configSchema, text, file, overridesOf(environment));
-  resolvePaths(config, path.dirname(file));
-  return config;
+  return parseAs(configSchema, text, file, environment);
 }
 
 export function loadConfig(file: string): Config {
-  return parseConfig(readTextFile(file, 'configuration', MAX_YAML_BYTES), file, process.env);
+  return parseConfig(read(file), file, process.env);
 }
 
 /** An empty file is a valid one, but under a running agent it is more likely one that is being written. */
 export function reloadConfig(file: string): Config {
-  const text = readTextFile(file, 'configuration', MAX_YAML_BYTES);
+  const text = read(file);
   if (text.trim() === '') throw new UserError(`The configuration ${file} is empty`, 'Write it, and reload again');
   return parseConfig(text, file, process.env);
 }
 
-export type ClientConfig = Pick<Config, 'http' | 'report'>;
+// The commands that put limits back read only what they need, so that a mistake elsewhere in the file cannot stop them.
 
-/** Only what a command needs to reach an agent, so that a mistake elsewhere in the file cannot keep it from pausing. */
+export type ClientConfig = Pick<Config, 'http' | 'report'>;
+export type RestoreConfig = Pick<Config, 'dataDir' | 'power'>;
+
 export function loadClientConfig(file: string, optional: boolean): ClientConfig {
   const { http, report } = configSchema.shape;
-  const text = optional && !fs.existsSync(file) ? '' : readTextFile(file, 'configuration', MAX_YAML_BYTES);
-  const config = parseChecked(z.object({ http, report }), text, file, overridesOf(process.env));
-  resolvePaths(config, path.dirname(file));
-  return config;
+  return parseAs(z.object({ http, report }), optional && !fs.existsSync(file) ? '' : read(file), file, process.env);
+}
+
+export function loadRestoreConfig(file: string): RestoreConfig {
+  const schema = z.object({ dataDir: configSchema.shape.dataDir, power: z.object(powerSchema.shape).prefault({}) });
+  return parseAs(schema, read(file), file, process.env);
 }
 
 /** Adds to the error of a setting where that setting was made: in `file`, or by a variable. */

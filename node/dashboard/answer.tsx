@@ -2,7 +2,7 @@
 import type { JSX } from 'preact';
 import type { JobAnswer, StatusAnswer } from '../http/answers.ts';
 import type { SavingsAnswer } from '../http/report-answer.ts';
-import { formatRange, formatSpan } from '../model/amounts.ts';
+import { formatRange, formatScope, formatSpan } from '../model/amounts.ts';
 import { count, energy, moment, seconds, watts } from './format.ts';
 import { usePolled } from './polled.ts';
 import { scopeOf, type Scope } from './scope.ts';
@@ -89,6 +89,7 @@ function Energy({ status, savings }: SavingsProps): JSX.Element {
           <p class={verdict === 'saved' ? 'gain' : undefined}>
             {Math.abs(savedPercent.value).toFixed(1)}% {savedPercent.value < 0 ? 'more' : 'less'} than{' '}
             {baseline === 'allowance' ? 'at the allowances' : 'without caps'}
+            {formatScope(savings?.comparedShare ?? 1)}
           </p>
           <p class="note">The 95% interval is {formatRange(savedPercent)}%.</p>
         </>

@@ -98,6 +98,9 @@ function setCeiling(parts: BudgetRouteParts, { body }: Request): Reply {
       `${watts} W is below the floor of ${config.name}. The least ceiling that would do is ${leastWatts} W.`,
     );
   }
+  if (watts !== null && config.control.mode === 'observe') {
+    throw new HttpError(409, `${config.name} cannot keep to a ceiling: control.mode is observe. Set it to enforce.`);
+  }
   const before = gate.bounds.ceilingWatts;
   host.setCeiling(watts);
   const { boundWatts, trouble } = gate.standing;

@@ -65,6 +65,10 @@ export function budgetOf(config: Config, table: Table, hosts: readonly Host[]): 
 
   const complaints = accounts.flatMap(({ complaint }) => complaint ?? []);
   if (leastWatts > watts) complaints.unshift(`the least budget that would do is ${leastWatts} W`);
+  // A package does not go below its idle power, so a lower limit keeps the budget on paper only.
+  const starved =
+    leastWatts > watts &&
+    bidders.some(({ claim, presentWatts }) => !claim.floorGuessed && presentWatts < floorOf(claim));
   return {
     ...head,
     reservedWatts,
@@ -72,7 +76,7 @@ export function budgetOf(config: Config, table: Table, hosts: readonly Host[]): 
     neededWatts: needed,
     shortfallWatts: needed === null ? null : round(Math.max(0, needed - watts), 1),
     breach:
-      reservedWatts !== null && reservedWatts <= watts
+      reservedWatts !== null && reservedWatts <= watts && !starved
         ? null
         : listed(complaints) || 'the allowances are being lowered',
   };

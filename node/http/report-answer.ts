@@ -50,6 +50,8 @@ export interface FindingAnswer {
 /** Shares of the time from 0 to 1, each on the job's worst host. Null where there was no such time to judge. */
 export interface ObjectiveAnswer {
   readonly name: string;
+  /** The share of the host's time in which the job's metrics were known. The others are shares of that. */
+  readonly judgedShare: number;
   readonly withinShare: number | null;
   readonly cappedWithinShare: number | null;
   readonly liftedWithinShare: number | null;
@@ -101,6 +103,8 @@ export interface SavingsAnswer {
   readonly savedKwh: EstimateAnswer | null;
   readonly savedPercent: EstimateAnswer | null;
   readonly baseline: SavingAnswer['baseline'] | null;
+  /** The share of the hosts' time that they cover. */
+  readonly comparedShare: number;
   readonly lacking: FindingAnswer['lacking'];
   /** An estimate from the times when hosts happened to run uncapped, over the loads that those covered. */
   readonly unverifiedSavedKwh: number | null;
@@ -122,7 +126,7 @@ export interface TrialAnswer {
   readonly startedAt: string;
   readonly durationSeconds: number;
   readonly elapsedSeconds: number;
-  /** The original limits are in force. */
+  /** The original limits came back at its end, or are in force now. */
   readonly restored: boolean;
   readonly wattsOrigin: WattsOrigin | null;
   readonly verdict: FindingAnswer['verdict'];

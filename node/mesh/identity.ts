@@ -5,6 +5,7 @@ import type { PrivateKey } from '@libp2p/interface';
 import * as z from 'zod';
 import { codeOf, messageOf, SettingError } from '../model/errors.ts';
 import type { Log } from '../runtime/log.ts';
+import { replaceSynced } from '../runtime/replace-file.ts';
 
 const FORMAT = 1;
 
@@ -27,7 +28,7 @@ export async function loadIdentity(dataDir: string, name: string, log: Log): Pro
   const text = JSON.stringify({ version: FORMAT, name, ed25519: Buffer.from(key.raw).toString('hex') });
   try {
     fs.mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-    writeDurably(file, `${text}\n`);
+    replaceSynced(file, `${text}\n`);
   } catch (error) {
     const cause = `cannot write ${file} (${codeOf(error) ?? messageOf(error)})`;
     throw new SettingError('dataDir', cause, 'Choose a writable folder on a disk with free space');
@@ -49,18 +50,5 @@ function read(file: string): z.output<typeof storedSchema> | null {
     }
     const remedy = 'Restore it, or delete it to join as a new host';
     throw new SettingError('dataDir', `${file} is damaged, or was written by a newer wattmesh`, remedy);
-  }
-}
-
-function writeDurably(file: string, text: string): void {
-  const draft = `${file}.new`;
-  fs.rmSync(draft, { force: true });
-  fs.writeFileSync(draft, text, { mode: 0o600, flag: 'wx', flush: true });
-  fs.renameSync(draft, file);
-  const folder = fs.openSync(path.dirname(file), 'r');
-  try {
-    fs.fsyncSync(folder);
-  } finally {
-    fs.closeSync(folder);
   }
 }

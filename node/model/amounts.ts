@@ -28,3 +28,12 @@ export function formatSpan(seconds: number): string {
   const [unit, size] = SPANS.find(([, each]) => seconds >= 2 * each) ?? ['s', 1];
   return `${Math.round(seconds / size)} ${unit}`;
 }
+
+/** A percentage that covers less of the hosts' time than this must say so wherever it stands. */
+export const WHOLE_SHARE = 0.95;
+
+export function formatScope(comparedShare: number): string {
+  return comparedShare < WHOLE_SHARE
+    ? ` in the ${Math.round(comparedShare * 100)}% of the hosts' time that was compared`
+    : '';
+}

@@ -8,6 +8,10 @@ export function sum(values: readonly number[]): number {
   return total;
 }
 
+export function mean(values: readonly number[]): number {
+  return sum(values) / values.length;
+}
+
 /** The nearest-rank quantile, `share` from 0 to 1; null for no values. */
 export function quantile(values: ArrayLike<number>, share: number): number | null {
   const sorted = Float64Array.from(values).sort();

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { wattsSchema } from '../model/bounds.ts';
 import { codeOf, messageOf } from '../model/errors.ts';
 import type { Log } from '../runtime/log.ts';
-import { replaceSynced } from './journal.ts';
+import { replaceSynced } from '../runtime/replace-file.ts';
 import type { Bounds } from './power.ts';
 
 export const NO_BOUNDS: Bounds = { allowanceWatts: null, ceilingWatts: null };

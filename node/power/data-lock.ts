@@ -3,10 +3,10 @@ import { Level } from 'level';
 import { causeOf, codeOf, messageOf, SettingError } from '../model/errors.ts';
 
 /**
- * Keeps two processes from sharing a journal, and returns the way to let go. Node has no file lock of its own.
+ * Keeps two processes from sharing a journal or a guardian, and returns the way to let go. Node has no file lock of its own.
  * LevelDB's ends with the process and holds across containers, which a pid file does not.
  */
-export async function lockDataDir(dataDir: string): Promise<() => Promise<void>> {
+export async function lockDataDir(dataDir: string, key = 'dataDir'): Promise<() => Promise<void>> {
   const lock = new Level(path.join(dataDir, 'lock'));
   try {
     await lock.open();
@@ -16,12 +16,12 @@ export async function lockDataDir(dataDir: string): Promise<() => Promise<void>>
     if (messageOf(cause).includes('No space left')) return () => Promise.resolve();
     throw codeOf(cause) === 'LEVEL_LOCKED'
       ? new SettingError(
-          'dataDir',
+          key,
           `${dataDir} is locked by a running agent`,
           'Stop that agent, which restores the limits itself, or give each agent a folder of its own',
         )
       : new SettingError(
-          'dataDir',
+          key,
           `${dataDir} cannot be used (${messageOf(cause)})`,
           'Name a folder that this user may write to, on a disk with room',
         );

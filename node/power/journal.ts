@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { codeOf, messageOf } from '../model/errors.ts';
+import { replaceSynced } from '../runtime/replace-file.ts';
 import { readProc } from './cpu-load.ts';
 import { formatJournal, type JournalEntry, type ParsedJournal, parseJournal } from './journal-format.ts';
 
@@ -18,26 +19,6 @@ function load(file: string): ParsedJournal | null {
   } catch (error) {
     return codeOf(error) === 'ENOENT' ? null : { kind: 'damaged', reason: messageOf(error) };
   }
-}
-
-function withFile(file: string, flags: string | number, use: (fd: number) => void): void {
-  const fd = fs.openSync(file, flags, 0o600);
-  try {
-    use(fd);
-  } finally {
-    fs.closeSync(fd);
-  }
-}
-
-/** A crash leaves the old text or the new one. */
-export function replaceSynced(file: string, text: string): void {
-  const draft = `${file}.new`;
-  withFile(draft, 'w', (fd) => {
-    fs.writeFileSync(fd, text);
-    fs.fsyncSync(fd);
-  });
-  fs.renameSync(draft, file);
-  withFile(path.dirname(file), 'r', fs.fsyncSync);
 }
 
 /**
@@ -78,7 +59,12 @@ export class Journal {
   /** In place, because file systems flush a file that is truncated or renamed over. */
   saveLive(entries: readonly JournalEntry[]): void {
     const text = formatJournal({ bootId: this.#bootId, entries: [...entries] });
-    withFile(this.#liveFile, fs.constants.O_WRONLY | fs.constants.O_CREAT, (fd) => fs.writeFileSync(fd, text));
+    const fd = fs.openSync(this.#liveFile, fs.constants.O_WRONLY | fs.constants.O_CREAT, 0o600);
+    try {
+      fs.writeFileSync(fd, text);
+    } finally {
+      fs.closeSync(fd);
+    }
   }
 
   /** The live copy goes last: without it, the originals would be written back whatever the files hold. */

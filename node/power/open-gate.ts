@@ -50,10 +50,30 @@ function checkHardware(config: PowerConfig, hardware: Hardware, enforce: boolean
   log.warn(`${lack.cause}. ${lack.remedy}`);
 }
 
+/** A guardian behind pipes keeps one list, which a second agent would replace. So its folder is locked first. */
+async function startGuardian(
+  guardian: Guardian,
+  dir: string | undefined,
+  unlocks: (() => Promise<void>)[],
+): Promise<void> {
+  const unlock = dir === undefined ? null : await lockDataDir(dir, 'power.guardianDir');
+  if (await guardian.start()) {
+    if (unlock) unlocks.push(unlock);
+    return;
+  }
+  await guardian.close();
+  await unlock?.();
+  const { cause, remedy } = noGuardian(dir);
+  throw new SettingError(dir === undefined ? 'control.mode' : 'power.guardianDir', cause, remedy);
+}
+
 /** Takes the data folder, undoes what a crashed run left, finds the hardware and, to enforce, starts the guardian. */
 export async function openGate(config: PowerConfig, options: GateOptions): Promise<Gate> {
   const { dataDir, enforce, clock, log, files = sysfs } = options;
-  const unlock = await lockDataDir(dataDir);
+  const unlocks = [await lockDataDir(dataDir)];
+  const unlock = async (): Promise<void> => {
+    await Promise.all(unlocks.map((each) => each()));
+  };
   const { guardianDir } = config;
   const guardian = new Guardian(clock, log, guardianDir === undefined ? undefined : () => reachGuardian(guardianDir));
   try {
@@ -64,14 +84,15 @@ export async function openGate(config: PowerConfig, options: GateOptions): Promi
     const inherited = found ? inheritance(found, journal) : [];
     const stuck = inherited.length > 0 ? null : undoEarlierRun(files, journal, log);
     const hardware = found ?? (await findHardware(config, files));
-    let guarded = false;
+    let guarded: Promise<void> | null = null;
     const arm = async (): Promise<void> => {
       checkHardware(config, hardware, true, log);
-      guarded ||= stuck !== null || hardware.drivers.length === 0 || (await guardian.start());
-      if (guarded) return;
-      await guardian.close();
-      const { cause, remedy } = noGuardian(guardianDir);
-      throw new SettingError(guardianDir === undefined ? 'control.mode' : 'power.guardianDir', cause, remedy);
+      if (stuck !== null || hardware.drivers.length === 0) return;
+      // A trial and a reload may ask at once.
+      await (guarded ??= startGuardian(guardian, guardianDir, unlocks).catch((error: unknown) => {
+        guarded = null;
+        throw error;
+      }));
     };
     if (enforce) await arm();
     else checkHardware(config, hardware, false, log);

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import type { Config } from '../config/schema.ts';
+import type { RestoreConfig } from '../config/load.ts';
 import { UserError } from '../model/errors.ts';
 import { monotonicMs as clock } from '../runtime/clock.ts';
 import { createLog } from '../runtime/log.ts';
@@ -11,9 +11,10 @@ import { recover, type Recovery } from './restore.ts';
 import { sysfs } from './sysfs.ts';
 
 /** Where a bound is saved, `wattmesh restore` goes back to that. Returns its watts, or null if there is none to keep. */
-export async function restoreBounds({ dataDir, power }: Config): Promise<number | null> {
+export async function restoreBounds({ dataDir, power }: RestoreConfig): Promise<number | null> {
   if (!new BoundsFile(dataDir).exists) return null;
-  const config = { ...power, batteryCeilingWatts: undefined };
+  // The guardian in another container may be the very one that has died.
+  const config = { ...power, batteryCeilingWatts: undefined, guardianDir: undefined };
   const gate = await openGate(config, { dataDir, enforce: true, clock, log: createLog('silent') });
   const { boundWatts, mostWatts, trouble } = gate.standing;
   await gate.close();
@@ -24,7 +25,7 @@ export async function restoreBounds({ dataDir, power }: Config): Promise<number 
 
 /** The work of `wattmesh restore`. With `discard`, a journal that is of no use is set aside; `unbound` ends the bounds. */
 export async function restoreLimits(
-  { dataDir, power }: Config,
+  { dataDir, power }: RestoreConfig,
   { discard, unbound }: { discard?: boolean; unbound?: boolean },
 ): Promise<Recovery> {
   if (!fs.existsSync(dataDir)) return { kind: 'done', limits: [] };

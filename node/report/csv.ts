@@ -38,6 +38,7 @@ function findingRow(
     compared_share: finding.comparedShare,
     capped_windows: finding.windows.capped,
     lifted_windows: finding.windows.lifted,
+    time_with_metrics: null,
     within_objective: null,
     capped_within_objective: null,
     lifted_within_objective: null,
@@ -53,11 +54,12 @@ export function reportCsv(report: Report): string {
     ...report.hosts.map((host) => findingRow(report, 'host', host, host.name)),
     ...report.missing.map(({ host, reason }) => ({ scope: 'missing', name: host, since, until, note: reason })),
     ...report.periods.map((period) => findingRow(report, 'period', period)),
-    ...report.jobs.map(({ name, withinShare, cappedWithinShare, liftedWithinShare }) => ({
+    ...report.jobs.map(({ name, judgedShare, withinShare, cappedWithinShare, liftedWithinShare }) => ({
       scope: 'job',
       name,
       since,
       until,
+      time_with_metrics: judgedShare,
       within_objective: withinShare,
       capped_within_objective: cappedWithinShare,
       lifted_within_objective: liftedWithinShare,

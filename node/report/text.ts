@@ -51,7 +51,7 @@ function trialFinding({ verdict, lacking, saving, wattsOrigin }: TrialAnswer): s
 export function trialText(trial: TrialAnswer): string {
   const { host, state, reason, elapsedSeconds, durationSeconds, restored, worstDelaySeconds } = trial;
   const ran = `ran for ${formatSpan(elapsedSeconds)}${reason === null ? '' : ` and ended early: ${reason}`}`;
-  const limits = restored ? 'Its original limits are back' : 'ITS ORIGINAL LIMITS ARE NOT BACK YET: see its log';
+  const limits = restored ? 'Its original limits are back' : 'It still has a cap; `wattmesh explain` says why';
   const course =
     state === 'running' ? `has ${formatSpan(durationSeconds - elapsedSeconds)} to go` : `${ran}. ${limits}`;
   return paragraphs([

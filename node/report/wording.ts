@@ -3,7 +3,7 @@ import type { Column } from '../cli/table.ts';
 import type { Factors } from '../config/report.ts';
 import type { EstimateAnswer, FindingAnswer, ObjectiveAnswer, ReportAnswer } from '../http/report-answer.ts';
 import { formatMoment } from './period.ts';
-import { formatAmount, formatRange, formatSpan } from '../model/amounts.ts';
+import { formatAmount, formatRange, formatScope, formatSpan, WHOLE_SHARE } from '../model/amounts.ts';
 
 /** What `wattmesh report --json` prints. */
 export interface Report extends ReportAnswer {
@@ -35,13 +35,13 @@ export function periodOf({ since, until, host, hosts }: Report): string {
   return `${who}, from ${formatMoment(Date.parse(since))} to ${formatMoment(Date.parse(until))}`;
 }
 
-export function headlineOf({ verdict, saving, wattsOrigin }: Report): string {
+export function headlineOf({ verdict, saving, wattsOrigin, comparedShare }: Report): string {
   if (!saving) return 'Not enough data to state a saving';
   const { savedKwh, savedPercent } = saving;
   if (verdict !== 'saved')
     return savedKwh.high < 0 ? 'The caps saved no energy' : 'No clear saving: the interval includes zero';
   const percent = savedPercent.value.toFixed(1);
-  return `Saved ${formatAmount(savedKwh.value)} kWh, ${percent}% of the ${wattsOrigin ?? ''} CPU package energy`;
+  return `Saved ${formatAmount(savedKwh.value)} kWh, ${percent}% of the ${wattsOrigin ?? ''} CPU package energy${formatScope(comparedShare)}`;
 }
 
 export function lackOf({ lacking }: Report): string | null {
@@ -57,7 +57,7 @@ export interface Figure {
   readonly interval: string;
 }
 
-export function figuresOf({ saving, usedKwh, savedCost, savedCo2Kg, factors }: Report): Figure[] {
+export function figuresOf({ saving, comparedShare, usedKwh, savedCost, savedCo2Kg, factors }: Report): Figure[] {
   const figure = (name: string, amount: EstimateAnswer | number | null | undefined, unit: string): Figure[] => {
     if (amount === null || amount === undefined) return [];
     const exact = typeof amount === 'number';
@@ -72,7 +72,7 @@ export function figuresOf({ saving, usedKwh, savedCost, savedCo2Kg, factors }: R
   const without = saving?.baseline === 'allowance' ? 'at the allowances' : 'uncapped';
   return [
     ...figure('Energy saved', saving?.savedKwh, ' kWh'),
-    ...figure('Share saved', saving?.savedPercent, '%'),
+    ...figure(comparedShare < WHOLE_SHARE ? 'Share saved, where compared' : 'Share saved', saving?.savedPercent, '%'),
     ...figure('Cost saved', savedCost, ` ${factors.currency ?? ''}`.trimEnd()),
     ...figure('CO2 saved', savedCo2Kg, ' kg'),
     ...figure('Energy used', usedKwh, ' kWh'),
@@ -103,6 +103,7 @@ export const JOB_COLUMNS: Column<ObjectiveAnswer>[] = [
   { title: 'WITHIN OBJECTIVE', figure: true, cell: (job) => formatShare(job.withinShare) },
   { title: 'WHILE CAPPED', figure: true, cell: (job) => formatShare(job.cappedWithinShare) },
   { title: 'WHILE LIFTED', figure: true, cell: (job) => formatShare(job.liftedWithinShare) },
+  { title: 'TIME WITH METRICS', figure: true, cell: (job) => `${Math.round(job.judgedShare * 100)}%` },
 ];
 
 export function originNote(origin: Report['wattsOrigin']): string {

@@ -7,7 +7,7 @@ import { launch, wattmesh } from './support.ts';
 
 vi.setConfig({ testTimeout: 60_000, hookTimeout: 60_000 });
 
-let cluster, agent, tree;
+let cluster, agent, tree, firstMesh;
 const capped = () => waitFor('a cap', () => !tree.isRestored());
 const restored = () => waitFor('the original limits', () => tree.isRestored());
 
@@ -23,6 +23,7 @@ async function reloaded(signal = () => agent.reload()) {
 beforeAll(async () => {
   cluster = await Cluster.create({ hosts: 1, control: { mode: 'observe' } });
   [{ agent, tree }] = cluster.hosts;
+  firstMesh = { ...agent.settings.mesh };
   await cluster.start();
 });
 afterAll(() => cluster.close());
@@ -93,6 +94,16 @@ test('a job that is added brings its route', async () => {
   expect((await post()).status).toBe(404);
 });
 
+test('a host with a share of a budget may not go back to observe', async () => {
+  const budget = (watts) => agent.request('POST', '/v1/budget', { token: 'another-token', json: { watts } });
+  await budget(140);
+  await waitFor('the allowance', async () => (await agent.status()).budget.breach === null);
+  agent.settings.control.mode = 'observe';
+  expect(await reloaded()).toMatchObject({ ok: false, error: expect.stringContaining('wattmesh budget off') });
+  agent.settings.control.mode = 'enforce';
+  await budget(null);
+});
+
 test('back in observe, the original limits return; enforcing again, the guardian still guards', async () => {
   await capped();
   agent.settings.control.mode = 'observe';
@@ -103,6 +114,21 @@ test('back in observe, the original limits return; enforcing again, the guardian
   await capped();
   await agent.stop('SIGKILL');
   await restored();
+});
+
+test('a shorter interval does not wait for the longer one', async () => {
+  const { control } = agent.settings;
+  Object.assign(agent.settings, { control: { ...control, interval: '1m', lease: '3m' }, mesh: firstMesh });
+  await cluster.start();
+  await waitFor('the first tick', () => agent.get('/readyz'));
+  agent.settings.control = control;
+  await reloaded();
+  await capped();
+});
+
+test('`restore` needs only the data folder from a file that has mistakes', async () => {
+  fs.writeFileSync(`${agent.dir}/bad.yaml`, 'dataDir: data\ncontrol: { mdoe: on }\npower: { drivr: rapl }');
+  expect(await wattmesh('restore', '--config', `${agent.dir}/bad.yaml`)).toMatchObject({ code: 0, stderr: '' });
 });
 
 test('--check names the variables that override the file', async () => {

@@ -8,7 +8,7 @@ import { faultsOf, readOpenApi } from '../support/schemas.ts';
 /** In an order in which each can succeed. A lone host must refuse the three that change the membership. */
 const POSTS = [
   ['/v1/trial', { duration: '1m' }],
-  ['/v1/ceiling', { watts: 120 }],
+  ['/v1/ceiling', { watts: null }],
   ['/v1/trial/stop'],
   ['/v1/budget', { watts: 500 }],
   ['/v1/intents/{job}', { maxDelay: '5s', minJuice: null }],
@@ -47,12 +47,12 @@ test('every operation answers as it is described', async () => {
   expect(POSTS.map(([path]) => path).sort()).toEqual(operations('post').sort());
   for (const [path, json, status] of POSTS) {
     if (path.endsWith('counters')) {
-      await until(async () => (await agent.get('/v1/events')).events.length > 0);
       agent.settings.jobs[0].source = { type: 'push', tokenFile: cluster.tokenFile };
       agent.reload();
       await until(async () => (await agent.status()).reload);
     }
     await call('post', path, json, status);
+    if (path === '/v1/trial') await until(async () => (await agent.get('/v1/events')).events.length > 0);
   }
   for (const path of operations('get')) await call('get', path);
 });

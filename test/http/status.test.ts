@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { formatStatus } from '../../node/cli/status.ts';
 import { parseConfig } from '../../node/config/load.ts';
 import { sharedStateMachine } from '../../node/control/shared-state.ts';
+import { budgetOf } from '../../node/http/budget-status.ts';
 import { renderMetrics } from '../../node/http/metrics.ts';
 import { statusOf } from '../../node/http/status.ts';
 import { View } from '../../node/model/view.ts';
@@ -55,6 +56,27 @@ describe('the status', () => {
     expect(text).toMatch(/b +silent +- +-/);
     expect(text).not.toContain('\u001b');
   });
+});
+
+it('does not call a budget kept whose allowances are below a learned floor', () => {
+  const table = {
+    ...sharedStateMachine.initial.budget,
+    watts: 30,
+    entries: [{ host: 'a', watts: 30, reservedWatts: 30, since: 1, firm: true }],
+  };
+  const breach = (floorGuessed) => {
+    const claim = {
+      mostWatts: 30,
+      firm: true,
+      trouble: null,
+      floorWatts: 45,
+      floorGuessed,
+      topWatts: 150,
+      appetite: 'idle',
+    };
+    return budgetOf(config, table, [{ name: 'a', sample: sample({ claim }) }]).breach;
+  };
+  expect([breach(true), breach(false)]).toEqual([null, 'the least budget that would do is 45 W']);
 });
 
 describe('the metrics', () => {

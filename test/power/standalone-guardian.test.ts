@@ -4,6 +4,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { hasGuardianPipes, reachGuardian } from '../../node/power/guardian-link.ts';
+import { powerSchema } from '../../node/config/power.ts';
+import { openGate } from '../../node/power/open-gate.ts';
+import { HostTree } from '../../node/sim/rig/host-tree.ts';
 import { Guardian } from '../../node/power/guardian.ts';
 import { packageFile } from '../../node/runtime/package-file.ts';
 import { monotonicMs } from '../../node/runtime/clock.ts';
@@ -25,7 +28,7 @@ async function setUp() {
     return guardian;
   };
   const restored = () => fs.readFileSync(file, 'utf8') === '150\n';
-  return { server, cap, restored };
+  return { dir, server, cap, restored };
 }
 
 test('serves one agent after another: one that ends, and one whose lease does', async () => {
@@ -55,6 +58,17 @@ test('is told everything again when its shell is killed', async () => {
   const guardian = await cap(600_000);
   process.kill(Number(fs.readFileSync(`/proc/${server.pid}/task/${server.pid}/children`, 'utf8')), 'SIGKILL');
   await until(() => (guardian.renew(monotonicMs() + 1), restored()));
+});
+
+test('is refused to a second agent, which would replace the list of the first', async () => {
+  const { dir } = await setUp();
+  const { sysRoot, procRoot } = new HostTree(scratchDir(), 100);
+  const config = powerSchema.parse({ sysRoot, procRoot, guardianDir: dir });
+  const open = () =>
+    openGate(config, { dataDir: scratchDir(), enforce: true, clock: monotonicMs, log: recordingLog().log });
+  const first = await until(() => open().catch(() => null));
+  await expect(open()).rejects.toThrow(/power.guardianDir: .* locked by a running agent/);
+  await first.close();
 });
 
 test('is not taken for running when only its pipes are left', async () => {

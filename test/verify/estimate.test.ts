@@ -46,9 +46,13 @@ describe('the estimate', () => {
   });
 
   it('counts the time within objective, capped and lifted apart', () => {
-    const { jobs } = accountOf(windows(40, (id) => ({ job: { delaySeconds: id % 20 === 1 ? 3 : 0 } })));
-    expect(objectivesOf(jobs)).toEqual([
-      { name: 'clicks', withinShare: 38 / 40, cappedWithinShare: 28 / 30, liftedWithinShare: 1 },
+    const blind = windows(10).map((each) => ({ ...each, jobs: [] }));
+    const { total, jobs } = accountOf([
+      ...windows(40, (id) => ({ job: { delaySeconds: id % 20 === 1 ? 3 : 0 } })),
+      ...blind,
+    ]);
+    expect(objectivesOf([[total[0], jobs]])).toEqual([
+      { name: 'clicks', judgedShare: 0.8, withinShare: 38 / 40, cappedWithinShare: 28 / 30, liftedWithinShare: 1 },
     ]);
   });
 

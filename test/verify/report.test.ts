@@ -23,6 +23,12 @@ describe('the report', () => {
     },
   );
 
+  it('says in its headline when only a part of the time was compared', () => {
+    expect(reportText({ ...sampleReport(), comparedShare: 0.3 })).toContain(
+      "energy in the 30% of the hosts' time that was compared.",
+    );
+  });
+
   it('keeps names as text, and a loss as a number', () => {
     const name = '=cmd|"<b>,\u001b[2J';
     const report = sampleReport({ name, savedWatts: -1 });

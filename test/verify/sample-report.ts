@@ -16,7 +16,7 @@ export function sampleReport({ name = 'a', count = 48, savedWatts = 15, factors 
     factors,
     host: null,
     wattsOrigin: 'modelled',
-    jobs: objectivesOf(account.jobs),
+    jobs: objectivesOf([[account.total[0], account.jobs]]),
     hosts: [{ ...finding, name, wattsOrigin: 'modelled' }],
     periods: [
       { ...finding, since, until: middle },

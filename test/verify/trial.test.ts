@@ -1,4 +1,5 @@
 // One real agent that observes. The tests are one story.
+import fs from 'node:fs';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { Cluster } from '../../node/sim/rig/cluster.ts';
 import { waitFor } from '../../node/sim/rig/wait.ts';
@@ -48,6 +49,7 @@ test('it ends on time though its client is killed, and a short one says that it 
 test('Ctrl-C ends it at once, and a reload does not', async () => {
   const client = launch(['trial', '--json', '--config', agent.configFile]);
   await capped();
+  expect((await post('/v1/ceiling', { watts: 120 })).status).toBe(409);
   agent.reload();
   await waitFor('the reload', async () => (await agent.status()).reload);
   expect(tree.isRestored()).toBe(false);
@@ -69,8 +71,13 @@ test('a budget ends it, and leaves no allowance in force', async () => {
   await post('/v1/budget', { watts: null });
 });
 
-test('the guardian covers it', async () => {
-  await cli('trial', '--detach');
+test('of two that start at once one runs, and the guardian covers it', async () => {
+  await agent.stop();
+  await cluster.start();
+  await waitFor('a reading', async () => (await agent.status()).nodes[0].throughput);
+  const replies = await Promise.all([1, 2].map(() => post('/v1/trial', { duration: '1h' })));
+  expect(replies.map(({ status }) => status).sort()).toEqual([200, 409]);
+  expect(fs.readFileSync(`/proc/${agent.pid}/task/${agent.pid}/children`, 'utf8').trim().split(' ')).toHaveLength(1);
   await capped();
   await agent.stop('SIGKILL');
   await waitFor('the original limits', () => tree.isRestored());

@@ -1,6 +1,6 @@
 // The leader's soft state of one job: its recent standing, its managers' reports and its token bucket.
 import type { ElasticConfig } from '../../config/elastic.ts';
-import { quantile, sum } from '../../model/numbers.ts';
+import { mean, quantile } from '../../model/numbers.ts';
 import type { ManagerReport } from './proposals.ts';
 import type { Standing } from './standing.ts';
 import type { Shape } from './state.ts';
@@ -25,8 +25,6 @@ export interface Round extends Omit<Standing, 'held'> {
 export interface HeardReport extends ManagerReport {
   readonly host: string;
 }
-
-const mean = (values: readonly number[]): number => sum(values) / values.length;
 
 export class JobWatch {
   readonly #settings: WatchSettings;

@@ -102,19 +102,24 @@ export function findingOf(summaries: readonly Summary[], pace: Pace): FindingAns
   };
 }
 
-/** `shares` has a pair for each job of each host, as `Account.jobs` gives them. */
-export function objectivesOf(shares: Iterable<readonly [string, Punctuality]>): ObjectiveAnswer[] {
+/** Each host gives all the seconds of its account, and its `Account.jobs`. */
+export function objectivesOf(
+  hosts: readonly (readonly [seconds: number, jobs: Iterable<readonly [string, Punctuality]>])[],
+): ObjectiveAnswer[] {
   const worst = new Map<string, ObjectiveAnswer>();
   const lower = (before: number | null | undefined, within: number, judged: number): number | null =>
     judged > 0 ? Math.min(before ?? 1, within / judged) : (before ?? null);
-  for (const [name, [judged, within, cappedJudged, cappedWithin, liftedJudged, liftedWithin]] of shares) {
-    const before = worst.get(name);
-    worst.set(name, {
-      name,
-      withinShare: lower(before?.withinShare, within, judged),
-      cappedWithinShare: lower(before?.cappedWithinShare, cappedWithin, cappedJudged),
-      liftedWithinShare: lower(before?.liftedWithinShare, liftedWithin, liftedJudged),
-    });
+  for (const [seconds, jobs] of hosts) {
+    for (const [name, [judged, within, cappedJudged, cappedWithin, liftedJudged, liftedWithin]] of jobs) {
+      const before = worst.get(name);
+      worst.set(name, {
+        name,
+        judgedShare: lower(before?.judgedShare, judged, seconds) ?? 0,
+        withinShare: lower(before?.withinShare, within, judged),
+        cappedWithinShare: lower(before?.cappedWithinShare, cappedWithin, cappedJudged),
+        liftedWithinShare: lower(before?.liftedWithinShare, liftedWithin, liftedJudged),
+      });
+    }
   }
   return [...worst.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
 }

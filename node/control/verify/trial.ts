@@ -64,7 +64,7 @@ export class Trial {
         savedPercent: saving.savedPercent,
       },
       worstDelaySeconds: this.#worstDelaySeconds,
-      jobs: objectivesOf(account.jobs),
+      jobs: objectivesOf([[account.total[0], account.jobs]]),
     };
   }
 }
