@@ -55,7 +55,7 @@ function optionsOf(
     hooks: { setCursor: [({ cursor }) => point(cursor.idx ?? null)] },
     scales: { x: { time: Boolean(format) }, y: { range } },
     axes: [
-      { ...axis, size: 26, space: 76, grid: { show: false }, values: format ? timeLabels : amounts },
+      { ...axis, size: 26, space: 54, grid: { show: false }, values: format ? timeLabels : amounts },
       { ...axis, size: 42, space: 34, grid, values: amounts },
     ],
     series: [

@@ -102,6 +102,7 @@ test('a host with a share of a budget may not go back to observe', async () => {
   expect(await reloaded()).toMatchObject({ ok: false, error: expect.stringContaining('wattmesh budget off') });
   agent.settings.control.mode = 'enforce';
   await budget(null);
+  await waitFor('the end of the allowance', () => !fs.existsSync(`${agent.dataDir}/bounds.json`));
 });
 
 test('back in observe, the original limits return; enforcing again, the guardian still guards', async () => {
@@ -124,6 +125,7 @@ test('a shorter interval does not wait for the longer one', async () => {
   agent.settings.control = control;
   await reloaded();
   await capped();
+  await agent.stop();
 });
 
 test('`restore` needs only the data folder from a file that has mistakes', async () => {
