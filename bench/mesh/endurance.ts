@@ -14,6 +14,8 @@ const SAMPLES_A_MINUTE = 6;
 const FLAT_WITHIN = 0.05;
 /** LevelDB's write buffer, and as much again while it is compacted. */
 const MOST_FOLDER_KIBIBYTES = 2048;
+/** With the bounds of the events and the accounts. */
+const MOST_WHOLE_KIBIBYTES = MOST_FOLDER_KIBIBYTES + 44 * 1024;
 
 /** Ticks of all cores so far: those spent on anything, and all. */
 function cpuTicks(): { busy: number; all: number } {
@@ -48,10 +50,11 @@ async function growth(agents: Agents, share: number): Promise<Row[]> {
   while (mebibytes.length < ALL_MINUTES * SAMPLES_A_MINUTE) {
     await sleep((MINUTE_MS * share) / SAMPLES_A_MINUTE);
     mebibytes.push(Math.max(...membersOf(agents).map((member) => residentMebibytes(agents.pid(member)))));
-    folderKiB = Math.max(folderKiB, ...agents.cluster.agents.map(({ dataDir }) => folderKibibytes(dataDir)));
+    folderKiB = Math.max(folderKiB, ...agents.cluster.agents.map(({ dataDir }) => folderKibibytes(`${dataDir}/raft`)));
   }
   const upTo = (minute: number): number =>
     quantile(mebibytes.slice((minute - 5) * SAMPLES_A_MINUTE, minute * SAMPLES_A_MINUTE), 0.5) ?? NaN;
+  const wholeKiB = Math.max(...agents.cluster.agents.map(({ dataDir }) => folderKibibytes(dataDir)));
   const peak = Math.max(...mebibytes);
   const minutes = [10, 20, ALL_MINUTES];
   return [
@@ -62,10 +65,16 @@ async function growth(agents: Agents, share: number): Promise<Row[]> {
       met: upTo(ALL_MINUTES) <= upTo(10) * (1 + FLAT_WITHIN) && peak <= MOST_TIMES_IDLE_NODE * idleMebibytes,
     },
     {
-      measure: 'Largest data folder in that time',
+      measure: 'Largest Raft store in that time',
       wattmesh: `${folderKiB.toFixed(0)} KiB`,
       target: `${MOST_FOLDER_KIBIBYTES} KiB`,
       met: folderKiB <= MOST_FOLDER_KIBIBYTES,
+    },
+    {
+      measure: 'Largest data folder at the end, with its events and accounts',
+      wattmesh: `${wholeKiB.toFixed(0)} KiB`,
+      target: `${MOST_WHOLE_KIBIBYTES} KiB`,
+      met: wholeKiB <= MOST_WHOLE_KIBIBYTES,
     },
   ];
 }
