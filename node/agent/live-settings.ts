@@ -1,7 +1,6 @@
 import { changedKeys, withoutRestart } from '../config/changes.ts';
 import type { Config } from '../config/schema.ts';
 import type { ReloadAnswer } from '../http/reload-answer.ts';
-import { messageOf } from '../model/errors.ts';
 import type { Change } from '../runtime/change.ts';
 import type { Log } from '../runtime/log.ts';
 
@@ -48,7 +47,7 @@ export class LiveSettings {
   }
 
   /** Never called twice at once. `explain` words the cause of a refusal. */
-  async reload(load: () => Config, explain: (error: unknown) => string = messageOf): Promise<void> {
+  async reload(load: () => Config, explain: (error: unknown) => string): Promise<void> {
     const changes: Change[] = [];
     let asked: Config, next: Config;
     try {
@@ -78,8 +77,6 @@ export class LiveSettings {
 
   #apply(next: Config, asked: Config, changes: readonly Change[]): void {
     const before = { ...this.config };
-    // An optional section may have been taken out.
-    for (const key of Object.keys(before)) if (!(key in next)) Reflect.deleteProperty(this.config, key);
     Object.assign(this.config, next);
     for (const change of changes) change.apply();
     for (const watcher of this.#watchers) watcher(before);

@@ -3,7 +3,7 @@ import { savingsRoute } from '../accounts/savings-route.ts';
 import { memberRoutes } from '../consensus/member-routes.ts';
 import type { MeshReplica } from '../consensus/mesh-replica.ts';
 import type { SharedCommand, SharedState } from '../control/shared-state.ts';
-import { glanceAt } from '../control/verify/glance.ts';
+import { uncappedNow } from '../control/verify/glance.ts';
 import { eventRoutes } from '../events/event-routes.ts';
 import { agentRoutes } from '../http/agent-routes.ts';
 import type { StatusAnswer } from '../http/answers.ts';
@@ -44,7 +44,7 @@ function metricsRoute({ config, status, replica, mesh, gate, loops, events, acco
         peers: mesh.peers().length,
         dropped: mesh.dropped(),
         joules: accounts.joules,
-        uncapped: recent && glanceAt(recent.account, loops.host.sample).uncapped,
+        uncapped: recent && uncappedNow(recent.account, loops.host.sample),
         metricsKnown: loops.host.metricsKnown,
         canCap: config.control.mode === 'enforce' ? gate.obstacle === null : null,
         capChanges: events.counts,

@@ -1,7 +1,8 @@
 // The agent keeps a trial's deadline itself, so a client that goes away leaves no host enforcing.
 import * as z from 'zod';
 import { duration } from '../config/fields.ts';
-import { isHostPaused } from '../control/shared-state.ts';
+import { budgetInForce } from '../control/budget/table.ts';
+import { isPaused } from '../control/shared-state.ts';
 import { Trial } from '../control/verify/trial.ts';
 import type { TrialAnswer } from '../http/report-answer.ts';
 import { HttpError, parseBody, type Reply, type Request, type Route } from '../http/route.ts';
@@ -32,16 +33,15 @@ interface Run {
 
 /** What rules a trial out, and ends one that is running. An allowance would outlast it. */
 function conflict({ config: { control }, replica }: TrialParts): string | null {
-  const { budget } = replica.state;
   if (control.mode === 'enforce') return 'its control.mode is enforce; `wattmesh report` shows what that saves';
   if (control.strategy !== 'curve') return `control.strategy is ${control.strategy}, and a trial needs curve`;
-  const budgeted = (budget.live ? budget.live.watts : (budget.watts ?? control.budgetWatts ?? null)) !== null;
+  const budgeted = budgetInForce(replica.state.budget, control.budgetWatts) !== null;
   return budgeted ? 'the cluster has a budget; end it with `wattmesh budget off`' : null;
 }
 
 function unreadiness({ config, replica, host }: TrialParts): string | null {
   const { watts, jobs, reason } = host.sample;
-  if (replica.state.paused || isHostPaused(replica.state, config.name)) return 'it is paused; see `wattmesh resume`';
+  if (isPaused(replica.state, config.name)) return 'it is paused; see `wattmesh resume`';
   if (!replica.leadership.leader) return 'there is no leader; see `wattmesh members`';
   const remedy = 'if its agent has only just started, try again, and otherwise see `wattmesh doctor`';
   if (watts === null) return `its power is unknown; ${remedy}`;

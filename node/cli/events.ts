@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import type { CapEvent, EventsAnswer, ExplainAnswer } from '../http/events-answer.ts';
 import type { StatusAnswer } from '../http/answers.ts';
 import { EVENT_KINDS, NOTABLE } from '../model/event-kinds.ts';
+import { MOST_EVENTS } from '../model/limits.ts';
 import { formatMoment, periodQuery } from '../report/period.ts';
 import { ask, print, withClientOptions, withQuery, type ClientOptions } from './client.ts';
 import { printError } from './failure.ts';
@@ -9,8 +10,6 @@ import { NOT_ANSWERED, withHelp } from './help.ts';
 import { keepPolling } from './polling.ts';
 import { printable } from './table.ts';
 import { wholeNumber } from './values.ts';
-
-const MOST_EVENTS = 1000;
 
 interface Options extends ClientOptions {
   readonly host?: string;
@@ -87,10 +86,7 @@ export function eventsCommand(): Command {
       'Show the newest changes of all caps, with their reasons. On a terminal it goes on following them, until Ctrl-C.',
     )
     .option('--host <name>', 'only those of this host')
-    .option(
-      '--kind <list>',
-      `only some of ${Object.keys(EVENT_KINDS).join(', ')}; ${NOTABLE} is all but the first three`,
-    )
+    .option('--kind <list>', `only some of ${EVENT_KINDS.join(', ')}; ${NOTABLE} is all but the first three`)
     .option('--since <time>', 'such as 90m, yesterday or 2026-05-31T08:00')
     .option('--until <time>', 'in the same forms')
     .option('-n, --limit <count>', 'how many to show at first', wholeNumber(1, MOST_EVENTS), 20)

@@ -1,3 +1,5 @@
+import { canRedraw } from './table.ts';
+
 /** Work that ends sooner shows no bar. */
 const FIRST_DRAW_MS = 500;
 const REDRAW_MS = 100;
@@ -11,7 +13,7 @@ export class ProgressBar {
   #nextDrawMs = this.#startedMs + FIRST_DRAW_MS;
 
   constructor(stream: NodeJS.WriteStream) {
-    this.#stream = stream.isTTY && process.env.TERM !== 'dumb' ? stream : null;
+    this.#stream = canRedraw(stream) ? stream : null;
   }
 
   /** `share` runs from 0 to 1. Cheap enough to call in a tight loop. */

@@ -10,7 +10,7 @@ import { differences, INTENT_COLUMNS } from './intent.ts';
 import { formatViewpoint } from './members.ts';
 import { formatPausedHosts } from './pause.ts';
 import { keepPolling } from './polling.ts';
-import { formatFigure, formatTable, printable, type Column } from './table.ts';
+import { canRedraw, formatFigure, formatTable, printable, type Column } from './table.ts';
 
 const percent = (share: number | null): string => formatFigure(share === null ? null : share * 100, 0, '%');
 
@@ -75,7 +75,7 @@ export function formatStatus(status: StatusAnswer): string {
 /** On a terminal, each frame replaces the last. */
 function draw(text: string): void {
   const { stdout } = process;
-  if (!stdout.isTTY || process.env.TERM === 'dumb') {
+  if (!canRedraw(stdout)) {
     console.log(`${text}\n`);
     return;
   }

@@ -24,3 +24,8 @@ export function formatTable<Row>(columns: readonly Column<Row>[], rows: readonly
   const line = (index: number): string => padded.map((cells) => cells[index]).join('  ');
   return Array.from({ length: rows.length + 1 }, (_, index) => line(index).trimEnd()).join('\n');
 }
+
+/** Whether what is written to it can be drawn over. */
+export function canRedraw(stream: NodeJS.WriteStream): boolean {
+  return stream.isTTY && process.env.TERM !== 'dumb';
+}

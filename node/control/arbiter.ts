@@ -3,7 +3,7 @@ import { allowanceFor, entryOf, type Allot } from './budget/table.ts';
 import { acknowledges } from './budget/transfer.ts';
 import { Treasurer } from './budget/treasurer.ts';
 import { worse, type Directive, type Grant, type Health, type Report } from './protocol.ts';
-import { isHostPaused, type SharedState } from './shared-state.ts';
+import { isHostPaused, isPaused, type SharedState } from './shared-state.ts';
 import type { Coordinator } from './strategy.ts';
 import { TokenBuckets } from './tokens.ts';
 import type { WindowDraw } from './verify/windows.ts';
@@ -16,10 +16,6 @@ export interface Authority {
   readonly nowMs: number;
   readonly quorumAgeMs: number;
   readonly state: SharedState;
-}
-
-function isPaused(state: SharedState, host: string): boolean {
-  return state.paused || isHostPaused(state, host);
 }
 
 function merit({ lower }: Report): number {

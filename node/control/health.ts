@@ -9,8 +9,14 @@ export const LATE_LATENESS = 0.6;
 const STRAINED_LATENCY = 0.75;
 const LATE_LATENCY = 0.9;
 
-function latenessOf(job: JobSample): number {
+type Delayed = Pick<JobSample, 'delaySeconds' | 'maxDelaySeconds'>;
+
+function latenessOf(job: Delayed): number {
   return (job.delaySeconds ?? 0) / job.maxDelaySeconds;
+}
+
+export function nearestToObjective<Job extends Delayed>(jobs: readonly Job[]): Job | undefined {
+  return jobs.toSorted((a, b) => latenessOf(b) - latenessOf(a))[0];
 }
 
 /** What one host's sample says about a job. The job is as healthy as the worst of its hosts says. */

@@ -69,6 +69,11 @@ export function isHostPaused({ pausedHosts }: Pick<SharedState, 'pausedHosts'>, 
   return pausedHosts?.includes(host) ?? false;
 }
 
+/** By name, or with the whole cluster. */
+export function isPaused(state: SharedState, host: string): boolean {
+  return state.paused || isHostPaused(state, host);
+}
+
 export function liveIntentOf({ intents }: Pick<SharedState, 'intents'>, job: string): Intent | undefined {
   return intents.find((each) => each.job === job)?.intent;
 }

@@ -5,13 +5,14 @@ import { hostParameter, memberNamed } from '../http/member-named.ts';
 import { countParameter, timeParameter } from '../http/query.ts';
 import { HttpError, type Reply, type Request, type Route } from '../http/route.ts';
 import { EVENT_KINDS, NOTABLE } from '../model/event-kinds.ts';
+import { MOST_EVENTS } from '../model/limits.ts';
 import { sampleSchema, type Sample } from '../model/sample.ts';
 import { ClusterEvents } from './cluster-events.ts';
 import { parseCursor } from './cursor.ts';
 import { eventSchema } from './event-store.ts';
 import { explain } from './explain.ts';
 
-const LIMIT = { byDefault: 50, most: 1000 };
+const LIMIT = { byDefault: 50, most: MOST_EVENTS };
 
 interface RouteParts extends Pick<Parts, 'config' | 'replica' | 'calls' | 'events' | 'view' | 'clock'> {
   readonly status: () => StatusAnswer;
@@ -19,10 +20,8 @@ interface RouteParts extends Pick<Parts, 'config' | 'replica' | 'calls' | 'event
 }
 
 function kindsOf(query: URLSearchParams): string[] {
-  const [kinds, known] = [
-    query.getAll('kind').flatMap((list) => list.split(',')),
-    [...Object.keys(EVENT_KINDS), NOTABLE],
-  ];
+  const kinds = query.getAll('kind').flatMap((list) => list.split(','));
+  const known: string[] = [...EVENT_KINDS, NOTABLE];
   if (kinds.every((kind) => known.includes(kind))) return kinds;
   throw new HttpError(400, `kind must be some of ${known.join(', ')}.`);
 }

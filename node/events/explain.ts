@@ -1,4 +1,5 @@
 // Says in one sentence why a host's cap is where it is.
+import { nearestToObjective } from '../control/health.ts';
 import type { NodeAnswer, StatusAnswer } from '../http/answers.ts';
 import type { CapEvent, ExplainAnswer } from '../http/events-answer.ts';
 import { round } from '../model/numbers.ts';
@@ -8,8 +9,7 @@ type Verdict = readonly [state: ExplainAnswer['state'], sentence: string];
 const watts = (value: number): string => `${round(value, 1)} W`;
 
 function situation(node: NodeAnswer, { jobs }: StatusAnswer): string {
-  const lateness = (job: (typeof jobs)[number]): number => (job.delaySeconds ?? 0) / job.maxDelaySeconds;
-  const [job] = jobs.filter(({ hosts }) => hosts.includes(node.name)).sort((a, b) => lateness(b) - lateness(a));
+  const job = nearestToObjective(jobs.filter(({ hosts }) => hosts.includes(node.name)));
   const load =
     node.throughput === null ? '' : ` for ${round(node.throughput, node.throughput < 10 ? 1 : 0)} records a second`;
   const facts = [

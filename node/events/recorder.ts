@@ -1,3 +1,4 @@
+import { nearestToObjective } from '../control/health.ts';
 import type { HostController } from '../control/host-controller.ts';
 import type { EventInputs } from '../http/events-answer.ts';
 import { highest, total } from '../http/figures.ts';
@@ -79,9 +80,7 @@ export class Recorder {
   #inputs({ nowMs, ceilingWatts }: Outcome, tokenSpent: boolean): EventInputs {
     const { controller } = this.#parts;
     const { watts, wattsOrigin, jobs } = controller.sample(nowMs);
-    const [pressed] = jobs.toSorted(
-      (a, b) => (b.delaySeconds ?? 0) / b.maxDelaySeconds - (a.delaySeconds ?? 0) / a.maxDelaySeconds,
-    );
+    const pressed = nearestToObjective(jobs);
     return {
       watts: total(watts),
       wattsOrigin,

@@ -1,5 +1,5 @@
 import type { Config } from '../config/schema.ts';
-import { entryOf, type Table } from '../control/budget/table.ts';
+import { budgetInForce, entryOf, type Table } from '../control/budget/table.ts';
 import { floorOf, neededWatts, wantsOf, type Bidder } from '../control/budget/wants.ts';
 import { round, sum } from '../model/numbers.ts';
 import type { Sample } from '../model/sample.ts';
@@ -42,7 +42,7 @@ function accountOf(table: Table, { name, sample }: Host): { watts: number | null
 /** Null unless a file or a command has asked for a budget. */
 export function budgetOf(config: Config, table: Table, hosts: readonly Host[]): BudgetAnswer | null {
   const fileWatts = config.control.budgetWatts ?? null;
-  const watts = table.live ? table.live.watts : (table.watts ?? fileWatts);
+  const watts = budgetInForce(table, config.control.budgetWatts);
   if (watts === null && fileWatts === null) return null;
   const head = { watts, fileWatts, source: table.live ? 'live' : 'file' } as const;
   if (watts === null)

@@ -56,7 +56,7 @@ export const METRICS: readonly MetricDefinition[] = [
     name: 'wattmesh_cap_changes_total',
     help: "The changes of this host's limit, by the kind of event.",
     label: 'kind',
-    series: ({ capChanges }) => Object.keys(EVENT_KINDS).map((kind) => [capChanges?.[kind] ?? 0, kind]),
+    series: ({ capChanges }) => EVENT_KINDS.map((kind) => [capChanges?.[kind] ?? 0, kind]),
   },
   {
     name: 'wattmesh_verifying',

@@ -1,22 +1,22 @@
-/** Why a host's limit changed. */
-export const EVENT_KINDS = {
-  lower: 'the strategy lowered the cap',
-  raise: 'the strategy raised the cap',
-  allowance: "the host's share of the budget changed",
-  cap: 'the strategy set a cap where there was none',
-  lift: 'the strategy lifted the cap',
-  lease: 'no leader renewed the lease',
-  metrics: "the jobs' metrics were unknown",
-  pause: 'the cluster or the host was paused',
-  mode: 'the mode became observe, or a trial ended',
-  verify: 'a verification window lifted the cap',
-  ceiling: "the operator's or the battery's ceiling changed",
-  stop: 'the agent stopped',
-  restore: 'the limits were put back after a kill, a freeze or a reboot',
-  fault: 'the hardware, the disk or another program got in the way',
-} as const;
+/** Why a host's limit changed; docs/events.md says what each means. */
+export const EVENT_KINDS = [
+  'lower',
+  'raise',
+  'allowance',
+  'cap',
+  'lift',
+  'lease',
+  'metrics',
+  'pause',
+  'mode',
+  'verify',
+  'ceiling',
+  'stop',
+  'restore',
+  'fault',
+] as const;
 
-export type EventKind = keyof typeof EVENT_KINDS;
+export type EventKind = (typeof EVENT_KINDS)[number];
 
 /** Why a cap was last changed, or why there may be none. */
 export interface Cause {

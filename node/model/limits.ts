@@ -6,3 +6,5 @@ export const MAX_SLOTS_PER_HOST = 1024;
 /** Records a second. */
 export const MAX_RATE = 1e12;
 export const [LEAST_TRIAL_MS, MOST_TRIAL_MS] = [5000, 86_400_000];
+/** In one answer. */
+export const MOST_EVENTS = 1000;

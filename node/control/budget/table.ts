@@ -73,3 +73,8 @@ export function allowanceFor(table: Table, host: string, claim: Claim): Grant['a
 export function reservedWatts(entries: Iterable<Entry>): number {
   return sum(Array.from(entries, (entry) => entry.reservedWatts));
 }
+
+/** A command outranks the files, and the lowest file that the leader has seen outranks this host's. */
+export function budgetInForce({ live, watts }: Table, fileWatts: number | undefined): number | null {
+  return live ? live.watts : (watts ?? fileWatts ?? null);
+}

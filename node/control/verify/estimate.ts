@@ -82,19 +82,22 @@ function mostSavedJoules(tally: Tally, baseline: Baseline): number {
   return clamp(baseline.wattsAt(edge) * growth * seconds - joules, 0, joules * 3);
 }
 
+/** What `fit` gives for the tallies' loads, less what they used. */
+export function savedJoulesUnder(fit: Fit, tallies: readonly Tally[]): number {
+  return sum(tallies.map((tally) => fit.wattsAt(loadOf(tally)) * tally[0] - tally[1]));
+}
+
 function compare(account: Account, baseline: Baseline): Comparison {
   const all = [...account.compared.values()];
   const inReach = (tally: Tally): boolean => reaches(baseline, loadOf(tally));
   const [matched, unmatched] = [all.filter(inReach), all.filter((tally) => !inReach(tally))];
-  const savedUnder = (fit: Fit): number =>
-    sum(matched.map((tally) => fit.wattsAt(loadOf(tally)) * tally[0] - tally[1]));
 
-  const savedJoules = savedUnder(baseline);
+  const savedJoules = savedJoulesUnder(baseline, matched);
   const groups = groupsOf(account);
   const shifts = Array.from({ length: GROUPS }, (_, group) => {
     if (!groups.has(group)) return null;
     const others = [...account.lifted].flatMap(([key, tally]) => (key % GROUPS === group ? [] : [tally]));
-    return Math.fround(savedUnder(fitWindows(others, baseline.curved)) - savedJoules);
+    return Math.fround(savedJoulesUnder(fitWindows(others, baseline.curved), matched) - savedJoules);
   });
   const extrapolatedJoules = matched.map((tally) => {
     const edge = clamp(loadOf(tally), baseline.from, baseline.to);

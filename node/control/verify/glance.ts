@@ -4,7 +4,7 @@ import { sum } from '../../model/numbers.ts';
 import { WATTS_ORIGINS } from '../../model/readings.ts';
 import { amountSchema, type Sample } from '../../model/sample.ts';
 import { loadOf, type Account } from './account.ts';
-import { baselineOf, reaches, summarise, summarySchema, unverifiedBaselineOf, type Baseline } from './estimate.ts';
+import { baselineOf, reaches, savedJoulesUnder, summarise, summarySchema, unverifiedBaselineOf } from './estimate.ts';
 
 export const glanceSchema = z.object({
   watts: amountSchema.nullable(),
@@ -18,34 +18,32 @@ export const glanceSchema = z.object({
 });
 export type Glance = z.infer<typeof glanceSchema>;
 
-function uncappedNow(
-  { watts, capWatts, jobs }: Sample,
-  verified: Baseline | null,
-  seen: Baseline | null,
-): Glance['uncapped'] {
+export function uncappedNow(account: Account, { watts, capWatts, jobs }: Sample): Glance['uncapped'] {
   if (watts === null) return null;
   if (capWatts === null) return { watts, basis: 'uncapped' };
   const load = sum(jobs.map(({ throughput }) => throughput));
-  const baseline = [verified, seen].find((each) => each && jobs.length > 0 && reaches(each, load));
+  const verified = baselineOf(account);
+  const baseline = [verified, unverifiedBaselineOf(account)].find(
+    (each) => each && jobs.length > 0 && reaches(each, load),
+  );
   if (!baseline) return null;
   return { watts: Math.max(0, baseline.wattsAt(load)), basis: baseline === verified ? 'verified' : 'unverified' };
 }
 
-function unverifiedJoules({ limited }: Account, seen: Baseline | null): number | null {
-  const matched = [...limited.values()].filter((tally) => seen && reaches(seen, loadOf(tally)));
-  return seen && matched.length > 0
-    ? sum(matched.map((tally) => seen.wattsAt(loadOf(tally)) * tally[0] - tally[1]))
-    : null;
+function unverifiedJoules(account: Account): number | null {
+  const seen = unverifiedBaselineOf(account);
+  if (!seen) return null;
+  const matched = [...account.limited.values()].filter((tally) => reaches(seen, loadOf(tally)));
+  return matched.length > 0 ? savedJoulesUnder(seen, matched) : null;
 }
 
 export function glanceAt(account: Account, sample: Sample): Glance {
-  const seen = unverifiedBaselineOf(account);
   return {
     watts: sample.watts,
     origin: sample.wattsOrigin,
-    uncapped: uncappedNow(sample, baselineOf(account), seen),
+    uncapped: uncappedNow(account, sample),
     lifted: sample.lifted ?? false,
     summary: summarise(account),
-    unverifiedJoules: unverifiedJoules(account, seen),
+    unverifiedJoules: unverifiedJoules(account),
   };
 }

@@ -1,3 +1,4 @@
+import { canRedraw } from '../../cli/table.ts';
 import { type Frame, SAVED_CELL } from './frame.ts';
 
 const LINE_EVERY_MS = 2000;
@@ -49,5 +50,5 @@ function plainScreen(stream: NodeJS.WriteStream): Screen {
 }
 
 export function openScreen(stream: NodeJS.WriteStream): Screen {
-  return stream.isTTY && process.env.TERM !== 'dumb' ? liveScreen(stream) : plainScreen(stream);
+  return canRedraw(stream) ? liveScreen(stream) : plainScreen(stream);
 }
