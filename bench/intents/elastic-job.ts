@@ -48,7 +48,7 @@ export class ModelledChain {
       throughput: processed,
       held: false,
       cappedHost: null,
-      observingHost: null,
+      bar: null,
     };
   }
 

@@ -57,7 +57,7 @@ export class ElasticSite {
     for (const [job, { standing }] of this.jobs)
       if (standing) standings.set(job, { ...standing, ...this.circumstances });
     const { state } = this;
-    const step = coordinator.tick({ nowMs, wallMs: nowMs, state, standings, liveHosts: new Set([HOST]), bar: null });
+    const step = coordinator.tick({ nowMs, wallMs: nowMs, state, standings, openHosts: new Set([HOST]), bar: null });
     if (step) this.state = withStep(state, step);
     else if (state.flight?.term === coordinator.term && state.revision !== this.#carriedOut) {
       this.#carriedOut = state.revision;

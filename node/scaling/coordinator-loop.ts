@@ -3,7 +3,7 @@ import type { Replica } from '../consensus/replica.ts';
 import { Coordinator } from '../control/elastic/coordinator.ts';
 import type { ManagerReport } from '../control/elastic/proposals.ts';
 import { standingsOf } from '../control/elastic/standing.ts';
-import { FIRST_ELASTIC_STATE, type ElasticStep, type Flight } from '../control/elastic/state.ts';
+import { FIRST_ELASTIC_STATE, type Action, type ElasticStep } from '../control/elastic/state.ts';
 import type { SharedCommand, SharedState } from '../control/shared-state.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Log } from '../runtime/log.ts';
@@ -48,14 +48,20 @@ export class CoordinatorLoop {
   tick({ nowMs, samples }: Glance, signal: AbortSignal): void {
     const coordinator = this.#office();
     if (!coordinator || this.#committing) return;
-    const state = this.#parts.replica.state.elastic ?? FIRST_ELASTIC_STATE;
-    const [standings, liveHosts] = [standingsOf(samples, state.flight?.action.job), new Set(samples.keys())];
-    const step = coordinator.tick({ nowMs, wallMs: Date.now(), state, standings, liveHosts, bar: this.#bar() });
+    const { elastic: state = FIRST_ELASTIC_STATE, pausedHosts = [] } = this.#parts.replica.state;
+    const standings = standingsOf(samples, { changing: state.flight?.action.job, pausedHosts });
+    const openHosts = new Set([...samples.keys()].filter((host) => !pausedHosts.includes(host)));
+    const bar = this.#bar();
+    const step = coordinator.tick({ nowMs, wallMs: Date.now(), state, standings, openHosts, bar });
     if (step) void this.#commit(step);
     // A term has one leader, and a restart ends it. So an action that is committed first is carried out at most once.
     else if (state.flight?.term === coordinator.term && state.revision !== this.#carriedOut) {
       this.#carriedOut = state.revision;
-      void this.#carryOut(state.flight, signal).then((failure) => {
+      const { action } = state.flight;
+      // A pause may have been committed since the action was.
+      const pausedTarget = pausedHosts.find((host) => host === action.move?.to);
+      const lateBar = bar ?? standings.get(action.job)?.bar ?? (pausedTarget && `${pausedTarget} is paused`);
+      void (lateBar ? Promise.resolve(lateBar) : this.#carryOut(action, signal)).then((failure) => {
         if (this.#parts.replica.state.elastic?.revision === state.revision) coordinator.answered(failure);
       });
     }
@@ -94,10 +100,7 @@ export class CoordinatorLoop {
   }
 
   /** Resolves with why it failed, or null. */
-  async #carryOut({ action }: Flight, signal: AbortSignal): Promise<string | null> {
-    // A pause may have been committed since the action was.
-    const bar = this.#bar();
-    if (bar !== null) return bar;
+  async #carryOut(action: Action, signal: AbortSignal): Promise<string | null> {
     this.#parts.log.info(action, 'carrying out an action');
     try {
       const job = this.#jobs.find(({ name }) => name === action.job);

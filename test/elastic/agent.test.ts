@@ -6,7 +6,7 @@ import { Cluster } from '../../node/sim/rig/cluster.ts';
 import { waitFor } from '../../node/sim/rig/wait.ts';
 
 test(
-  "an overloaded job gets advice in observe, and the operator's command once in enforce",
+  "an overloaded job gets advice in observe, and the operator's command once after a reload into enforce",
   { timeout: 120_000 },
   async () => {
     const cluster = await Cluster.create({ hosts: 1, rate: () => 3000, control: { mode: 'observe' } });
@@ -23,12 +23,12 @@ test(
     expect(formatStatus(advised)).toMatch(/scale-out +clicks 1 to 2 +advice only: control.mode is observe on host-1/);
     expect(fs.existsSync(outputFile)).toBe(false);
 
-    await agent.stop();
     agent.settings.control.mode = 'enforce';
-    await cluster.start();
+    agent.settings.jobs[0].elastic.scaleCommand = [...scaleCommand, 'reloaded'];
+    agent.reload();
     await waitFor(
       'the command',
-      () => fs.existsSync(outputFile) && fs.readFileSync(outputFile, 'utf8') === '[clicks][2]',
+      () => fs.existsSync(outputFile) && fs.readFileSync(outputFile, 'utf8') === '[clicks][2][reloaded]',
     );
 
     await agent.stop('SIGKILL');

@@ -37,7 +37,7 @@ test('a busy job that keeps up earns no token, and costs Raft nothing', () => {
 
 test.for([
   [{ cappedHost: 'host-2' }, 'the cap of host-2 must be raised first'],
-  [{ observingHost: 'host-2' }, 'control.mode is observe on host-2'],
+  [{ bar: 'host-2 is paused' }, 'host-2 is paused'],
 ])('with %o there is only advice', ([circumstances, withheld]) => {
   const { site, run, a } = siteOf();
   site.circumstances = circumstances;

@@ -1,7 +1,6 @@
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { elasticSchema } from '../../node/config/elastic.ts';
 import { parseConfig } from '../../node/config/load.ts';
 import { migrations, scaling } from '../../node/control/elastic/actions.ts';
@@ -15,7 +14,7 @@ import { CoordinatorLoop } from '../../node/scaling/coordinator-loop.ts';
 import { openElasticJob } from '../../node/scaling/elastic-job.ts';
 import { ManagerLoop } from '../../node/scaling/manager-loop.ts';
 import { waitFor } from '../../node/sim/rig/wait.ts';
-import { recordingLog } from '../support/helpers.ts';
+import { recordingLog, scratchDir } from '../support/helpers.ts';
 
 function operator(id, sent, inputs = {}, more = {}) {
   const edges = Object.entries(inputs).map(([from, executed]) => ({ from, executed }));
@@ -90,7 +89,7 @@ test.for([
 
 test('with no backlog to see, a hold is a sign of trouble, unless it is for an action in flight', () => {
   const samples = new Map([['h', { capWatts: null, jobs: [{ name: 'j', delaySeconds: null, held: true }] }]]);
-  expect([undefined, 'j'].map((changing) => standingsOf(samples, changing).get('j').pressure)).toEqual([1, 0]);
+  expect([undefined, 'j'].map((changing) => standingsOf(samples, { changing }).get('j').pressure)).toEqual([1, 0]);
 });
 
 test.for([
@@ -107,9 +106,7 @@ test.for([
 
 describe('a command', () => {
   function run(words, job = 'j', timeoutMs = 20_000) {
-    const dir = fs.mkdtempSync(path.join(os.tmpdir(), 'wattmesh-command-'));
-    onTestFinished(() => fs.rmSync(dir, { recursive: true }));
-    const outputFile = path.join(dir, 'output');
+    const outputFile = path.join(scratchDir(), 'output');
     const done = runCommand(
       { words, values: new Map([['$job', job]]), outputFile, timeoutMs },
       new AbortController().signal,
@@ -122,9 +119,9 @@ describe('a command', () => {
     expect(await run(['/usr/bin/env', 'printf', '[%s]', '$job'], name)).toBe(`[${name}]`);
   });
 
-  test('that migrates is granted to an overloaded host, run once and judged', async () => {
-    const dataDir = fs.mkdtempSync(path.join(os.tmpdir(), 'wattmesh-command-'));
-    onTestFinished(() => fs.rmSync(dataDir, { recursive: true }));
+  /** A leader on h2, and a job that overloads h1. Each `step` is an interval. */
+  async function overloadedSite() {
+    const dataDir = scratchDir();
     const migrateCommand = ['/usr/bin/env', 'printf', '[%s]', '$job', '$from', '$to'];
     const source = { type: 'exporter', url: 'http://127.0.0.1:1', processed: 'n' };
     const jobs = [{ name: 'j', source, elastic: { maxReplicas: 1, period: '2s', migrateCommand } }];
@@ -141,18 +138,45 @@ describe('a command', () => {
     let nowMs = 0;
     const manager = new ManagerLoop(job, { host: 'h1', log, send: (report) => leader.hear('h1', report, nowMs) });
     const sample = (shares) => ({ mode: 'enforce', capWatts: null, jobs: shares });
+    return {
+      outputFile: path.join(dataDir, 'last-command.log'),
+      pause: (host, paused = true) => replica.propose({ type: 'pause-host', host, paused }),
+      async step() {
+        const delaySeconds = replica.state.elastic?.flight ? 0 : 5;
+        const share = { name: 'j', maxDelaySeconds: 2, delaySeconds, throughput: 1, jobThroughput: null, busy: 1 };
+        const samples = new Map(Object.entries({ h1: sample([share]), h2: sample([]) }));
+        const glance = { nowMs: (nowMs += 1000), samples, cpuBusy: 1 };
+        manager.tick(glance, false, new AbortController().signal);
+        leader.tick(glance, new AbortController().signal);
+        await new Promise(setImmediate);
+        return replica.state.elastic;
+      },
+    };
+  }
 
-    const ended = await waitFor('the migration', () => {
-      const delaySeconds = replica.state.elastic?.flight ? 0 : 5;
-      const share = { name: 'j', maxDelaySeconds: 2, delaySeconds, throughput: 1, jobThroughput: null, busy: 1 };
-      const samples = new Map(Object.entries({ h1: sample([share]), h2: sample([]) }));
-      const glance = { nowMs: (nowMs += 1000), samples, cpuBusy: 1 };
-      manager.tick(glance, false, new AbortController().signal);
-      leader.tick(glance, new AbortController().signal);
-      return replica.state.elastic?.history[0];
-    });
+  test('that migrates is granted to an overloaded host, run once and judged', async () => {
+    const { step, outputFile } = await overloadedSite();
+    const ended = await waitFor('the migration', async () => (await step())?.history[0]);
     expect(ended).toMatchObject({ action: { kind: 'migrate' }, outcome: 'done' });
-    expect(fs.readFileSync(path.join(dataDir, 'last-command.log'), 'utf8')).toBe('[j][h1][h2]');
+    expect(fs.readFileSync(outputFile, 'utf8')).toBe('[j][h1][h2]');
+  });
+
+  test.for(['h1', 'h2'])('that migrates waits while %s is paused', async (host) => {
+    const { step, pause, outputFile } = await overloadedSite();
+    await pause(host);
+    for (let intervals = 0; intervals < 20; intervals++) expect((await step())?.flight ?? null).toBeNull();
+    expect(fs.existsSync(outputFile)).toBe(false);
+    await pause(host, false);
+    await waitFor('the migration', async () => (await step())?.history[0]?.outcome === 'done');
+  });
+
+  test.for(['h1', 'h2'])('is not run if %s is paused just after it was decided', async (host) => {
+    const { step, pause, outputFile } = await overloadedSite();
+    await waitFor('the decision', async () => (await step())?.flight);
+    await pause(host);
+    const ended = await waitFor('its end', async () => (await step()).history[0]);
+    expect(ended).toMatchObject({ outcome: 'failed', detail: `${host} is paused` });
+    expect(fs.existsSync(outputFile)).toBe(false);
   });
 
   test('fails with the cause, and without its output', async () => {

@@ -34,14 +34,14 @@ export function scaling(job: string, watch: JobWatch, kind: 'scale-out' | 'scale
 }
 
 /** A host may only ask to be relieved itself, and not at the cost of one that is overloaded too. */
-export function migrations(job: string, watch: JobWatch, bounds: Bounds, live: ReadonlySet<string>): Offer[] {
+export function migrations(job: string, watch: JobWatch, bounds: Bounds, open: ReadonlySet<string>): Offer[] {
   const reports = bounds.migrateCommand ? watch.reports : [];
   const overloaded = new Set(reports.filter(isOverloaded).map(({ host }) => host));
   return reports.flatMap(({ host, proposals }) =>
     proposals.flatMap((proposal): Offer[] => {
       if (proposal.kind !== 'migrate') return [];
       const { move, reason } = proposal;
-      if (move.from !== host || move.to === host || !live.has(move.to) || overloaded.has(move.to)) return [];
+      if (move.from !== host || move.to === host || !open.has(move.to) || overloaded.has(move.to)) return [];
       return [{ action: { job, kind: 'migrate', changes: [], move, reason }, worth: worthOf(proposal) }];
     }),
   );

@@ -10,7 +10,7 @@ export interface Scene {
   readonly wallMs: number;
   readonly state: ElasticState;
   readonly standings: ReadonlyMap<string, Standing>;
-  readonly liveHosts: ReadonlySet<string>;
+  readonly openHosts: ReadonlySet<string>;
   readonly bar: string | null;
   readonly rounds: Rounds;
   readonly watches: ReadonlyMap<string, JobWatch>;
@@ -41,9 +41,8 @@ function candidatesOf({ settings, watches, rounds }: Scene): Candidate[] {
 
 function withheld({ job, kind, changes, move }: Action, { round, settings }: Candidate, scene: Scene): string | null {
   const now = scene.standings.get(job);
-  const observingHost = now?.observingHost ?? round.observingHost;
-  if (scene.bar !== null) return scene.bar;
-  if (observingHost !== null) return `control.mode is observe on ${observingHost}`;
+  const bar = scene.bar ?? now?.bar ?? round.bar;
+  if (bar !== null) return bar;
   if (!now) return "the job's metrics are unknown";
   // A time further off than the setting allows was written by a leader whose clock was wrong.
   const isLeftAlone = scene.state.leftAlone.some(({ untilMs, ...rest }) => {
@@ -57,10 +56,10 @@ function withheld({ job, kind, changes, move }: Action, { round, settings }: Can
 }
 
 /** The offers for which a job has a token, by gain over cost. */
-function offersOf({ job, watch, settings }: Candidate, { liveHosts }: Scene): Offer[] {
+function offersOf({ job, watch, settings }: Candidate, { openHosts }: Scene): Offer[] {
   if (watch.token === 'fewer') return scaling(job, watch, 'scale-in', settings);
   if (watch.token !== 'more') return [];
-  const offers = [...scaling(job, watch, 'scale-out', settings), ...migrations(job, watch, settings, liveHosts)];
+  const offers = [...scaling(job, watch, 'scale-out', settings), ...migrations(job, watch, settings, openHosts)];
   return offers.sort((a, b) => b.worth - a.worth);
 }
 

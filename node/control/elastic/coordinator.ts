@@ -16,7 +16,8 @@ export interface Moment {
   readonly wallMs: number;
   readonly state: ElasticState;
   readonly standings: ReadonlyMap<string, Standing>;
-  readonly liveHosts: ReadonlySet<string>;
+  /** Those that work may move to: live, and not paused. */
+  readonly openHosts: ReadonlySet<string>;
   /** Why this leader may change nothing, or null. */
   readonly bar: string | null;
 }

@@ -105,7 +105,7 @@ export class JobWatch {
       pressure,
       throughput: mean(standings.map(({ throughput }) => throughput)),
       cappedHost: standings.findLast(({ cappedHost }) => cappedHost !== null)?.cappedHost ?? null,
-      observingHost: standings.findLast(({ observingHost }) => observingHost !== null)?.observingHost ?? null,
+      bar: standings.findLast(({ bar }) => bar !== null)?.bar ?? null,
     };
   }
 }

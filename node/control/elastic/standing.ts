@@ -19,8 +19,15 @@ export interface Standing {
   readonly held: boolean;
   /** A host whose cap could still be raised, or slows it. */
   readonly cappedHost: string | null;
-  /** A host in `observe`. */
-  readonly observingHost: string | null;
+  /** Why one of its hosts rules out any change, or null. */
+  readonly bar: string | null;
+}
+
+/** One host's part in a job. */
+interface Part {
+  readonly host: string;
+  readonly sample: Sample;
+  readonly share: JobSample;
 }
 
 /**
@@ -45,12 +52,21 @@ function pressureOf(share: JobSample): number {
   );
 }
 
+function barOf(parts: readonly Part[], pausedHosts: readonly string[]): string | null {
+  const observing = parts.find(({ sample }) => sample.mode === 'observe');
+  const paused = parts.find(({ host }) => pausedHosts.includes(host));
+  return observing ? `control.mode is observe on ${observing.host}` : paused ? `${paused.host} is paused` : null;
+}
+
 /**
  * `samples` are those of the live hosts, and a job that none of them reports is left out. The job that is `changing` is
  * held for that alone, which is no sign of trouble.
  */
-export function standingsOf(samples: ReadonlyMap<string, Sample>, changing?: string): Map<string, Standing> {
-  const byJob = new Map<string, { host: string; sample: Sample; share: JobSample }[]>();
+export function standingsOf(
+  samples: ReadonlyMap<string, Sample>,
+  { changing, pausedHosts = [] }: { readonly changing?: string; readonly pausedHosts?: readonly string[] } = {},
+): Map<string, Standing> {
+  const byJob = new Map<string, Part[]>();
   for (const [host, sample] of samples) {
     for (const share of sample.jobs) {
       const parts = byJob.get(share.name) ?? [];
@@ -71,7 +87,7 @@ export function standingsOf(samples: ReadonlyMap<string, Sample>, changing?: str
       throughput: whole ?? sum(shares.map(({ throughput }) => throughput)),
       held: shares.some(({ held }) => held),
       cappedHost: parts.find(({ sample, share }) => isHeldBack(sample, share))?.host ?? null,
-      observingHost: parts.find(({ sample }) => sample.mode === 'observe')?.host ?? null,
+      bar: barOf(parts, pausedHosts),
     });
   }
   return standings;
