@@ -111,7 +111,7 @@ export function reportRoute({
       const room = answerBytes(host === null ? replica.members.length + 1 : 1) / 2 / SUMMARY_BYTES;
       const periodDays = Math.ceil((endMs - sinceMs) / DAY_MS / clamp(Math.floor(room) - 2, 1, MOST_PERIODS));
       const asked = { sinceMs, untilMs, periodDays };
-      return { json: join(await call.all(asked, signal, host), asked, host, paceOf(config.verification)) };
+      return { json: join(await call(asked, signal, host), asked, host, paceOf(config.verification)) };
     },
   };
 }

@@ -69,7 +69,7 @@ export function savingsRoute({ config, replica, calls, accounts, host, clock }: 
     async handle() {
       if (!kept || clock() > kept.untilMs) {
         // Others share this answer, so it must not end with this request.
-        const gathered = call.all(null, new AbortController().signal);
+        const gathered = call(null, new AbortController().signal);
         const untilMs = clock() + Math.max(KEPT_MS.least, replica.members.length * KEPT_MS.perHost);
         kept = { answer: gathered.then((all) => join(all, paceOf(config.verification))), untilMs };
       }

@@ -9,8 +9,8 @@ import { messageOf } from '../model/errors.ts';
 import { memberById } from '../model/peer.ts';
 import { nameSchema } from '../model/sample.ts';
 
-/** These leave an HTTP request the time to say who did not answer. */
-const WAIT_MS = { one: 4000, all: 2500 };
+/** This leaves an HTTP request the time to say who did not answer. */
+const WAIT_MS = 2500;
 const MOST_ANSWER_BYTES = 1 << 20;
 /** All the answers to one question may share a link with Raft, whose queue they must not fill. */
 const MOST_TOTAL_BYTES = 4 << 20;
@@ -35,28 +35,17 @@ const letterSchema = z.object({
 });
 type Letter = z.infer<typeof letterSchema>;
 
-/** `refused` carries the message of what the other agent's handler threw. */
-class CallError extends Error {
-  override name = 'CallError';
-  readonly kind: 'unknownHost' | 'unreachable' | 'refused';
-
-  constructor(kind: CallError['kind'], message: string) {
-    super(message);
-    this.kind = kind;
-  }
-}
-
 export interface Gathered<Answer> {
   readonly answers: Map<string, Answer>;
   readonly missing: { readonly host: string; readonly reason: string }[];
 }
 
-export interface Call<Request, Answer> {
-  /** Any member, or this agent. Rejects with a CallError; a request that got no answer may still have been carried out. */
-  one(host: string, request: Request, signal: AbortSignal): Promise<Answer>;
-  /** Every member and this agent, or `only` one of them. Never rejects. */
-  all(request: Request, signal: AbortSignal, only?: string | null): Promise<Gathered<Answer>>;
-}
+/** Asks every member and this agent, or `only` one of them. Never rejects. */
+export type Call<Request, Answer> = (
+  request: Request,
+  signal: AbortSignal,
+  only?: string | null,
+) => Promise<Gathered<Answer>>;
 
 interface CallParts {
   readonly mesh: Pick<Mesh, 'self' | 'channel' | 'peers'>;
@@ -93,30 +82,18 @@ export class Calls {
       if (!request.ok) throw new Error('it cannot read the question; upgrade the older agent');
       return handle(request.value);
     });
-    const read = (outcome: Outcome | undefined): Answer | CallError => {
-      if (!outcome) return new CallError('unreachable', 'it did not answer in time; it may be frozen, or older');
-      if (outcome.kind !== 'answer') return new CallError(outcome.kind, outcome.reason);
-      const answer = fromBytes(outcome.answer, answerSchema);
-      return answer.ok ? answer.value : new CallError('refused', 'its answer is unreadable; upgrade the older agent');
-    };
-    return {
-      one: async (host, request, signal) => {
-        if (!this.#hosts().includes(host)) throw new CallError('unknownHost', 'it is not a member');
-        const answer = read((await this.#ask([host], name, request, signal, WAIT_MS.one)).get(host));
-        if (answer instanceof CallError) throw answer;
-        return answer;
-      },
-      all: async (request, signal, only = null) => {
-        const hosts = this.#hosts().filter((host) => host === (only ?? host));
-        const outcomes = await this.#ask(hosts, name, request, signal, WAIT_MS.all);
-        const gathered: Gathered<Answer> = { answers: new Map(), missing: [] };
-        for (const host of hosts) {
-          const answer = read(outcomes.get(host));
-          if (answer instanceof CallError) gathered.missing.push({ host, reason: answer.message });
-          else gathered.answers.set(host, answer);
-        }
-        return gathered;
-      },
+    return async (request, signal, only = null) => {
+      const hosts = only === null ? this.#hosts() : [only];
+      const outcomes = await this.#ask(hosts, name, request, signal);
+      const gathered: Gathered<Answer> = { answers: new Map(), missing: [] };
+      for (const host of hosts) {
+        const outcome = outcomes.get(host) ?? unreachable('it did not answer in time; it may be frozen, or older');
+        const answer = outcome.kind === 'answer' ? fromBytes(outcome.answer, answerSchema) : null;
+        const reason = outcome.kind === 'answer' ? 'its answer is unreadable; upgrade the older agent' : outcome.reason;
+        if (answer?.ok) gathered.answers.set(host, answer.value);
+        else gathered.missing.push({ host, reason });
+      }
+      return gathered;
     };
   }
 
@@ -132,13 +109,7 @@ export class Calls {
     return new Map(members.map(({ name, id }) => [name, id]));
   }
 
-  #ask(
-    hosts: readonly string[],
-    name: string,
-    request: unknown,
-    signal: AbortSignal,
-    waitMs: number,
-  ): Promise<Map<string, Outcome>> {
+  #ask(hosts: readonly string[], name: string, request: unknown, signal: AbortSignal): Promise<Map<string, Outcome>> {
     if (signal.aborted || this.#open.size >= MOST_OPEN_CALLS) {
       return Promise.resolve(new Map(hosts.map((host) => [host, unreachable('this agent is too busy to ask it')])));
     }
@@ -150,7 +121,7 @@ export class Calls {
         this.#open.delete(id);
         resolve(outcomes);
       };
-      const timer = setTimeout(finish, waitMs).unref();
+      const timer = setTimeout(finish, WAIT_MS).unref();
       signal.addEventListener('abort', finish);
       this.#open.set(id, (host, outcome) => {
         if (awaited.delete(host)) outcomes.set(host, outcome);

@@ -77,7 +77,7 @@ export class ClusterEvents {
     const startId = cursor?.startId ?? Date.now();
     const mostBytes = answerBytes(host === null ? this.#parts.replica.members.length + 1 : 1) * 0.9;
     const request = { kinds: [...kinds], afterId: sinceMs - 1, throughId: untilMs, cursor, count: limit };
-    const { answers, missing } = await this.#call.all({ ...request, mostBytes: Math.floor(mostBytes) }, signal, host);
+    const { answers, missing } = await this.#call({ ...request, mostBytes: Math.floor(mostBytes) }, signal, host);
 
     const events = merge([...answers.values()], !cursor, limit);
     const given = new Set(events);

@@ -55,7 +55,7 @@ export function eventRoutes(parts: RouteParts): Route[] {
   /** Gossip may be seconds old, so the host itself is asked first. */
   const why = async ({ params, signal }: Request): Promise<Reply> => {
     const { name } = memberNamed(status().nodes, params.host ?? '');
-    const answer = (await present.all(null, signal, name)).answers.get(name);
+    const answer = (await present(null, signal, name)).answers.get(name);
     if (answer) view.record(name, answer.sample, clock());
     const seen = status();
     return { json: explain(memberNamed(seen.nodes, name), seen, answer?.last ?? null) };

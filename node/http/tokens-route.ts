@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import type { Calls } from '../agent/calls.ts';
 import type { Replica } from '../consensus/replica.ts';
-import { messageOf } from '../model/errors.ts';
 import { amountSchema, nameSchema } from '../model/sample.ts';
 import type { Route } from './route.ts';
 import type { JobTokensAnswer, TokensAnswer } from './tokens-answer.ts';
@@ -26,12 +25,10 @@ export function tokensRoute({ calls, replica, tokens }: TokensParts): Route {
   const answer = async (signal: AbortSignal): Promise<TokensAnswer> => {
     const leader = replica.leadership.leader?.name ?? null;
     if (leader === null) return { leader, jobs: null, problem: 'there is no leader' };
-    try {
-      const jobs = await ask.one(leader, null, signal);
-      return { leader, jobs, problem: jobs ? null : 'the leader has no quorum' };
-    } catch (error) {
-      return { leader, jobs: null, problem: `the leader could not be asked: ${messageOf(error)}` };
-    }
+    const { answers, missing } = await ask(null, signal, leader);
+    if (missing[0]) return { leader, jobs: null, problem: `the leader could not be asked: ${missing[0].reason}` };
+    const jobs = answers.get(leader) ?? null;
+    return { leader, jobs, problem: jobs ? null : 'the leader has no quorum' };
   };
   return {
     method: 'GET',

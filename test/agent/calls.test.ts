@@ -28,16 +28,22 @@ function cluster({ links, leader = 'a', strangers = [], deaf = [], handle = (hos
     };
     const members = names.filter((each) => each === name || !strangers.includes(each)).map(peer);
     const calls = new Calls({ mesh, replica: { members, leadership: { term: 1, leader: leader && peer(leader) } } });
-    return { calls, ...calls.define('greet', z.string(), z.string(), (text) => handle(name, text)) };
+    return { calls, greet: calls.define('greet', z.string(), z.string(), (text) => handle(name, text)) };
   };
   return Object.fromEntries(names.map((name) => [name, start(name)]));
+}
+
+/** The answer of one host, or why there is none. */
+async function askOne(call, host, request, signal = never) {
+  const { answers, missing } = await call(request, signal, host);
+  return answers.get(host) ?? missing[0].reason;
 }
 
 describe('calls between agents', () => {
   it('reach this host, a neighbour, and a far host through the leader', async () => {
     const { b } = cluster({ links: ['a-b', 'a-c'] });
-    expect(await b.one('c', 'hello', never)).toBe('hello, says c');
-    const { answers, missing } = await b.all('hi', never);
+    expect(await askOne(b.greet, 'c', 'hello')).toBe('hello, says c');
+    const { answers, missing } = await b.greet('hi', never);
     expect(Object.fromEntries(answers)).toEqual({ a: 'hi, says a', b: 'hi, says b', c: 'hi, says c' });
     expect(missing).toEqual([]);
   });
@@ -47,7 +53,7 @@ describe('calls between agents', () => {
     ['is far while there is no leader', null],
   ])('name a host that %s, without waiting', async (_, leader) => {
     const { b } = cluster({ links: ['a-b', 'c-d'], leader });
-    const { answers, missing } = await b.all('hi', never);
+    const { answers, missing } = await b.greet('hi', never);
     expect([...answers.keys()].sort()).toEqual(['a', 'b']);
     expect(missing).toEqual(['c', 'd'].map((host) => ({ host, reason: 'it is not connected' })));
   });
@@ -56,7 +62,7 @@ describe('calls between agents', () => {
     const { b } = cluster({ links: ['a-b', 'a-c'], deaf: ['c'] });
     const patience = new AbortController();
     setImmediate(() => patience.abort());
-    const { answers, missing } = await b.all('hi', patience.signal);
+    const { answers, missing } = await b.greet('hi', patience.signal);
     expect([...answers.keys()].sort()).toEqual(['a', 'b']);
     expect(missing).toEqual([{ host: 'c', reason: expect.stringContaining('did not answer') }]);
   });
@@ -66,28 +72,28 @@ describe('calls between agents', () => {
     const { b } = cluster({ links: ['a-b'], strangers: ['b'], handle: (host) => String(asked.push(host)) });
     const patience = new AbortController();
     setImmediate(() => patience.abort());
-    await expect(b.one('a', 'hi', patience.signal)).rejects.toMatchObject({ kind: 'unreachable' });
+    expect(await askOne(b.greet, 'a', 'hi', patience.signal)).toMatch(/did not answer/);
     expect(asked).toEqual([]);
   });
 
   it('say why there is no answer', async () => {
     const handle = (_, text) => (text === 'much' ? 'x'.repeat(2 << 20) : Promise.reject(new Error('not today')));
     const { b } = cluster({ links: ['a-b', 'a-c'], handle });
-    await expect(b.one('z', 'hi', never)).rejects.toMatchObject({ kind: 'unknownHost' });
-    await expect(b.one('c', 'hi', never)).rejects.toMatchObject({ kind: 'refused', message: 'not today' });
-    await expect(b.one('c', 'much', never)).rejects.toThrow(/larger than/);
-    await expect(b.one('c', 7, never)).rejects.toThrow(/cannot read the question/);
+    expect(await askOne(b.greet, 'z', 'hi')).toBe('it is not connected');
+    expect(await askOne(b.greet, 'c', 'hi')).toBe('not today');
+    expect(await askOne(b.greet, 'c', 'much')).toMatch(/larger than/);
+    expect(await askOne(b.greet, 'c', 7)).toMatch(/cannot read the question/);
     const newer = b.calls.define('newer', z.null(), z.null(), () => null);
-    await expect(newer.one('c', null, never)).rejects.toThrow(/does not know the question/);
+    expect(await askOne(newer, 'c', null)).toMatch(/does not know the question/);
   });
 
   it('refuse at once when too many are open', async () => {
     const { b } = cluster({ links: ['a-b'], deaf: ['a'] });
     const stops = Array.from({ length: 64 }, () => new AbortController());
-    const open = stops.map(({ signal }) => b.all('hi', signal));
-    await expect(b.one('b', 'hi', never)).rejects.toThrow(/too busy/);
+    const open = stops.map(({ signal }) => b.greet('hi', signal));
+    expect(await askOne(b.greet, 'b', 'hi')).toMatch(/too busy/);
     for (const stop of stops) stop.abort();
     await Promise.all(open);
-    expect(await b.one('b', 'hi', never)).toBe('hi, says b');
+    expect(await askOne(b.greet, 'b', 'hi')).toBe('hi, says b');
   });
 });

@@ -32,7 +32,7 @@ describe("a host's events", () => {
 /** Three hosts, asked through the first. Those in `away` do not answer. */
 async function cluster() {
   const [stores, handlers, away] = [{}, {}, new Set()];
-  const all = async (request) => {
+  const askAll = async (request) => {
     const here = Object.keys(handlers).filter((name) => !away.has(name));
     const answers = new Map(await Promise.all(here.map(async (name) => [name, await handlers[name](request)])));
     return { answers, missing: [...away].map((host) => ({ host, reason: 'away' })) };
@@ -40,7 +40,7 @@ async function cluster() {
   let asked;
   for (const name of ['c', 'b', 'a']) {
     stores[name] = await openStore();
-    const calls = { define: (_, __, ___, handle) => ((handlers[name] = handle), { all }) };
+    const calls = { define: (_, __, ___, handle) => ((handlers[name] = handle), askAll) };
     asked = new ClusterEvents({ config: { name }, replica: { members: [] }, calls, events: stores[name] });
   }
   const page = (cursor, limit) =>
