@@ -31,8 +31,13 @@ export async function clientConfig(file: string): Promise<ClientConfig> {
   return (await import('../config/load.ts')).loadClientConfig(file, file === DEFAULT_CONFIG_FILE);
 }
 
+/** A command that polls must keep to its agent while the file is edited, since the agent does so too. */
+const httpOfFile = new Map<string, ClientConfig['http']>();
+
 async function fromConfig(file: string): Promise<{ address: string; tokenFile?: string | undefined }> {
-  const { listen, tokenFile } = (await clientConfig(file)).http;
+  const http = httpOfFile.get(file) ?? (await clientConfig(file)).http;
+  httpOfFile.set(file, http);
+  const { listen, tokenFile } = http;
   const host = listen.host === '0.0.0.0' ? '127.0.0.1' : listen.host === '::' ? '::1' : listen.host;
   return { address: formatHostPort({ host, port: listen.port }), tokenFile };
 }

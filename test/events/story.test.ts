@@ -1,4 +1,5 @@
 // One real agent has one thing after another done to it, and must say each time why its limit changed.
+import fs from 'node:fs';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { Cluster } from '../../node/sim/rig/cluster.ts';
 import { waitFor } from '../../node/sim/rig/wait.ts';
@@ -65,6 +66,8 @@ test('a freeze and a kill, which the agent learns of afterwards, while `events` 
   expect(await newest('restore')).toMatchObject({ learnedLater: true, reason: expect.stringContaining('stood still') });
 
   await capped();
+  // As while an operator edits it. The next start writes it again.
+  fs.rmSync(agent.configFile);
   await agent.stop('SIGKILL');
   await waitFor('both to say so', () =>
     [follower.stderr, watcher.stdout].every((text) => text.includes('No agent answers')),
