@@ -3,8 +3,9 @@ import type { Participant } from '../../consensus/core/participant.ts';
 import { Arbiter, type Authority } from '../../control/arbiter.ts';
 import { HostController, type Readings } from '../../control/host-controller.ts';
 import type { Grant } from '../../control/protocol.ts';
-import { sharedStateMachine, type SharedCommand, type SharedState } from '../../control/shared-state.ts';
+import { isPaused, sharedStateMachine, type SharedCommand, type SharedState } from '../../control/shared-state.ts';
 import { strategyKind } from '../../control/strategies.ts';
+import { leaderDraw } from '../../control/verify/windows.ts';
 import { lowest, UNBOUND } from '../../model/bounds.ts';
 import { speedAtWatts, wattsAtSpeed } from '../../model/cpu-curve.ts';
 import { clamp } from '../../model/numbers.ts';
@@ -133,7 +134,11 @@ export class Capper {
     const { term, established, state } = this.#shown;
     const quorumAgeMs = established && term === participant.raft.term ? participant.quorumAgeMs(nowMs) : null;
     if (quorumAgeMs === null) return null;
-    if (this.#arbiter?.term !== term) this.#arbiter = new Arbiter(term, INTERVAL_MS);
+    if (this.#arbiter?.term !== term) {
+      const { verification, world } = this.#site;
+      this.#arbiter = new Arbiter(term, INTERVAL_MS);
+      if (verification) this.#arbiter.windows = leaderDraw(verification, nowMs, world.random);
+    }
     return [this.#arbiter, { nowMs, quorumAgeMs, state }];
   }
 
@@ -190,7 +195,9 @@ export class Capper {
       beforeStale !== null && (order.capWatts !== beforeStale.capWatts || untilMs !== beforeStale.untilMs);
     demand(!changed, () => `no stale grant applied: ${this.#name} obeyed a leader from before term ${truth.term}`);
     demand(hasToken || !lowered, () => `lowering needs a token: ${this.#name} went to ${order.capWatts} W without one`);
-    demand(!this.#shown.state.paused, () => `a pause lifts every cap: ${this.#name} holds one`);
+    demand(!isPaused(this.#shown.state, this.#name), () => `a pause lifts the cap: ${this.#name} holds one`);
+    const lift = this.#controller.window(this.#process.nowMs)?.lift ?? null;
+    demand(lift === null, () => `a lifted window has no cap: ${this.#name} would count capped watts as uncapped`);
     const overMs =
       Math.max(untilMs, this.#site.world.nowMs) - Math.min(truth.readMs, truth.quorumMs) - LONGEST_LEASE_MS;
     demand(overMs <= 0, () => `no cap past its lease: ${this.#name} would hold one ${Math.ceil(overMs)} ms too long`);

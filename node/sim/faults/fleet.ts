@@ -1,3 +1,4 @@
+import type { VerificationConfig } from '../../config/verification.ts';
 import { isQuorum } from '../../consensus/core/members.ts';
 import { Auditor } from './auditor.ts';
 import { Host, type Site } from './host.ts';
@@ -16,6 +17,7 @@ export interface Layout {
   readonly longestSyncMs: number;
   readonly ballastBytes: number;
   readonly budgetWatts?: number;
+  readonly verification?: VerificationConfig;
 }
 
 /** The hosts of one run, and what can be done to them. None is started yet. */

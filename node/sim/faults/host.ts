@@ -1,3 +1,4 @@
+import type { VerificationConfig } from '../../config/verification.ts';
 import { blankStored } from '../../consensus/core/stored.ts';
 import type { StateMachine } from '../../consensus/replica.ts';
 import type { Peer } from '../../model/peer.ts';
@@ -19,6 +20,8 @@ export interface Site {
   readonly auditor: Auditor;
   /** `control.budgetWatts` in every host's file. */
   readonly budgetWatts?: number;
+  /** In every host's file too. */
+  readonly verification?: VerificationConfig;
   readonly machine: StateMachine<State, Command>;
   /** `mesh.join`, as names that follow their hosts to new addresses. */
   readonly join: readonly string[];

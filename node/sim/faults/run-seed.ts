@@ -1,4 +1,5 @@
 import { MAX_VOTERS } from '../../consensus/core/members.ts';
+import type { SharedCommand } from '../../control/shared-state.ts';
 import { Fleet, type Layout } from './fleet.ts';
 import { Nemesis } from './nemesis.ts';
 import { demand, World } from './world.ts';
@@ -25,7 +26,15 @@ function drawLayout(world: World): Layout {
     longestSyncMs: world.pick([2, 20, 300]),
     ballastBytes: world.chance(0.03) ? 600_000 : 0,
     budgetWatts: world.chance(0.4) ? drawBudgetWatts(world, hosts) : undefined,
+    verification: world.chance(0.3) ? { share: 0.25, window: 6000 } : undefined,
   };
+}
+
+/** Mostly none: a mark alone fills the log. */
+function drawCommand({ site: { world }, hosts }: Fleet): SharedCommand | null {
+  if (world.chance(0.03)) return { type: 'pause', paused: world.chance(0.3) };
+  if (world.chance(0.03)) return { type: 'pause-host', host: world.pick(hosts).self.name, paused: world.chance(0.5) };
+  return null;
 }
 
 /** What still keeps the fleet from being one healthy cluster, or null. */
@@ -90,8 +99,7 @@ export function runSeed(seed: number, trace?: (line: string) => void): ReadonlyM
 
   let suffering = true;
   world.every(world.anyScale(150, 2000), () => {
-    const command = world.chance(0.03) ? ({ type: 'pause', paused: world.chance(0.3) } as const) : null;
-    if (suffering) fleet.processOn(world.pick(fleet.hosts))?.propose(command);
+    if (suffering) fleet.processOn(world.pick(fleet.hosts))?.propose(drawCommand(fleet));
   });
   world.every(world.anyScale(5000, 60_000), () => {
     if (!suffering || layout.budgetWatts === undefined) return;
@@ -110,13 +118,16 @@ export function runSeed(seed: number, trace?: (line: string) => void): ReadonlyM
     const applied = fleet.running.map(({ participant }) => participant.applier.state);
     if (
       marks.length === 0 ||
-      applied.some((state) => state.shared.paused || marks.some((mark) => !state.marks.includes(mark)))
+      applied.some(
+        ({ shared, marks: made }) => shared.paused || shared.pausedHosts || marks.some((mark) => !made.includes(mark)),
+      )
     ) {
       if (world.nowMs - proposedMs < OPERATOR_MS) return 'not every host can resume the cluster';
-      [marks, proposedMs] = [
-        fleet.running.map((process) => process.propose({ type: 'pause', paused: false })),
-        world.nowMs,
-      ];
+      proposedMs = world.nowMs;
+      marks = fleet.running.flatMap((process) => [
+        process.propose({ type: 'pause', paused: false }),
+        process.propose({ type: 'pause-host', host: process.self.name, paused: false }),
+      ]);
       return 'no host has tried to resume the cluster';
     }
     return looseness(fleet) ?? disorder(fleet);

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { scratchDir } from '../../support/helpers.ts';
 import { PLANTED_BUGS, runSeedWith } from './planted-bugs.ts';
 
-// The rarest shows in about one seed of 30, so changes that reshuffle the seeds will not hide it.
+// The rarest shows within 100 seeds, so changes that reshuffle the seeds will not hide it.
 const MOST_SEEDS = 1000;
 
 test.each(PLANTED_BUGS)('the simulation catches it when $name', async (bug) => {
