@@ -23,7 +23,7 @@ const write = (dir: string, file: string, value: string | number): void =>
   fs.writeFileSync(path.join(dir, file), String(value));
 
 /** The folder of this process's cgroup for a v1 controller, or for v2 if `controller` is empty. */
-function ownCgroup(procSelf: string, controller: string): string | undefined {
+export function ownCgroup(procSelf: string, controller: string): string | undefined {
   const own = read(procSelf, 'cgroup')
     .split('\n')
     .map((line) => /^\d+:([^:]*):(.*)$/.exec(line) ?? [])
