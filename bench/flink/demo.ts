@@ -66,6 +66,8 @@ const REPORT: Record<string, (outcome: Outcome) => string> = {
   'Energy saved, modelled': ({ savedPercent }) => formatFigure(savedPercent, 1, '%'),
   'Median delay': ({ medianDelaySeconds }) => formatFigure(medianDelaySeconds, 1, ' s'),
   'Worst delay': ({ worstDelaySeconds }) => formatFigure(worstDelaySeconds, 1, ' s'),
+  'Median delay, as the agents saw it': ({ medianSeenDelaySeconds }) => formatFigure(medianSeenDelaySeconds, 1, ' s'),
+  'Worst delay, as the agents saw it': ({ worstSeenDelaySeconds }) => formatFigure(worstSeenDelaySeconds, 1, ' s'),
   [`Time within ${MAX_DELAY_SECONDS} s of delay`]: ({ onTimePercent }) => formatFigure(onTimePercent, 1, '%'),
   'Correlation of caps and load': ({ capLoadCorrelation }) => formatFigure(capLoadCorrelation, 2),
   'New leader after': ({ failoverSeconds }) => formatFigure(failoverSeconds, 2, ' s'),

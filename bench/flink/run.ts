@@ -27,6 +27,8 @@ export interface Sample extends BridgeTotals {
   readonly processed: number;
   /** How long ago the oldest record that has not reached the last stage was offered. */
   readonly delaySeconds: number;
+  /** As status gives it: that of the worst host, a reading or two late. */
+  readonly seenDelaySeconds: number | null;
   readonly leader: string | null;
   readonly hosts: readonly {
     readonly name: string;
@@ -86,6 +88,7 @@ async function sampler(
       offered: progress.offered - first.offered,
       processed: progress.processed - first.offered,
       delaySeconds: delaySeconds(history),
+      seenDelaySeconds: statuses.find((status) => status?.leader)?.jobs[0]?.delaySeconds ?? null,
       leader: statuses.find((status) => status?.leader)?.leader ?? null,
       cpuSeconds: cpuSeconds - start.cpuSeconds,
       joules: joules - start.joules,

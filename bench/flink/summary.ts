@@ -13,6 +13,9 @@ export interface Summary {
   readonly savedPercent: number;
   readonly medianDelaySeconds: number;
   readonly worstDelaySeconds: number;
+  /** The same two, as the agents saw them. */
+  readonly medianSeenDelaySeconds: number;
+  readonly worstSeenDelaySeconds: number;
   /** The share of the seconds in which the delay was within the job's objective. */
   readonly onTimePercent: number;
   /** Between the rate and the hosts' mean cap, over the seconds in which all were capped. Null if either stood still. */
@@ -32,6 +35,7 @@ export function summarise(all: readonly Sample[], skipped = 0): Summary {
   const gain = (key: 'offered' | 'processed' | 'joules' | 'uncappedJoules'): number =>
     (all.at(-1)?.[key] ?? 0) - (all[skipped - 1]?.[key] ?? 0);
   const delays = samples.map(({ delaySeconds }) => delaySeconds);
+  const seen = samples.flatMap(({ seenDelaySeconds }) => seenDelaySeconds ?? []);
   const capped = samples.filter(({ hosts }) => hosts.every(({ capWatts }) => capWatts !== null));
   const hostWatts = (samples[0]?.hosts ?? []).map((_, index) =>
     mean(samples.map(({ hosts }) => hosts[index]?.watts ?? 0)),
@@ -44,6 +48,8 @@ export function summarise(all: readonly Sample[], skipped = 0): Summary {
     savedPercent: round(100 * (1 - gain('joules') / gain('uncappedJoules')), 1),
     medianDelaySeconds: round(quantile(delays, 0.5) ?? 0, 2),
     worstDelaySeconds: round(quantile(delays, 1) ?? 0, 2),
+    medianSeenDelaySeconds: round(quantile(seen, 0.5) ?? NaN, 2),
+    worstSeenDelaySeconds: round(quantile(seen, 1) ?? NaN, 2),
     onTimePercent: round(100 * mean(delays.map((delay) => Number(delay <= MAX_DELAY_SECONDS))), 1),
     capLoadCorrelation: correlation(
       capped.map(({ rate, hosts }) => [rate, mean(hosts.map((host) => host.capWatts ?? 0))]),

@@ -10,8 +10,12 @@ import { recordingLog } from '../support/helpers.ts';
 vi.mock('node:timers/promises', () => ({ setTimeout: async () => undefined }));
 
 const SOURCE = 'Source__my_feed';
+const RECORD_BYTES = 100;
 
-/** `hosts` places the subtasks. Each handles `rate` records a second, and is `busy` for that share of the time. */
+/**
+ * `hosts` places the subtasks. Each handles `rate` records a second, and is `busy` for that share of the time. `queued`
+ * and `unsent` are the records in the buffers before and after it.
+ */
 export function vertex(id, hosts, traits = {}) {
   const tasks = hosts.map((host) => ({ host, status: 'RUNNING', rate: 100, busy: 0.5, backPressure: 0, ...traits }));
   return { id, tasks, isSource: id.startsWith('source') };
@@ -90,12 +94,16 @@ export class FakeFlink {
     task.records += (task.rate * ms) / 1000;
     task.busyMs += task.busy * ms;
     task.backPressuredMs += task.backPressure * ms;
+    if (task.queuedGrowth) task.queued = (task.queued ?? 0) + (task.queuedGrowth * ms) / 1000;
     if (task.pending !== undefined) task.pending += ((task.pendingGrowth ?? 0) * ms) / 1000;
   }
 
   #metricsOf(task) {
     return {
       numRecordsIn: task.records,
+      numBytesIn: task.records * RECORD_BYTES,
+      'Shuffle.Netty.Input.Buffers.inputQueueSize': (task.queued ?? 0) * RECORD_BYTES,
+      'Shuffle.Netty.Output.Buffers.outputQueueSize': (task.unsent ?? 0) * RECORD_BYTES,
       accumulateBusyTimeMs: task.legacy ? NaN : task.busyMs,
       accumulateBackPressuredTimeMs: task.backPressuredMs,
       accumulateIdleTimeMs: task.ageMs - task.busyMs - task.backPressuredMs,

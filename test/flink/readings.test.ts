@@ -54,9 +54,9 @@ describe('a reading', () => {
     const { tick } = await oneJob([vertex('source', ['b'], { rate: 1000, pending: 0 }), work]);
     await tick(30);
 
-    Object.assign(work.tasks[0], { rate: 800, busy: 1 });
+    Object.assign(work.tasks[0], { rate: 800, busy: 1, queuedGrowth: 200 });
     const [behind] = (await tick(2)).readings;
-    Object.assign(work.tasks[0], { rate: 1400, busy: 0.7 });
+    Object.assign(work.tasks[0], { rate: 1400, busy: 0.7, queuedGrowth: -400 });
     const [caughtUp] = (await tick()).readings;
 
     expect(behind.backlog).toBeGreaterThan(395);
@@ -66,17 +66,27 @@ describe('a reading', () => {
     expect((caughtUp.throughput + caughtUp.backlogGrowth) / 1000).toBeCloseTo(1, 1);
   });
 
-  test('keeps showing full buffers while the tasks wait for each other, and forgets them once all is calm', async () => {
+  test('shows buffers that were full before the agent started, also to a host that only waits', async () => {
+    const source = vertex('source', ['a'], { rate: 1000, pending: 0, unsent: 1500, backPressure: 0.4 });
+    const { tick } = await oneJob([source, vertex('work', ['b'], { rate: 1000, busy: 1, queued: 500 })]);
+
+    expect((await tick(4)).readings[0].backlog).toBeCloseTo(2000);
+  });
+
+  test('finds no backlog where a busy task merely gets fewer records for each that enters the job', async () => {
     const work = vertex('work', ['a'], { rate: 1000 });
     const { tick } = await oneJob([vertex('source', ['b'], { rate: 1000, pending: 0 }), work]);
     await tick(10);
-    Object.assign(work.tasks[0], { rate: 500, busy: 1 });
-    await tick(2);
+    Object.assign(work.tasks[0], { rate: 900, busy: 0.9 });
 
-    Object.assign(work.tasks[0], { rate: 1000, busy: 0.4, backPressure: 0.55 });
-    expect((await tick(20)).readings[0].backlog).toBeGreaterThan(900);
-    Object.assign(work.tasks[0], { backPressure: 0 });
-    expect((await tick(2)).readings[0].backlog).toBe(0);
+    expect((await tick(30)).readings[0].backlog).toBe(0);
+  });
+
+  test("does not ask for other hosts' buffers while it has time to spare", async () => {
+    const { flink, tick } = await oneJob([vertex('source', ['a'], { busy: 0.3, pending: 0 }), vertex('work', ['b'])]);
+    await tick(5);
+
+    expect(flink.requests.filter((url) => url.includes('/work/subtasks/metrics'))).toEqual([]);
   });
 
   test('does not take a cheap stage that empties its buffer for a faster host', async () => {

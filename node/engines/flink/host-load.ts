@@ -1,22 +1,18 @@
 // A host's throughput and backlog in one unit, from the rates of tasks whose records are not alike.
 import { round, sum } from '../../model/numbers.ts';
 import type { JobReading } from '../../model/readings.ts';
-import type { Rates } from './rates.ts';
+import { idleOf, type Rates } from './rates.ts';
 
 const MEMORY_SECONDS = 60;
 /** A task that waits for input more of the time than this has no queue before it. */
 const CALM_IDLE = 0.2;
 /** While buffers fill and drain, a task's records say little about its usual share. */
 const STRAINED_WEIGHT = 0.02;
-/** The lag of a task that does less of the host's work than this may be mere chance. */
-const LEAST_WORK_SHARE = 0.1;
 
 interface Stage {
   /** Totals that fade with time. */
   records: number;
   busySeconds: number;
-  /** How many of the sources' records it has fallen behind since the host was last calm. */
-  lag: number;
 }
 
 /**
@@ -25,17 +21,21 @@ interface Stage {
  * In a steady state, throughput is the records of all tasks added up. When stages run out of step, each record counts
  * by its cost, so that a cheap stage emptying its buffer does not pass for a fast host.
  *
- * The backlog is what waits outside the job, plus what waits in Flink's buffers. Those can hide an overload from
- * `pendingRecords` for many seconds, but it shows at once as a task that no longer keeps step with the sources.
+ * The backlog is what waits outside the job, plus what waits in Flink's buffers. It grows with `pendingRecords`, and by
+ * what this host's tasks take less than the sources give.
  */
 export class HostLoad {
   readonly #stages: Stage[] = [];
   #jobRecords = 0;
   #wasStrained = false;
 
-  next(rates: Rates, seconds: number): Pick<JobReading, 'throughput' | 'backlog' | 'backlogGrowth'> {
+  next(
+    rates: Rates,
+    seconds: number,
+    bufferedSeconds: number,
+  ): Pick<JobReading, 'throughput' | 'backlog' | 'backlogGrowth'> {
     const { tasks, jobThroughput, pending } = rates;
-    const isStrained = tasks.some(({ busy, backPressure }) => 1 - busy - backPressure < CALM_IDLE);
+    const isStrained = tasks.some((task) => idleOf(task) < CALM_IDLE);
     // One calm window between strained ones may be a host that waits for another.
     const isCalm = !isStrained && !this.#wasStrained;
     this.#wasStrained = isStrained;
@@ -44,35 +44,29 @@ export class HostLoad {
     const records = sum(this.#stages.map((stage) => stage.records));
     const busySeconds = sum(this.#stages.map((stage) => stage.busySeconds));
     const share = this.#jobRecords > 0 ? records / this.#jobRecords : 1;
-    let [throughput, buffered] = [0, 0];
+    let throughput = 0;
     for (const [index, stage] of this.#stages.entries()) {
       const rate = tasks[index]?.rate ?? 0;
       // Its rate against its own total, which makes stages comparable.
       const pace = rate > 0 ? rate / stage.records : 0;
       const workShare = busySeconds > 0 ? stage.busySeconds / busySeconds : stage.records / (records || 1);
       throughput += workShare * pace * records;
-      // A stage after a window gets nothing most of the time, and is not behind for that.
-      stage.lag =
-        isCalm || rate === 0 ? 0 : Math.max(0, stage.lag + (jobThroughput - pace * this.#jobRecords) * seconds);
-      if (workShare >= LEAST_WORK_SHARE) buffered = Math.max(buffered, stage.lag);
     }
 
     // The weights add up to 1 only to within a float's precision.
     throughput = round(throughput, 6);
     if (pending === null) return { throughput, backlog: null, backlogGrowth: null };
     const shortfall = isCalm ? 0 : share * jobThroughput - throughput;
-    return {
-      throughput,
-      backlog: share * (pending.records + buffered),
-      backlogGrowth: share * pending.growth + shortfall,
-    };
+    const backlogGrowth = share * pending.growth + shortfall;
+    const arrival = Math.max(0, throughput + backlogGrowth) || throughput;
+    return { throughput, backlog: share * pending.records + bufferedSeconds * arrival, backlogGrowth };
   }
 
   #learn({ tasks, jobThroughput }: Rates, seconds: number): void {
     const kept = Math.exp(-seconds / MEMORY_SECONDS);
     this.#jobRecords = this.#jobRecords * kept + jobThroughput * seconds;
     for (const [index, { rate, busy }] of tasks.entries()) {
-      const stage = (this.#stages[index] ??= { records: 0, busySeconds: 0, lag: 0 });
+      const stage = (this.#stages[index] ??= { records: 0, busySeconds: 0 });
       stage.records = stage.records * kept + rate * seconds;
       stage.busySeconds = stage.busySeconds * kept + (rate > 0 ? busy : 0) * seconds;
     }

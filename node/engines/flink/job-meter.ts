@@ -2,12 +2,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobReading } from '../../model/readings.ts';
 import type { Clock } from '../../runtime/clock.ts';
+import { Buffers, mayHaveQueue } from './buffers.ts';
 import type { FlinkClient } from './client.ts';
 import { Dating } from './dating.ts';
 import { HostLoad } from './host-load.ts';
 import type { JobLayout } from './layout.ts';
-import { compare } from './rates.ts';
-import { readTallies, readTasks, type JobTallies, type TaskTally } from './tallies.ts';
+import { compare, stageRates, type Rates } from './rates.ts';
+import { readStages, readTallies, readTasks, type JobTallies, type TaskTally } from './tallies.ts';
 
 export interface MeterContext {
   readonly client: FlinkClient;
@@ -25,6 +26,11 @@ interface Stamp {
   readonly known: ReadonlyMap<string, readonly TaskTally[]>;
 }
 
+interface Queues {
+  readonly buffers: Buffers;
+  readonly stages: readonly TaskTally[];
+}
+
 function highestKnown(shares: readonly number[]): number | null {
   const known = shares.filter(Number.isFinite);
   return known.length > 0 ? Math.max(...known) : null;
@@ -37,6 +43,7 @@ export class JobMeter {
   readonly #dating = new Dating();
   readonly #load = new HostLoad();
   #last: { readonly remoteMs: number; readonly tallies: JobTallies } | undefined;
+  #queues: Queues | undefined;
   #reading: JobReading | undefined;
 
   constructor(context: MeterContext, job: { readonly id: string; readonly name: string }, layout: JobLayout) {
@@ -63,21 +70,41 @@ export class JobMeter {
     if (comparison?.kind === 'early') return true;
     this.#last = { remoteMs, tallies };
     if (comparison?.kind === 'reset') this.#reading = undefined;
+    // Queues are dated from one reading to the next, so they start again after any gap.
+    const queues = this.#queues;
+    this.#queues = undefined;
     // The first answer is from whenever anybody last asked, which may be hours ago.
     if (comparison?.kind !== 'rates' || !(windowMs > 0 && windowMs <= maxAgeMs)) return comparison?.kind !== 'reset';
 
     const { tasks, jobThroughput } = comparison.rates;
+    const bufferedSeconds = await this.#bufferedSeconds(comparison.rates, queues, windowMs, signal);
     const toMs = Math.min(clock(), this.#dating.localMs(remoteMs));
     this.#reading = {
       job: this.#job.name,
       fromMs: toMs - windowMs,
       toMs,
-      ...this.#load.next(comparison.rates, windowMs / 1000),
+      ...this.#load.next(comparison.rates, windowMs / 1000, bufferedSeconds),
       jobThroughput,
       busy: highestKnown(tasks.map(({ busy }) => busy)),
       backPressure: highestKnown(tasks.map(({ backPressure }) => backPressure)),
     };
     return true;
+  }
+
+  /** This costs a request for each vertex, so a host with time to spare, which holds nothing up, does without. */
+  async #bufferedSeconds(
+    { tasks, pending }: Rates,
+    last: Queues | undefined,
+    windowMs: number,
+    signal: AbortSignal,
+  ): Promise<number> {
+    const { graph } = this.#layout;
+    const hasEdges = graph.some(({ inputs }) => inputs.length > 0);
+    if (pending === null || !hasEdges || !tasks.some(mayHaveQueue)) return 0;
+    const stages = await readStages(this.#context.client, this.#job.id, graph, signal);
+    const buffers = last?.buffers ?? new Buffers(graph);
+    this.#queues = { buffers, stages };
+    return buffers.next(tasks, stageRates(last?.stages ?? [], stages, windowMs), windowMs / 1000);
   }
 
   /** The first request gets the previous fetch. If it was old enough to start another, that one is worth a short wait. */

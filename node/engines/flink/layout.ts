@@ -13,7 +13,16 @@ export interface VertexLayout {
   readonly pending: readonly string[];
 }
 
+export interface GraphVertex {
+  readonly id: string;
+  readonly parallelism: number;
+  /** The ids of the vertices that send to it. */
+  readonly inputs: readonly string[];
+}
+
 export interface JobLayout {
+  /** Every vertex, each after its inputs. */
+  readonly graph: readonly GraphVertex[];
   /** Those that hold a source or have a subtask here. Empty if the job has no subtask here. */
   readonly vertices: readonly VertexLayout[];
   /** False while the JobManager has not fetched the metrics of a source. */
@@ -30,17 +39,23 @@ export async function readLayout(
   signal: AbortSignal,
 ): Promise<JobLayout> {
   const job = await client.job(jobId, signal);
-  const fed = new Set(job.plan?.nodes.filter((node) => node.inputs.length > 0).map((node) => node.id));
+  const inputs = new Map(job.plan?.nodes.map((node) => [node.id, node.inputs.map(({ id }) => id)]));
+  const graph = job.vertices.map(({ id, parallelism }) => ({ id, parallelism, inputs: inputs.get(id) ?? [] }));
   const placed = await Promise.all(
     job.vertices.map(async ({ id, name }) => {
       const live = (await client.subtasks(jobId, id, signal)).filter(({ status }) => status !== 'FINISHED');
       const local = live.filter(({ taskManagerId }) => localTaskManagerIds.has(taskManagerId));
       const running = live.filter(({ status }) => status === 'RUNNING').length;
       // SQL can chain a source into a vertex that has other inputs too.
-      return { id, local, running, holdsSource: running > 0 && (!fed.has(id) || name.includes('[Source: ')) };
+      return {
+        id,
+        local,
+        running,
+        holdsSource: running > 0 && (!inputs.get(id)?.length || name.includes('[Source: ')),
+      };
     }),
   );
-  if (placed.every(({ local }) => local.length === 0)) return { vertices: [], complete: true };
+  if (placed.every(({ local }) => local.length === 0)) return { graph, vertices: [], complete: true };
 
   let complete = true;
   const vertices: VertexLayout[] = [];
@@ -52,5 +67,5 @@ export async function readLayout(
     if (holdsSource && sources.length === 0) complete = false;
     vertices.push({ ...vertex, sources, pending });
   }
-  return { vertices, complete };
+  return { graph, vertices, complete };
 }

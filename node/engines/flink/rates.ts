@@ -2,7 +2,7 @@
 import { clamp, sum } from '../../model/numbers.ts';
 import type { JobTallies, Tally, TaskTally } from './tallies.ts';
 
-export interface TaskRates {
+export interface TaskRates extends Pick<TaskTally, 'vertexId' | 'bytes'> {
   /** Records a second entering the task. */
   readonly rate: number;
   /** Shares of the time; NaN if the task does not tell. */
@@ -50,10 +50,19 @@ function ratesOf(span: Span<TaskTally>): TaskRates {
   const { before, after, ms, records } = span;
   const busy = (after.busyMs - before.busyMs) / ms;
   return {
+    vertexId: after.vertexId,
+    bytes: after.bytes,
     rate: perSecond(span),
     busy: clamp(records < FEWEST_RECORDS_FOR_BUSY ? Math.min(busy, after.minuteBusy) : busy, 0, 1),
     backPressure: clamp((after.backPressuredMs - before.backPressuredMs) / ms, 0, 1),
   };
+}
+
+export const idleOf = ({ busy, backPressure }: TaskRates): number => 1 - busy - backPressure;
+
+/** A stage with no earlier tally, or whose TaskManagers have not answered since, has NaN for its shares of time. */
+export function stageRates(earlier: readonly TaskTally[], later: readonly TaskTally[], windowMs: number): TaskRates[] {
+  return spans(earlier, later, windowMs).map(ratesOf);
 }
 
 /** `windowMs` stands in for the tasks that do not tell their age. */

@@ -1,7 +1,7 @@
 // The counters of a job's tasks, each with the time at which its TaskManager read them.
 import { sum } from '../../model/numbers.ts';
 import type { FlinkClient } from './client.ts';
-import type { JobLayout, VertexLayout } from './layout.ts';
+import type { GraphVertex, JobLayout, VertexLayout } from './layout.ts';
 
 const BUSY = 'accumulateBusyTimeMs';
 const BACK_PRESSURED = 'accumulateBackPressuredTimeMs';
@@ -11,6 +11,9 @@ const BACK_PRESSURED = 'accumulateBackPressuredTimeMs';
  */
 const TIMES = [BUSY, BACK_PRESSURED, 'accumulateIdleTimeMs'];
 const MINUTE_BUSY = 'busyTimeMsPerSecond';
+const INPUT_QUEUE = 'Shuffle.Netty.Input.Buffers.inputQueueSize';
+const OUTPUT_QUEUE = 'Shuffle.Netty.Output.Buffers.outputQueueSize';
+const TASK_METRICS = [...TIMES, MINUTE_BUSY, 'numRecordsIn', 'numBytesIn', INPUT_QUEUE, OUTPUT_QUEUE];
 
 /** Figures that Flink lacks are NaN. */
 export interface Tally {
@@ -19,7 +22,17 @@ export interface Tally {
   readonly records: number;
 }
 
+export interface Bytes {
+  /** Taken from the network so far. */
+  readonly consumed: number;
+  /** Queued now, on each side of the task. */
+  readonly input: number;
+  readonly output: number;
+}
+
 export interface TaskTally extends Tally {
+  readonly vertexId: string;
+  readonly bytes: Bytes;
   readonly busyMs: number;
   readonly backPressuredMs: number;
   /** Flink's own average over the last minute, as a share. */
@@ -48,25 +61,49 @@ function recordsOf({ sources }: VertexLayout, get: Lookup): number {
   return sum(sources.map((source) => get(`${source}.numRecordsIn`) || get(`${source}.numRecordsOut`)));
 }
 
+/** Times and records are for one of the `subtasks`, and bytes for all. */
+function taskTally(vertexId: string, get: Lookup, records: number, subtasks = 1): TaskTally {
+  // The gauges are read without a lock, and may dip below zero.
+  const queued = (name: string): number => Math.max(0, get(name) || 0);
+  return {
+    vertexId,
+    ageMs: sum(TIMES.map(get)) / subtasks,
+    records: records / subtasks,
+    busyMs: get(BUSY) / subtasks,
+    backPressuredMs: get(BACK_PRESSURED) / subtasks,
+    minuteBusy: get(MINUTE_BUSY) / 1000 / subtasks,
+    bytes: { consumed: get('numBytesIn'), input: queued(INPUT_QUEUE), output: queued(OUTPUT_QUEUE) },
+  };
+}
+
 export async function readTasks(
   client: FlinkClient,
   jobId: string,
   vertex: VertexLayout,
   signal: AbortSignal,
 ): Promise<TaskTally[]> {
-  const names = [...TIMES, MINUTE_BUSY, 'numRecordsIn', ...sourceCounters(vertex)];
+  const names = [...TASK_METRICS, ...sourceCounters(vertex)];
   const wanted = vertex.local.flatMap(({ index }) => names.map((name) => `${index}.${name}`));
   const metrics = await client.subtaskMetrics(jobId, vertex.id, wanted, signal);
   return vertex.local.map(({ index }) => {
     const get: Lookup = (name) => metrics.get(`${index}.${name}`) ?? NaN;
-    return {
-      ageMs: sum(TIMES.map(get)),
-      records: recordsOf(vertex, get),
-      busyMs: get(BUSY),
-      backPressuredMs: get(BACK_PRESSURED),
-      minuteBusy: get(MINUTE_BUSY) / 1000,
-    };
+    return taskTally(vertex.id, get, recordsOf(vertex, get));
   });
+}
+
+/** Each vertex as one task, wherever its subtasks run. */
+export function readStages(
+  client: FlinkClient,
+  jobId: string,
+  graph: readonly GraphVertex[],
+  signal: AbortSignal,
+): Promise<TaskTally[]> {
+  const stages = graph.map(async ({ id, parallelism }) => {
+    const metrics = await client.summedMetrics(jobId, id, TASK_METRICS, signal);
+    const get: Lookup = (name) => metrics.get(name) ?? NaN;
+    return taskTally(id, get, get('numRecordsIn'), parallelism);
+  });
+  return Promise.all(stages);
 }
 
 async function readSource(

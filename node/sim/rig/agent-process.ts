@@ -42,6 +42,7 @@ export interface AgentStatus {
     readonly throughput: number | null;
     readonly backPressure: number | null;
   }[];
+  readonly jobs: readonly { readonly delaySeconds: number | null }[];
 }
 
 export interface Exit {

@@ -1,12 +1,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { drain } from '../../../bench/flink/calibrate.ts';
 import { askJson } from '../../../bench/flink/cluster.ts';
 import { REFERENCE_JOBS, WORD_COUNT } from '../../../bench/flink/reference-jobs.ts';
 import { Testbed } from '../../../bench/flink/testbed.ts';
 import { sourceSchema } from '../../../node/config/source.ts';
+import { readLayout } from '../../../node/engines/flink/layout.ts';
+import { readStages } from '../../../node/engines/flink/tallies.ts';
 import { openSource } from '../../../node/metrics/open-source.ts';
 import { sum } from '../../../node/model/numbers.ts';
 import { monotonicMs } from '../../../node/runtime/clock.ts';
@@ -78,12 +80,17 @@ test('reads a real job as it keeps up, falls behind under a cap, and is rescaled
       expect(free.backlog / free.throughput).toBeGreaterThan(1);
       expect(free.juice).toBeLessThan(0.95);
     });
+    const { client, jobId } = fed.placement;
+    const { graph } = await readLayout(client, jobId, new Set(HOSTS), signal);
+    await vi.waitFor(async () => {
+      const [feed, split] = await readStages(client, jobId, graph, signal);
+      expect(Math.min(feed.bytes.output, split.bytes.input, split.bytes.consumed)).toBeGreaterThan(32_768);
+    }, 30_000);
     cap('host-2', 150);
     await drain(fed, signal);
     await fed.setRate(RATE, signal);
     await until(allKeepUp);
 
-    const { client, jobId } = fed.placement;
     const bounds = { parallelism: { lowerBound: 1, upperBound: 2 } };
     const body = JSON.stringify(
       Object.fromEntries((await client.job(jobId, signal)).vertices.map(({ id }) => [id, bounds])),
