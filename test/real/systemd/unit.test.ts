@@ -57,7 +57,9 @@ beforeAll(async () => {
 
   cgroup = path.join(ownCgroup('/proc/self', ''), path.basename(cluster.dir));
   fs.mkdirSync(cgroup);
-  const unshare = 'unshare --pid --fork --kill-child --mount-proc --cgroup --uts --ipc'.split(' ');
+  const unshare = 'setpriv --pdeathsig KILL unshare --pid --fork --kill-child --mount-proc --cgroup --uts --ipc'.split(
+    ' ',
+  );
   const boot = ['test/real/systemd/boot.sh', dir, tree.sysRoot, tree.procRoot, process.cwd()];
   container = spawn('sh', ['-c', 'echo $$ > "$0/cgroup.procs" && exec "$@"', cgroup, ...unshare, ...boot], {
     stdio: ['ignore', 'inherit', 'inherit'],
