@@ -41,9 +41,11 @@ function switchCommand(name: 'pause' | 'resume', hostHelp: string, format: typeo
 }
 
 export function pauseCommand(): Command {
-  return switchCommand('pause', 'only this host, until it is resumed by name', formatPause).description(
-    'put the original limits back on every host, or on one, until resumed',
-  );
+  return switchCommand(
+    'pause',
+    "only this host and its jobs' scaling, until it is resumed by name",
+    formatPause,
+  ).description('put the original limits back on every host, or on one, until resumed');
 }
 
 export function resumeCommand(): Command {
