@@ -33,21 +33,43 @@ describe("a queue's age", () => {
     expect(ages([0, 1500], [1000, 501])[1]).toBe(1.5);
   });
 
+  test('is not dated days back by a stall at the first reading', () => {
+    expect(ages([0, 500_000], [40, 500_000], [100_040, 500_000])).toEqual([0, 11, expect.closeTo(10, 1)]);
+  });
+
   test('starts again when the counter does', () => {
     expect(ages([5000, 300], [5100, 300], [10, 50], [110, 50])).toEqual([0, 3, 0, 0.5]);
   });
 });
 
 describe('the wait in the buffers', () => {
-  /** `graph` maps vertices to their inputs. A stage takes 1000 bytes a second, and a task of this host 100. */
+  /** `graph` maps vertices to their inputs. By default a stage takes 1000 bytes a second, and a task of this host 100. */
   function waitWith(graph, stages, tasks = {}) {
     const buffers = new Buffers(Object.entries(graph).map(([id, inputs]) => ({ id, inputs })));
-    const rates = (traits, consumed) =>
-      Object.entries(traits).map(([vertexId, { input = 0, output = 0, busy = 1 }]) => {
-        return { vertexId, busy, backPressure: 0, bytes: { consumed, input, output } };
+    const rates = (traits, second, usual) =>
+      Object.entries(traits).map(([vertexId, { input = 0, output = 0, busy = 1, bytesPerSecond = usual }]) => {
+        const bytes = { consumed: bytesPerSecond * second, input, output };
+        return { vertexId, busy, backPressure: 0, bytesPerSecond, bytes };
       });
-    return [1, 2].map((second) => buffers.next(rates(tasks, 100 * second), rates(stages, 1000 * second), 1))[1];
+    return [1, 2].map((second) => buffers.next(rates(tasks, second, 100), rates(stages, second, 1000), 1))[1];
   }
+
+  const FORK = { a: [], main: ['a'], side: ['a'] };
+
+  test.for([0.3, 0.9])("does not charge a thin branch with the other's unflushed bytes, at %d busy", (busy) => {
+    const stages = { a: { output: 90_000 }, main: { bytesPerSecond: 1e6, busy }, side: { bytesPerSecond: 200 } };
+    expect(waitWith(FORK, stages)).toBeCloseTo(0.09, 2);
+  });
+
+  test('is not hidden by an idle branch with a few bytes before it', () => {
+    const stages = { a: { output: 3e6 }, main: { bytesPerSecond: 1e6 }, side: { input: 200, busy: 0.1 } };
+    expect(waitWith(FORK, stages)).toBeCloseTo(3, 1);
+  });
+
+  test('is that of a slow subtask whose sender shares its TaskManager', () => {
+    const stages = { a: { output: 800 }, b: { busy: 0.3 } };
+    expect(waitWith({ a: [], b: ['a'] }, stages, { a: { output: 800 }, b: {} })).toBe(8);
+  });
 
   test('adds up along a path, on both sides of each edge', () => {
     const stages = { a: { output: 2000 }, b: { input: 1000, output: 1500 }, c: { input: 500 } };
@@ -56,7 +78,7 @@ describe('the wait in the buffers', () => {
 
   test('is that of the slower of two lanes, which has the queue of their sender', () => {
     const stages = { a: { output: 3000 }, slow: { input: 2000 }, fast: { busy: 0.1 }, join: { input: 0, busy: 0.1 } };
-    expect(waitWith({ a: [], slow: ['a'], fast: ['a'], join: ['slow', 'fast'] }, stages)).toBe(5);
+    expect(waitWith({ a: [], slow: ['a'], fast: ['a'], join: ['slow', 'fast'] }, stages)).toBeCloseTo(4.9);
   });
 
   test('is none before a stage that is mostly idle', () => {

@@ -82,11 +82,15 @@ describe('a reading', () => {
     expect((await tick(30)).readings[0].backlog).toBe(0);
   });
 
-  test("does not ask for other hosts' buffers while it has time to spare", async () => {
-    const { flink, tick } = await oneJob([vertex('source', ['a'], { busy: 0.3, pending: 0 }), vertex('work', ['b'])]);
+  test('keeps showing a queue through a window in which its task waited', async () => {
+    const work = vertex('work', ['a'], { rate: 1000, busy: 1, queued: 2000 });
+    const { tick } = await oneJob([vertex('source', ['b'], { rate: 1000, pending: 0 }), work]);
     await tick(5);
 
-    expect(flink.requests.filter((url) => url.includes('/work/subtasks/metrics'))).toEqual([]);
+    for (const busy of [0.45, 1, 0.45, 1]) {
+      work.tasks[0].busy = busy;
+      expect((await tick()).readings[0].backlog).toBeCloseTo(2000);
+    }
   });
 
   test('does not take a cheap stage that empties its buffer for a faster host', async () => {

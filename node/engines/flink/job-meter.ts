@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobReading } from '../../model/readings.ts';
 import type { Clock } from '../../runtime/clock.ts';
-import { Buffers, mayHaveQueue } from './buffers.ts';
+import { Buffers } from './buffers.ts';
 import type { FlinkClient } from './client.ts';
 import { Dating } from './dating.ts';
 import { HostLoad } from './host-load.ts';
@@ -91,7 +91,7 @@ export class JobMeter {
     return true;
   }
 
-  /** This costs a request for each vertex, so a host with time to spare, which holds nothing up, does without. */
+  /** This costs a request for each vertex. */
   async #bufferedSeconds(
     { tasks, pending }: Rates,
     last: Queues | undefined,
@@ -100,7 +100,7 @@ export class JobMeter {
   ): Promise<number> {
     const { graph } = this.#layout;
     const hasEdges = graph.some(({ inputs }) => inputs.length > 0);
-    if (pending === null || !hasEdges || !tasks.some(mayHaveQueue)) return 0;
+    if (pending === null || !hasEdges) return 0;
     const stages = await readStages(this.#context.client, this.#job.id, graph, signal);
     const buffers = last?.buffers ?? new Buffers(graph);
     this.#queues = { buffers, stages };

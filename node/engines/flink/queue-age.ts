@@ -1,5 +1,7 @@
-/** Ten minutes of readings. An older head is dated by the pace of the oldest that are kept. */
+/** Ten minutes of readings. An older head is dated by the pace since the oldest. */
 const MOST_MARKS = 600;
+/** As a multiple of the time that has been watched. The pace of a queue that nearly stalls would date it days back. */
+const FURTHEST_GUESS = 10;
 
 /** Totals up to that moment. */
 interface Mark {
@@ -23,9 +25,13 @@ export class QueueAge {
     this.#marks = marks.slice(Math.max(0, passed));
     const [before, after] = this.#marks;
     if (!before || !after) return 0;
-    // A head from before the first mark may be part of a burst, which came in at least as fast as it leaves.
-    const moved = Math.max(after.entered - before.entered, passed < 0 ? after.left - before.left : 0);
-    const share = moved > 0 ? (left - before.entered) / moved : 0;
-    return atSeconds - before.atSeconds - share * (after.atSeconds - before.atSeconds);
+    const sinceSeconds = atSeconds - before.atSeconds;
+    if (passed >= 0) {
+      const share = (left - before.entered) / (after.entered - before.entered);
+      return sinceSeconds - share * (after.atSeconds - before.atSeconds);
+    }
+    // The head is from before the first mark. It may be part of a burst, which came in at least as fast as it leaves.
+    const moved = Math.max(left + queued - before.entered, left - before.left);
+    return sinceSeconds * (1 + (moved > 0 ? Math.min(FURTHEST_GUESS, (before.entered - left) / moved) : 0));
   }
 }

@@ -5,6 +5,8 @@ import type { JobTallies, Tally, TaskTally } from './tallies.ts';
 export interface TaskRates extends Pick<TaskTally, 'vertexId' | 'bytes'> {
   /** Records a second entering the task. */
   readonly rate: number;
+  /** The same in bytes from the network; 0 if unknown. */
+  readonly bytesPerSecond: number;
   /** Shares of the time; NaN if the task does not tell. */
   readonly busy: number;
   readonly backPressure: number;
@@ -53,6 +55,7 @@ function ratesOf(span: Span<TaskTally>): TaskRates {
     vertexId: after.vertexId,
     bytes: after.bytes,
     rate: perSecond(span),
+    bytesPerSecond: Math.max(0, (1000 * (after.bytes.consumed - before.bytes.consumed)) / (ms || NaN) || 0),
     busy: clamp(records < FEWEST_RECORDS_FOR_BUSY ? Math.min(busy, after.minuteBusy) : busy, 0, 1),
     backPressure: clamp((after.backPressuredMs - before.backPressuredMs) / ms, 0, 1),
   };
