@@ -87,9 +87,10 @@ test.each(Object.keys(WAYS))('installed from %s, it runs the demo, init, an agen
 });
 
 test('the unit passes systemd-analyze verify, and is hardened', () => {
-  const { status, stderr } = spawnSync('systemd-analyze', ['verify', 'config/wattmesh.service'], { encoding: 'utf8' });
-  // It also warns of the other units on the machine.
-  expect([status, stderr.split('\n').filter((line) => line.includes('wattmesh'))]).toEqual([0, []]);
+  const verified = spawnSync('systemd-analyze', ['verify', 'config/wattmesh.service'], { encoding: 'utf8' });
+  // It also warns of lines in the other units on the machine.
+  const stderr = verified.stderr.replace(/^\/\S+\/(?!wattmesh\.)[^/\s]+:\d+: .*\n/gm, '');
+  expect({ ...verified, stderr }).toMatchObject({ status: 0, stdout: '', stderr: '' });
   expect(
     spawnSync('systemd-analyze', ['security', '--offline=true', '--threshold=35', 'config/wattmesh.service']).status,
   ).toBe(0);
