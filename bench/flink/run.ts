@@ -82,14 +82,15 @@ async function sampler(
       const watts = (1000 * ((last.joules[index] ?? 0) - (earlier.joules[index] ?? 0))) / (last.atMs - earlier.atMs);
       return { name, watts, capWatts, throughput: own?.throughput ?? null, backPressure: own?.backPressure ?? null };
     });
+    const led = statuses.find((status) => status?.leader);
     return {
       second: history.length - 1,
       rate,
       offered: progress.offered - first.offered,
       processed: progress.processed - first.offered,
       delaySeconds: delaySeconds(history),
-      seenDelaySeconds: statuses.find((status) => status?.leader)?.jobs[0]?.delaySeconds ?? null,
-      leader: statuses.find((status) => status?.leader)?.leader ?? null,
+      seenDelaySeconds: led?.jobs[0]?.delaySeconds ?? null,
+      leader: led?.leader ?? null,
       cpuSeconds: cpuSeconds - start.cpuSeconds,
       joules: joules - start.joules,
       uncappedJoules: uncappedJoules - start.uncappedJoules,

@@ -72,11 +72,12 @@ export class Buffers {
     if (!stage) return 0;
     const own = ofVertex(scene.tasks, vertex.id);
     const sent = this.#bytesSentTo(vertex, scene);
+    const pressedHere = Math.max(1, own.filter(isPressed).length);
     const ownWaits = own.map((task, index) => {
       const sentToTask =
         stage.bytes.input > 0
           ? task.bytes.input * Math.min(MOST_SENT_PER_RECEIVED, sent.byAll / stage.bytes.input)
-          : sent.fromHere / Math.max(1, own.filter(isPressed).length);
+          : sent.fromHere / pressedHere;
       const waited = this.#age(`${vertex.id} ${index}`, task, isPressed(task) ? sentToTask : 0);
       return isPressed(task) ? waited : 0;
     });
