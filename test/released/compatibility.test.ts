@@ -24,8 +24,8 @@ const fieldsOf = (value, path = '') =>
 describe.each(fs.readdirSync(FIXTURES))('release %s', (release) => {
   const read = (file) => fs.readFileSync(`${FIXTURES}/${release}/${file}`, 'utf8');
 
-  it('has all its commands, flags, settings and metrics still', () => {
-    const present = ['commands.md', 'settings.md', 'metrics.md'].flatMap(namesIn);
+  it('has all its commands, flags, settings, metrics and routes still', () => {
+    const present = ['commands.md', 'settings.md', 'metrics.md', 'routes.md'].flatMap(namesIn);
     expect(
       read('names.txt')
         .trim()
@@ -35,7 +35,7 @@ describe.each(fs.readdirSync(FIXTURES))('release %s', (release) => {
   });
 
   it('has its data folder open whole, and its answers keep their fields', async () => {
-    const cluster = await rig({ hosts: 1 });
+    const cluster = await rig({ hosts: 1, verification: { share: 0.3, window: '5s' } });
     const [agent] = cluster.agents;
     fs.cpSync(`${FIXTURES}/${release}/data`, agent.dataDir, { recursive: true });
     await cluster.start();
@@ -43,7 +43,13 @@ describe.each(fs.readdirSync(FIXTURES))('release %s', (release) => {
 
     const then = JSON.parse(read('answers.json'));
     for (const [route, answer] of Object.entries(then)) {
-      expect(fieldsOf(await agent.get(route))).toEqual(expect.arrayContaining(fieldsOf(answer)));
+      const now = await agent.get(route);
+      expect(fieldsOf(now), route).toEqual(expect.arrayContaining(fieldsOf(answer)));
+      if (route.startsWith('/v1/events')) expect(now.events).toEqual(expect.arrayContaining(answer.events));
+      if (route.startsWith('/v1/report')) {
+        expect(now).toMatchObject({ records: answer.records, windows: answer.windows });
+        expect(now.usedKwh / answer.usedKwh).toBeCloseTo(1, 3);
+      }
     }
     expect(await agent.get('/v1/cache')).toMatchObject(then['/v1/cache']);
     expect(await agent.get('/v1/ceiling')).toMatchObject({ watts: 110 });
