@@ -1,3 +1,4 @@
+import { arrivalOf } from '../model/delay.ts';
 import { guardedDelaySeconds, plainIntent, sameIntent, type Intent } from '../model/intent.ts';
 import type { JobReading } from '../model/readings.ts';
 import type { JobSample } from '../model/sample.ts';
@@ -34,25 +35,13 @@ export interface Load {
   readonly hold: string | null;
 }
 
-/** Stands for the delay of a backlog with no input to measure it by. */
-const LONGEST_DELAY_SECONDS = 86_400;
-
-function arrivalOf({ throughput, backlogGrowth }: JobReading): number {
-  return Math.max(0, throughput + (backlogGrowth ?? 0));
-}
-
-function delayOf(reading: JobReading): number | null {
-  if (!reading.backlog) return reading.backlog;
-  return Math.min(LONGEST_DELAY_SECONDS, reading.backlog / (arrivalOf(reading) || reading.throughput));
-}
-
 function higher(a: number | null, b: number | null): number | null {
   return a === null || b === null ? null : Math.max(a, b);
 }
 
 function loadOf({ reading, maxDelaySeconds }: JobInput): Load {
   const { fromMs, toMs, throughput, busy, backPressure } = reading;
-  const delaySeconds = delayOf(reading);
+  const delaySeconds = reading.delaySeconds;
   const lateness = (delaySeconds ?? 0) / maxDelaySeconds;
   const [arrival, hold] = [arrivalOf(reading), reading.hold ?? null];
   return { fromMs, toMs, throughput, arrival, delaySeconds, lateness, maxDelaySeconds, busy, backPressure, hold };
@@ -94,7 +83,7 @@ export function jobSampleOf({ reading, maxDelaySeconds, intent }: JobInput): Job
     throughput: reading.throughput,
     jobThroughput: reading.jobThroughput ?? null,
     backlog: reading.backlog,
-    delaySeconds: delayOf(reading),
+    delaySeconds: reading.delaySeconds,
     busy: reading.busy,
     backPressure: reading.backPressure,
     held: reading.hold !== undefined,

@@ -1,4 +1,5 @@
 // From two looks at a job's counters to one reading.
+import { queueDelaySeconds } from '../model/delay.ts';
 import { sum } from '../model/numbers.ts';
 import type { JobReading } from '../model/readings.ts';
 
@@ -98,13 +99,16 @@ export function readingBetween(job: string, before: Snapshot, after: Snapshot, w
   const hold = missingSignal(after);
   // A summary's quantile is NaN while no record comes.
   const latencies = [...(after.latency?.values() ?? [])].filter((value) => value >= 0 && value < Infinity);
+  const throughput = records / seconds;
+  const backlogGrowth = backlog === null || earlierBacklog === null ? null : (backlog - earlierBacklog) / seconds;
   return {
     job,
     fromMs: window.fromMs,
     toMs: window.toMs,
-    throughput: records / seconds,
+    throughput,
+    delaySeconds: backlog === null ? null : queueDelaySeconds({ backlog, throughput, backlogGrowth }),
     backlog,
-    backlogGrowth: backlog === null || earlierBacklog === null ? null : (backlog - earlierBacklog) / seconds,
+    backlogGrowth,
     busy: highestShare(before.busy, after.busy, seconds),
     backPressure: highestShare(before.backPressure, after.backPressure, seconds),
     ...(latencies.length > 0 && { latencySeconds: latencies.reduce((a, b) => Math.max(a, b)) }),

@@ -24,10 +24,11 @@ export interface JobReading {
   readonly toMs: number;
   /** Records a second. */
   readonly throughput: number;
-  /**
-   * Records waiting at `toMs`, in the same unit and share as `throughput`, so that backlog over throughput is
-   * seconds of input.
-   */
+  /** How far behind the latest source, subtask, partition or series was at `toMs`. Null if none shows that. */
+  readonly delaySeconds: number | null;
+  /** Some part of the job has no figure for its delay at all, so the job may be later than `delaySeconds`. */
+  readonly partial?: true;
+  /** Records waiting at `toMs` in all parts together, in the same unit and share as `throughput`. */
   readonly backlog: number | null;
   /** Records a second by which `backlog` grew; negative while it drains. */
   readonly backlogGrowth: number | null;
@@ -41,6 +42,14 @@ export interface JobReading {
   readonly juice?: number;
   /** The time that a record takes through the whole job. */
   readonly latencySeconds?: number;
-  /** Why no cap should be lowered now, such as "the job is restoring". */
+  /** Why no cap should be lowered now, such as "the job is restoring", or that a figure has gone stale or vanished. */
   readonly hold?: string;
+}
+
+/** What an operator can change to improve a source's evidence. Each is a clause in the imperative. */
+export interface Advice {
+  /** For figures that come sooner. */
+  readonly fresher: string;
+  /** For a figure of the delay. */
+  readonly delay: string;
 }

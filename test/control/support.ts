@@ -1,5 +1,6 @@
 import { controlSchema } from '../../node/config/control.ts';
 import { HostController } from '../../node/control/host-controller.ts';
+import { queueDelaySeconds } from '../../node/model/delay.ts';
 
 export const jobSample = (more = {}) => ({
   name: 'clicks',
@@ -26,17 +27,11 @@ export const sample = (more = {}) => ({
   ...more,
 });
 
-export const reading = (toMs, more = {}) => ({
-  job: 'clicks',
-  fromMs: toMs - 1000,
-  toMs,
-  throughput: 100,
-  backlog: 0,
-  backlogGrowth: 0,
-  busy: 0.5,
-  backPressure: 0,
-  ...more,
-});
+export function reading(toMs, more = {}) {
+  const queue = { throughput: 100, backlog: 0, backlogGrowth: 0, ...more };
+  const delaySeconds = queue.backlog === null ? null : queueDelaySeconds(queue);
+  return { job: 'clicks', fromMs: toMs - 1000, toMs, delaySeconds, busy: 0.5, backPressure: 0, ...queue };
+}
 
 /** A controller whose strategy proposes whatever the test puts in `wanted`. Each `tick` is one second. */
 export class ScriptedHost {

@@ -26,6 +26,7 @@ describe('a reading', () => {
         toMs: flink.nowMs,
         throughput: 700,
         jobThroughput: 200,
+        delaySeconds: 0,
         backlog: 0,
         backlogGrowth: near(0),
         busy: near(0.7),

@@ -1,4 +1,5 @@
 // A host's throughput and backlog in one unit, from the rates of tasks whose records are not alike.
+import { queueDelaySeconds } from '../../model/delay.ts';
 import { round, sum } from '../../model/numbers.ts';
 import type { JobReading } from '../../model/readings.ts';
 import { idleOf, type Rates } from './rates.ts';
@@ -33,7 +34,7 @@ export class HostLoad {
     rates: Rates,
     seconds: number,
     bufferedSeconds: number,
-  ): Pick<JobReading, 'throughput' | 'backlog' | 'backlogGrowth'> {
+  ): Pick<JobReading, 'throughput' | 'delaySeconds' | 'backlog' | 'backlogGrowth'> {
     const { tasks, jobThroughput, pending } = rates;
     const isStrained = tasks.some((task) => idleOf(task) < CALM_IDLE);
     // One calm window between strained ones may be a host that waits for another.
@@ -55,11 +56,12 @@ export class HostLoad {
 
     // The weights add up to 1 only to within a float's precision.
     throughput = round(throughput, 6);
-    if (pending === null) return { throughput, backlog: null, backlogGrowth: null };
+    if (pending === null) return { throughput, delaySeconds: null, backlog: null, backlogGrowth: null };
     const shortfall = isCalm ? 0 : share * jobThroughput - throughput;
     const backlogGrowth = share * pending.growth + shortfall;
     const arrival = Math.max(0, throughput + backlogGrowth) || throughput;
-    return { throughput, backlog: share * pending.records + bufferedSeconds * arrival, backlogGrowth };
+    const queue = { throughput, backlog: share * pending.records + bufferedSeconds * arrival, backlogGrowth };
+    return { ...queue, delaySeconds: queueDelaySeconds(queue) };
   }
 
   #learn({ tasks, jobThroughput }: Rates, seconds: number): void {

@@ -2,6 +2,7 @@ import type { KafkaGroupConfig } from '../../config/source-kafka.ts';
 import { Latest } from '../../metrics/latest.ts';
 import type { Source, SourceContext, SourceResult } from '../../metrics/source.ts';
 import { unhurriedSource } from '../../metrics/unhurried-source.ts';
+import { queueDelaySeconds } from '../../model/delay.ts';
 import type { JobReading } from '../../model/readings.ts';
 import { GroupLag, type GroupWindow } from './group-lag.ts';
 import { openOffsetReader } from './kafka-offsets.ts';
@@ -14,6 +15,7 @@ function readingOf(job: string, { fromMs, toMs, consumed, lag, lagGrowth, stalle
     toMs,
     throughput: consumed,
     jobThroughput: consumed,
+    delaySeconds: queueDelaySeconds({ backlog: lag, throughput: consumed, backlogGrowth: lagGrowth }),
     backlog: lag,
     backlogGrowth: lagGrowth,
     busy: null,
@@ -53,6 +55,7 @@ export function withLag(own: JobReading, group: JobReading): JobReading {
     ...(group.hold !== undefined && { hold: group.hold }),
     ...own,
     ...(own.juice !== undefined && isBehind && { juice: own.juice * consumedShare }),
+    delaySeconds: group.delaySeconds,
     backlog: scaled(group.backlog),
     backlogGrowth: scaled(group.backlogGrowth),
   };

@@ -21,7 +21,7 @@ const LINE =
 const LABEL = /[ \t]*(?:(\w+)|"((?:[^"\\]|\\.)*)")[ \t]*=[ \t]*"((?:[^"\\]|\\.)*)"[ \t]*(?:,[ \t]*|$)/sy;
 const VALUE = /^[+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|nan|inf(?:inity)?)$/i;
 
-function parseLabels(text: string): Labels | null {
+export function parseLabels(text: string): Labels | null {
   const labels = new Map<string, string>();
   for (let at = 0; at < text.length; at = LABEL.lastIndex) {
     LABEL.lastIndex = at;

@@ -8,6 +8,7 @@ import { strategyKind } from '../../control/strategies.ts';
 import { leaderDraw } from '../../control/verify/windows.ts';
 import { lowest, UNBOUND } from '../../model/bounds.ts';
 import { speedAtWatts, wattsAtSpeed } from '../../model/cpu-curve.ts';
+import { queueDelaySeconds } from '../../model/delay.ts';
 import { clamp } from '../../model/numbers.ts';
 import type { Peer } from '../../model/peer.ts';
 import { XEON_4316 } from '../cpus.ts';
@@ -224,7 +225,13 @@ export class Capper {
     if (this.#process.host.blind) return { power, sources: { kind: 'unknown', reason: 'blind' }, obstacle: null };
     const backlog = Math.max(0, this.#load - speed) * PEAK_RATE;
     const flow = { throughput: busy * speed * PEAK_RATE, backlog, backlogGrowth: backlog, busy, backPressure: 0 };
-    const reading = { job: 'job', fromMs: nowMs - INTERVAL_MS, toMs: nowMs, ...flow };
+    const reading = {
+      job: 'job',
+      fromMs: nowMs - INTERVAL_MS,
+      toMs: nowMs,
+      delaySeconds: queueDelaySeconds(flow),
+      ...flow,
+    };
     return { power, sources: { kind: 'good', jobs: [{ reading, maxDelaySeconds: 1 }] }, obstacle: null };
   }
 }

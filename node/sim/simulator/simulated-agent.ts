@@ -5,6 +5,7 @@ import type { Account } from '../../control/verify/account.ts';
 import { Attendance } from '../../control/verify/attendance.ts';
 import { Bookkeeper } from '../../control/verify/bookkeeper.ts';
 import { UNBOUND } from '../../model/bounds.ts';
+import { queueDelaySeconds } from '../../model/delay.ts';
 import type { Intent } from '../../model/intent.ts';
 import { gaussian, type Random } from '../../model/random.ts';
 import type { JobReading, PowerReading } from '../../model/readings.ts';
@@ -118,13 +119,15 @@ export class SimulatedAgent {
     const seconds = (after.atMs - before.atMs) / 1000;
     const rate = (counter: keyof HostCounters): number =>
       (after.counters[counter] - before.counters[counter]) / seconds;
+    const queue = { throughput: rate('processed'), backlog: after.counters.backlog, backlogGrowth: rate('backlog') };
     return {
       job: this.#scenario.named?.name ?? 'job',
       fromMs: before.atMs,
       toMs: after.atMs,
-      throughput: rate('processed'),
-      backlog: missing.includes('backlog') ? null : after.counters.backlog,
-      backlogGrowth: missing.includes('backlog') ? null : rate('backlog'),
+      throughput: queue.throughput,
+      delaySeconds: missing.includes('backlog') ? null : queueDelaySeconds(queue),
+      backlog: missing.includes('backlog') ? null : queue.backlog,
+      backlogGrowth: missing.includes('backlog') ? null : queue.backlogGrowth,
       busy: missing.includes('busy') ? null : rate('busySeconds'),
       backPressure: missing.includes('backPressure') ? null : rate('backPressuredSeconds'),
     };
