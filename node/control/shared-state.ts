@@ -5,6 +5,13 @@ import { intentSchema, type Intent } from '../model/intent.ts';
 import { nameSchema } from '../model/sample.ts';
 import { allotSchema, NO_BUDGET, setBudgetSchema, tableSchema, withAllotment, withLiveBudget } from './budget/table.ts';
 import { cacheEntrySchema, withEntry } from './cache.ts';
+import {
+  afterForgetting,
+  afterImporting,
+  forgetCacheSchema,
+  importCacheSchema,
+  revisionsSchema,
+} from './cache-edits.ts';
 import { elasticStateSchema, elasticStepSchema, withStep } from './elastic/state.ts';
 
 const stateSchema = z.object({
@@ -16,14 +23,23 @@ const stateSchema = z.object({
   elastic: elasticStateSchema.optional(),
   /** Paused by name, whatever `paused` says. Left out while there are none, so that an older agent can read it all. */
   pausedHosts: z.array(nameSchema).optional(),
+  /** Left out until an operator first edits the cache, for the same reason. */
+  cacheRevisions: revisionsSchema.optional(),
 });
 export type SharedState = z.infer<typeof stateSchema>;
+
+/** `revision` is the host's when it learned this. A 0 is left out of the log, so that an older agent can read it all. */
+const learnSchema = z
+  .object({ type: z.literal('learn'), entry: cacheEntrySchema, revision: z.int().optional() })
+  .overwrite(({ revision, ...rest }) => (revision ? { ...rest, revision } : rest));
 
 const commandSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('pause'), paused: z.boolean() }),
   z.object({ type: z.literal('pause-host'), host: nameSchema, paused: z.boolean() }),
-  z.object({ type: z.literal('learn'), entry: cacheEntrySchema }),
+  learnSchema,
   z.object({ type: z.literal('forget'), host: nameSchema }),
+  forgetCacheSchema,
+  importCacheSchema,
   z.object({ type: z.literal('intent'), job: nameSchema, intent: intentSchema.nullable() }),
   setBudgetSchema,
   allotSchema,
@@ -47,6 +63,7 @@ export const sharedStateMachine: StateMachine<SharedState, SharedCommand> = {
       case 'pause-host':
         return withHostPause(state, command.host, command.paused);
       case 'learn':
+        if ((command.revision ?? 0) < cacheRevisionOf(state, command.entry.host)) return state;
         return { ...state, cache: withEntry(state.cache, command.entry) };
       case 'intent': {
         const { job, intent } = command;
@@ -61,9 +78,28 @@ export const sharedStateMachine: StateMachine<SharedState, SharedCommand> = {
         return { ...state, elastic: withStep(state.elastic, command) };
       case 'forget':
         return { ...state, cache: state.cache.filter(({ host }) => host !== command.host) };
+      case 'forget-cache':
+        return { ...state, ...afterForgetting(state, command) };
+      case 'import-cache':
+        return { ...state, ...afterImporting(state, command.entries) };
     }
   },
 };
+
+/** Changes whenever an operator forgets or imports entries of `host`. A host acts on it through `mustStartOver`. */
+export function cacheRevisionOf({ cacheRevisions }: SharedState, host: string): number {
+  return cacheRevisions?.hosts.find((each) => each.host === host)?.revision ?? cacheRevisions?.others ?? 0;
+}
+
+/**
+ * Whether `host` must drop what it holds in memory and start from the cache. Removing a member takes its entries and
+ * leaves its revision, since older agents must follow; it may have recalled them from its own store before it hears so.
+ */
+export function mustStartOver(before: SharedState, after: SharedState, host: string): boolean {
+  if (before.cache === after.cache) return false;
+  const hasEntries = ({ cache }: SharedState): boolean => cache.some((entry) => entry.host === host);
+  return cacheRevisionOf(before, host) !== cacheRevisionOf(after, host) || (hasEntries(before) && !hasEntries(after));
+}
 
 export function isHostPaused({ pausedHosts }: Pick<SharedState, 'pausedHosts'>, host: string): boolean {
   return pausedHosts?.includes(host) ?? false;
