@@ -71,5 +71,5 @@ export function checkElastic({ name, source, elastic }: Job, context: z.Refineme
   if (!elastic) return;
   if (name === '*') refuse("needs a job with a name of its own, not '*'");
   if (!['flink', 'storm'].includes(source.type) && !elastic.scaleCommand && !elastic.migrateCommand)
-    refuse('needs scaleCommand or migrateCommand, since only Flink and Storm can be scaled without one');
+    refuse('needs scaleCommand or migrateCommand, since only the source types flink and storm can scale without one');
 }

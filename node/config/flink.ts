@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { httpUrl } from './fields.ts';
 import { endpointFields, maxAge } from './source-fields.ts';
 
 const patterns = z.union([z.string().min(1), z.array(z.string().min(1)).min(1)]);
@@ -33,4 +34,19 @@ export const flinkSchema = z.strictObject({
     .describe('What all agents together may ask of the JobManager. In a large fleet each then reads less often.'),
 });
 
+export const DEFAULT_REPORTER_URL = 'http://127.0.0.1:9249/metrics';
+
+export const flinkReporterSchema = z.strictObject({
+  type: z.literal('flink-reporter'),
+  ...endpointFields(''),
+  url: z
+    .union([httpUrl(), z.array(httpUrl()).min(1).max(64)], {
+      error: 'expected a URL that starts with http:// or https://, or a list of them',
+    })
+    .default(DEFAULT_REPORTER_URL)
+    .describe("The Prometheus reporter of this host's TaskManager, or a list with one for each TaskManager."),
+  maxAge: maxAge('15s'),
+});
+
 export type FlinkConfig = z.output<typeof flinkSchema>;
+export type FlinkReporterConfig = z.output<typeof flinkReporterSchema>;

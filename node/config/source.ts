@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { duration } from './fields.ts';
-import { flinkSchema } from './flink.ts';
+import { flinkReporterSchema, flinkSchema } from './flink.ts';
 import { endpointFields, maxAge } from './source-fields.ts';
 import { kafkaBacklogField, kafkaSchema } from './source-kafka.ts';
 import { exporterSchema, graphiteSchema, prometheusSchema } from './source-series.ts';
@@ -31,6 +31,7 @@ const pushSchema = z.strictObject({
 export const sourceSchema = z.discriminatedUnion('type', [
   exporterSchema,
   flinkSchema.extend(kafkaBacklogField),
+  flinkReporterSchema.extend(kafkaBacklogField),
   prometheusSchema,
   graphiteSchema,
   kafkaSchema,

@@ -103,7 +103,8 @@ export async function checkSources(config: Config, waitMs: number, log: Log): Pr
 /** Null where the source has no server that tells its time. Its failures are the source check's to report. */
 async function readSkewMs({ source }: JobConfig, context: SourceContext): Promise<number | null> {
   if (!('url' in source)) return null;
-  const client = await openHttpClient(source, context).catch(() => null);
+  const [url = ''] = [source.url].flat();
+  const client = await openHttpClient({ ...source, url }, context).catch(() => null);
   const answer = await client?.get('', AbortSignal.timeout(CONNECT_MS)).catch(() => null);
   client?.close();
   return answer?.serverTimeMs ? Date.now() - (monotonicMs() - answer.atMs) - answer.serverTimeMs - 500 : null;

@@ -7,6 +7,8 @@ async function openByType(config: SourceConfig, context: SourceContext): Promise
       return (await import('./exporter/exporter-source.ts')).openExporter(config, context);
     case 'flink':
       return (await import('../engines/flink/flink-source.ts')).openFlink(config, context);
+    case 'flink-reporter':
+      return (await import('../engines/flink/reporter-source.ts')).openFlinkReporter(config, context);
     case 'prometheus':
       return (await import('./prometheus/prometheus-source.ts')).openPrometheus(config, context);
     case 'graphite':

@@ -35,6 +35,8 @@ export interface SourceContext {
   readonly log: Log;
   /** The latest `PowerReading.cpuBusy`. It tells input that has stopped from counters that have frozen. */
   readonly cpuBusy?: () => number | null;
+  /** Whether this host's cap is in force now. What a job does under a cap is never learned as its normal. */
+  readonly capped?: () => boolean;
 }
 
 export function unknown(reason: string): SourceResult {

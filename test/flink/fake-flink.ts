@@ -14,7 +14,7 @@ const RECORD_BYTES = 100;
 
 /**
  * `hosts` places the subtasks. Each handles `rate` records a second, and is `busy` for that share of the time. `queued`
- * and `unsent` are the records in the buffers before and after it.
+ * and `unsent` are the records in the buffers before and after it. A source's `gauges` are further metrics of its operator.
  */
 export function vertex(id, hosts, traits = {}) {
   const tasks = hosts.map((host) => ({ host, status: 'RUNNING', rate: 100, busy: 0.5, backPressure: 0, ...traits }));
@@ -26,6 +26,7 @@ export class FakeFlink {
   jobs = [];
   requests = [];
   hung = new Set();
+  capped = false;
   fetchIntervalMs = 200;
   settings = [{ key: 'metrics.fetcher.update-interval', value: '200 ms' }];
   #fetchedMs = -Infinity;
@@ -75,7 +76,15 @@ export class FakeFlink {
       maxRequestsPerSecond: 1e6,
       ...settings,
     });
-    const context = { job, host, key: 'jobs[0].source', intervalMs: 1000, clock: () => this.nowMs, ...recordingLog() };
+    const context = {
+      capped: () => this.capped,
+      job,
+      host,
+      key: 'jobs[0].source',
+      intervalMs: 1000,
+      clock: () => this.nowMs,
+      ...recordingLog(),
+    };
     const source = await openSource(config, context);
     onTestFinished(() => source.close());
     const read = () => source.read(new AbortController().signal);
@@ -125,6 +134,9 @@ export class FakeFlink {
             numRecordsIn: 0,
             [`${SOURCE}.numRecordsIn`]: task.legacy ? 0 : task.records,
             [`${SOURCE}.numRecordsOut`]: task.records,
+            ...Object.fromEntries(
+              Object.entries(task.gauges ?? {}).map(([name, value]) => [`${SOURCE}.${name}`, value]),
+            ),
             ...(task.pending !== undefined && { [`${SOURCE}.pendingRecords`]: task.pending }),
           };
           this.#fetching.push([task, { ...this.#metricsOf(task), ...ofSource }]);

@@ -64,6 +64,33 @@ describe("this host's TaskManagers", () => {
     expect(local(all)).toEqual([all.at(-1)]);
   });
 
+  test.each([
+    ['tm-0.flink.shop.svc.cluster.local', true],
+    ['tm-0.flink.shop', true],
+    ['tm-0', true],
+    ['tm-0.flink.bank.svc.cluster.local', false],
+    ['tm-0.flink.bank', false],
+    ['tm-01.flink.shop.svc', false],
+  ])('%s is the pod tm-0 of the namespace shop: %s', (address, isLocal) => {
+    const podLogDir = scratchDir();
+    fs.mkdirSync(path.join(podLogDir, 'shop_tm-0_0b9c2e1a'));
+
+    expect(selector({ podLogDir })([{ id: `${address}:6122-4f9a10`, address }])).toHaveLength(Number(isLocal));
+  });
+
+  test.each([
+    ['node-1', 'node-1.east.example.org', {}, true],
+    ['node-1.east.example.org', 'node-1', {}, true],
+    ['node-1.east.example.org', 'node-1.west.example.org', {}, false],
+    ['node-1', 'node-1.flink.shop.svc.cluster.local', {}, false],
+    ['198.51.100.7', '198', {}, false],
+    ['node-1', 'node-10', { taskManagers: '$host*' }, false],
+    ['node-1', 'node-1.example.org', { taskManagers: '$host*' }, true],
+    ['node-1', 'localhost', { url: 'http://node-1:8081' }, true],
+  ])('on %s, the address %s with %j is local: %s', (host, address, settings, isLocal) => {
+    expect(selector(settings, host)([{ id: 'tm', address }])).toHaveLength(Number(isLocal));
+  });
+
   test('refuse a bad subnet or a missing folder at the start', () => {
     expect(() => selector({ taskManagers: '10.0.0.0/40' })).toThrow('source.taskManagers: 10.0.0.0/40 is not a subnet');
     expect(() => selector({ podLogDir: path.join(scratchDir(), 'none') })).toThrow(/source.podLogDir: .*ENOENT/);

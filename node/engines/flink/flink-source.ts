@@ -7,23 +7,13 @@ import { unhurriedSource, type SlowEngine } from '../../metrics/unhurried-source
 import { messageOf } from '../../model/errors.ts';
 import type { JobReading } from '../../model/readings.ts';
 import { FlinkClient } from './client.ts';
+import { distinguished, EVERY_JOB, listed } from './job-names.ts';
 import { JobWatch } from './job-watch.ts';
 import { localTaskManagers, type SelectLocal } from './local-task-managers.ts';
 import { Surveyor, type Survey } from './survey.ts';
 
-const EVERY_JOB = '*';
-const NAMES_SHOWN = 5;
-
-function listed(names: readonly string[]): string {
-  const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : '';
-  return names.length === 0 ? 'none' : names.slice(0, NAMES_SHOWN).join(', ') + more;
-}
-
-/** Two running jobs can share a name, but their readings must not. */
-function distinguished(reading: JobReading, jobId: string, names: readonly string[]): JobReading {
-  const isShared = names.indexOf(reading.job) !== names.lastIndexOf(reading.job);
-  return isShared ? { ...reading, job: `${reading.job} (${jobId.slice(0, 8)})` } : reading;
-}
+const FETCHER_OFF =
+  'Flink fetches no metrics, since its metrics.fetcher.update-interval is 0: raise that, or use the source type flink-reporter';
 
 class FlinkPoller implements SlowEngine {
   readonly #config: FlinkConfig;
@@ -59,10 +49,11 @@ class FlinkPoller implements SlowEngine {
   }
 
   async #poll(signal: AbortSignal): Promise<SourceResult> {
-    const { job: wanted, clock, intervalMs } = this.#context;
+    const { job: wanted } = this.#context;
     const survey = await this.#surveyor.survey(signal);
-    if (survey.fetchIntervalMs !== this.#survey?.fetchIntervalMs) this.#adviseOn(survey.fetchIntervalMs);
+    if (survey.fetchIntervalMs !== this.#survey?.fetchIntervalMs) this.#adviseOn(survey.fetchIntervalMs ?? 0);
     this.#survey = survey;
+    if (survey.fetchIntervalMs === 0) return unknown(FETCHER_OFF);
     const jobs = survey.jobs.filter(({ name }) => wanted === EVERY_JOB || name === wanted);
     for (const id of this.#watches.keys()) if (!jobs.some((job) => job.id === id)) this.#watches.delete(id);
 
@@ -73,7 +64,7 @@ class FlinkPoller implements SlowEngine {
       const found = listed(survey.taskManagers.map(({ id, address }) => `${id} at ${address}`));
       return unknown(`no TaskManager is known to be on this host: set taskManagers or podLogDir; Flink has ${found}`);
     }
-    const context = { client: this.#client, clock, intervalMs, maxAgeMs: this.#config.maxAge };
+    const context = { ...this.#context, client: this.#client, maxAgeMs: this.#config.maxAge };
     const updates = jobs.map((job) => {
       const watch = this.#watches.get(job.id) ?? new JobWatch(context, job, this.#config.latencyMarkers);
       this.#watches.set(job.id, watch);
@@ -88,7 +79,7 @@ class FlinkPoller implements SlowEngine {
   #adviseOn(fetchIntervalMs: number): void {
     const { key, intervalMs, log } = this.#context;
     if (fetchIntervalMs <= intervalMs) return;
-    const advice = `set metrics.fetcher.update-interval to ${Math.round(intervalMs / 2)} ms for caps that follow the load closely`;
+    const advice = `for caps that follow the load closely, use the source type flink-reporter, or set metrics.fetcher.update-interval to ${Math.round(intervalMs / 2)} ms`;
     log.warn({ key }, `Flink fetches its metrics only every ${formatDuration(fetchIntervalMs)}: ${advice}`);
   }
 

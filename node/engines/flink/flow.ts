@@ -7,7 +7,7 @@ import { jobPath, type FlinkClient } from './client.ts';
 
 /** A task with this much idle time has no queue before it. */
 const CALM_IDLE = 0.2;
-const PENDING = /^Source__[^.]*\.pendingRecords$/;
+const PENDING = /^Source__.*\.pendingRecords$/;
 const CONSUMED = /^Source__[^.]*\.numRecordsIn$/;
 
 /** NaN comes as text. */
@@ -120,7 +120,7 @@ function tallyOf(vertex: Vertex, parents: readonly string[], nowMs: number): Ope
     name,
     replicas: parallelism,
     mostReplicas: maxParallelism > 0 ? maxParallelism : null,
-    // A source of the kind that Flink 2 removed has no busy time, and so no age.
+    // A `SourceFunction` has no busy time, and so no age.
     ageMs: Number.isNaN(ageMs) ? nowMs : ageMs,
     busyMs,
     consumed: metrics['read-records'],

@@ -1,8 +1,8 @@
 // A host's throughput and backlog in one unit, from the rates of tasks whose records are not alike.
-import { queueDelaySeconds } from '../../model/delay.ts';
 import { round, sum } from '../../model/numbers.ts';
 import type { JobReading } from '../../model/readings.ts';
 import { idleOf, type Rates } from './rates.ts';
+import type { Backlog } from './source-delay.ts';
 
 const MEMORY_SECONDS = 60;
 /** A task that waits for input more of the time than this has no queue before it. */
@@ -22,7 +22,7 @@ interface Stage {
  * In a steady state, throughput is the records of all tasks added up. When stages run out of step, each record counts
  * by its cost, so that a cheap stage emptying its buffer does not pass for a fast host.
  *
- * The backlog is what waits outside the job, plus what waits in Flink's buffers. It grows with `pendingRecords`, and by
+ * The backlog is what waits outside the job, plus what waits in Flink's buffers. It grows with the sources' backlog, and by
  * what this host's tasks take less than the sources give.
  */
 export class HostLoad {
@@ -33,9 +33,10 @@ export class HostLoad {
   next(
     rates: Rates,
     seconds: number,
+    pending: Backlog | null,
     bufferedSeconds: number,
-  ): Pick<JobReading, 'throughput' | 'delaySeconds' | 'backlog' | 'backlogGrowth'> {
-    const { tasks, jobThroughput, pending } = rates;
+  ): Pick<JobReading, 'throughput' | 'backlog' | 'backlogGrowth'> {
+    const { tasks, jobThroughput } = rates;
     const isStrained = tasks.some((task) => idleOf(task) < CALM_IDLE);
     // One calm window between strained ones may be a host that waits for another.
     const isCalm = !isStrained && !this.#wasStrained;
@@ -56,12 +57,11 @@ export class HostLoad {
 
     // The weights add up to 1 only to within a float's precision.
     throughput = round(throughput, 6);
-    if (pending === null) return { throughput, delaySeconds: null, backlog: null, backlogGrowth: null };
+    if (pending === null) return { throughput, backlog: null, backlogGrowth: null };
     const shortfall = isCalm ? 0 : share * jobThroughput - throughput;
     const backlogGrowth = share * pending.growth + shortfall;
     const arrival = Math.max(0, throughput + backlogGrowth) || throughput;
-    const queue = { throughput, backlog: share * pending.records + bufferedSeconds * arrival, backlogGrowth };
-    return { ...queue, delaySeconds: queueDelaySeconds(queue) };
+    return { throughput, backlog: share * pending.records + bufferedSeconds * arrival, backlogGrowth };
   }
 
   #learn({ tasks, jobThroughput }: Rates, seconds: number): void {

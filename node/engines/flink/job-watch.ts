@@ -11,9 +11,8 @@ import { JobMeter, type MeterContext } from './job-meter.ts';
 import { MarkerLatency } from './latency.ts';
 import { readLayout, type JobLayout } from './layout.ts';
 import type { Survey } from './survey.ts';
+import { WARM_UP_MS, WARMING_UP } from './warm-up.ts';
 
-/** After its tasks start, a job's caches are cold and its code is not compiled: its speed says little. */
-const WARM_UP_MS = 20_000;
 /** A layout read this soon after a change may have come from Flink's cache, from before the change. */
 const CACHED_MS = 10_000;
 /** A connector may register `pendingRecords` only when its first records come. */
@@ -48,6 +47,8 @@ export class JobWatch {
 
   async update(job: JobSummary, survey: Survey, signal: AbortSignal): Promise<void> {
     const { client, clock } = this.#context;
+    // The interval only saves requests, so where it is not known, every reading asks.
+    const fetchIntervalMs = survey.fetchIntervalMs ?? 0;
     this.#job = job;
     const key = [job.state, job.changedAtMs, ...survey.localIds].join();
     if (key !== this.#layoutKey || clock() >= this.#layoutDueMs) {
@@ -55,12 +56,12 @@ export class JobWatch {
       this.#layoutKey = key;
     }
     if (!this.#meter) return;
-    if (!(await this.#meter.update(survey.fetchIntervalMs, signal))) this.#layoutDueMs = -Infinity;
+    if (!(await this.#meter.update(fetchIntervalMs, signal))) this.#layoutDueMs = -Infinity;
     await this.#updateJuice(signal);
     await this.#latency?.update(signal);
     if (clock() < this.#checkpointsDueMs) return;
     this.#checkpoints.observe(await client.jobMetrics(job.id, CHECKPOINT_METRICS, signal), clock());
-    this.#checkpointsDueMs = clock() + Math.max(CHECKPOINTS_EVERY_MS, survey.fetchIntervalMs);
+    this.#checkpointsDueMs = clock() + Math.max(CHECKPOINTS_EVERY_MS, fetchIntervalMs);
   }
 
   /** Flink loses no record, so without back pressure juice is consumed over arrived, and the graph need not be read. */
@@ -98,15 +99,13 @@ export class JobWatch {
 
   #hold(): string | undefined {
     if (!isSettled(this.#job)) return 'the job is restoring';
-    return this.#job.unchangedForMs < WARM_UP_MS ? 'the job has just started or restored' : this.#checkpoints.hold;
+    return this.#job.unchangedForMs < WARM_UP_MS ? WARMING_UP : this.#checkpoints.hold;
   }
 
   /** Markers start at the source, so they miss the wait before it. Both count the buffers, so they are not added. */
-  #latencyOf({ backlog, throughput }: JobReading): Pick<JobReading, 'latencySeconds'> {
+  #latencyOf({ delaySeconds }: JobReading): Pick<JobReading, 'latencySeconds'> {
     const seconds = this.#latency?.seconds ?? null;
-    return seconds === null
-      ? {}
-      : { latencySeconds: Math.max(seconds, throughput > 0 ? (backlog ?? 0) / throughput : 0) };
+    return seconds === null ? {} : { latencySeconds: Math.max(seconds, delaySeconds ?? 0) };
   }
 
   result(): SourceResult {
@@ -126,9 +125,9 @@ export class JobWatch {
       kind: 'good',
       readings: [
         {
+          ...(hold !== undefined && { hold }),
           ...reading,
           ...this.#latencyOf(reading),
-          ...(hold !== undefined && { hold }),
           ...(juice !== null && { juice }),
         },
       ],

@@ -1,16 +1,14 @@
 // Where a job's tasks run and what its sources' metrics are called: all that changes only with a restart.
 import type { FlinkClient, Subtask } from './client.ts';
+import { sourcesAmong, type SourceNames } from './tallies.ts';
 
 export interface VertexLayout {
   readonly id: string;
   /** The subtasks on this host that have not finished. */
   readonly local: readonly Subtask[];
-  /** How many subtasks run, on any host. */
-  readonly running: number;
-  /** The prefixes of the metrics of its source operators; none for other vertices. */
-  readonly sources: readonly string[];
-  /** The names of those sources' `pendingRecords`, which a connector need not offer. */
-  readonly pending: readonly string[];
+  /** The indexes of the subtasks that run on other hosts. */
+  readonly remote: readonly number[];
+  readonly sources: readonly SourceNames[];
 }
 
 export interface GraphVertex {
@@ -29,9 +27,6 @@ export interface JobLayout {
   readonly complete: boolean;
 }
 
-/** Flink names a source operator "Source: NAME", and turns the colon and the space into underscores. */
-const SOURCE_COUNTER = /^(Source__[^.]*)\.numRecordsOut$/;
-
 export async function readLayout(
   client: FlinkClient,
   jobId: string,
@@ -45,13 +40,13 @@ export async function readLayout(
     job.vertices.map(async ({ id, name }) => {
       const live = (await client.subtasks(jobId, id, signal)).filter(({ status }) => status !== 'FINISHED');
       const local = live.filter(({ taskManagerId }) => localTaskManagerIds.has(taskManagerId));
-      const running = live.filter(({ status }) => status === 'RUNNING').length;
+      const running = live.filter(({ status }) => status === 'RUNNING');
       // SQL can chain a source into a vertex that has other inputs too.
       return {
         id,
         local,
-        running,
-        holdsSource: running > 0 && (!inputs.get(id)?.length || name.includes('[Source: ')),
+        remote: running.filter((subtask) => !local.includes(subtask)).map(({ index }) => index),
+        holdsSource: running.length > 0 && (!inputs.get(id)?.length || name.includes('[Source: ')),
       };
     }),
   );
@@ -62,10 +57,9 @@ export async function readLayout(
   for (const { holdsSource, ...vertex } of placed) {
     if (!holdsSource && vertex.local.length === 0) continue;
     const names = holdsSource ? await client.metricNames(jobId, vertex.id, signal) : [];
-    const sources = names.flatMap((name) => SOURCE_COUNTER.exec(name)?.[1] ?? []).sort();
-    const pending = sources.map((source) => `${source}.pendingRecords`).filter((name) => names.includes(name));
+    const sources = sourcesAmong(names);
     if (holdsSource && sources.length === 0) complete = false;
-    vertices.push({ ...vertex, sources, pending });
+    vertices.push({ ...vertex, sources });
   }
   return { graph, vertices, complete };
 }

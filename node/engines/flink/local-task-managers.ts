@@ -26,35 +26,64 @@ function subnetTest(subnet: string, key: string): Test {
   return ({ address }) => addresses.check(address, familyOf(address));
 }
 
+/** A `*` beside `$host` must not continue the name: `$host*` on node-1 does not mean node-10. */
+function hostBetween(left: string, right: string, host: string): string {
+  const [before, after] = [left.endsWith('.*') ? '(?<![a-z\\d])' : '', right.startsWith('.*') ? '(?![a-z\\d])' : ''];
+  return before + escapePattern(host) + after;
+}
+
 function patternTest(pattern: string, host: string, key: string): Test {
   if (/^[\da-f.:]+\/\d+$/i.test(pattern)) return subnetTest(pattern, key);
   const parts = pattern.split(HOST_MARK).map((part) => part.split('*').map(escapePattern).join('.*'));
-  const expression = new RegExp(`^${parts.join(escapePattern(host))}$`, 'i');
+  const expression = new RegExp(
+    `^${parts.reduce((left, right) => left + hostBetween(left, right, host) + right)}$`,
+    'i',
+  );
   return ({ id, address }) => expression.test(id) || expression.test(address);
 }
 
-/** The kubelet names each pod's folder NAMESPACE_POD_UID. A TaskManager has its pod's name as its id or host name. */
+/**
+ * A TaskManager has its pod's name as its id, or as the start of its host name. Only a name in the cluster's DNS,
+ * POD.SERVICE.NAMESPACE with or without .svc and the domain, also tells the namespace.
+ */
+function isPod({ id, address }: TaskManager, [namespace, pod]: readonly string[]): boolean {
+  const labels = net.isIP(address) === 0 ? address.toLowerCase().split('.') : [];
+  const isInClusterDns = labels.length === 3 || labels[3] === 'svc';
+  return (id === pod || labels[0] === pod) && (!isInClusterDns || labels[2] === namespace);
+}
+
+/** The kubelet names each pod's folder NAMESPACE_POD_UID. */
 function podTest(podLogDir: string, key: string): Test {
   try {
-    const pods = new Set(fs.readdirSync(podLogDir).map((folder) => folder.split('_')[1]));
-    return ({ id, address }) => pods.has(id) || pods.has(address.split('.')[0]);
+    const pods = fs.readdirSync(podLogDir).map((folder) => folder.split('_'));
+    return (taskManager) => pods.some((pod) => pod.length > 1 && isPod(taskManager, pod));
   } catch (error) {
     const cause = `cannot list ${podLogDir} (${codeOf(error) ?? messageOf(error)})`;
     throw new SettingError(key, cause, "Name the kubelet's folder of pod logs, and mount it if the agent is in a pod");
   }
 }
 
+/** A name without a domain matches the same name with one, unless this host is known to have another domain. */
+function isOwnName(name: string, names: readonly string[]): boolean {
+  if (names.includes(name)) return true;
+  const [first, ...domain] = name.split('.');
+  const namesakes = names.filter((own) => net.isIP(own) === 0 && own.split('.')[0] === first);
+  if (domain.length === 0) return namesakes.length > 0;
+  // A pod's name in the cluster's DNS says nothing of its node.
+  return namesakes.length > 0 && namesakes.every((own) => own === first) && !domain.includes('svc');
+}
+
 function ownNameTest(host: string, url: string): Test {
   const names = [host, os.hostname()].map((name) => name.toLowerCase());
   const addresses = interfaces().map(({ address }) => address);
-  return ({ id, address }) => {
-    if (id === host) return true;
-    // A TaskManager on loopback shares the JobManager's machine, which need not be this one.
-    if (isLoopback(address)) return isLoopback(new URL(url).hostname);
-    if (net.isIP(address) !== 0) return addresses.includes(address) || names.includes(address);
-    const name = address.toLowerCase();
-    return names.some((own) => own === name || name.startsWith(`${own}.`) || own.startsWith(`${name}.`));
-  };
+  const isOwn = (address: string): boolean =>
+    net.isIP(address) === 0
+      ? isOwnName(address.toLowerCase(), names)
+      : addresses.includes(address) || names.includes(address);
+  const jobManager = new URL(url).hostname.replace(/^\[|\]$/g, '');
+  // A TaskManager on loopback shares the JobManager's machine, which need not be this one.
+  return ({ id, address }) =>
+    id === host || (isLoopback(address) ? isLoopback(jobManager) || isOwn(jobManager) : isOwn(address));
 }
 
 /** Throws a SettingError for a subnet or a folder that cannot be used. */

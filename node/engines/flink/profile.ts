@@ -8,7 +8,8 @@ import { sum } from '../../model/numbers.ts';
 import { FlinkClient, type JobDetails, type JobSummary } from './client.ts';
 import { readLayout, type JobLayout } from './layout.ts';
 import { compare, type TaskRates } from './rates.ts';
-import { readTallies, type JobTallies } from './tallies.ts';
+import { readTallies } from './rest-tallies.ts';
+import type { JobTallies } from './tallies.ts';
 
 /** A request for metrics starts a fetch, whose result the next one gets. */
 const FETCH_MS = 1000;

@@ -1,6 +1,6 @@
 // From two sets of tallies to rates. Each task is timed by its own age, since TaskManagers answer at different times.
 import { clamp, sum } from '../../model/numbers.ts';
-import type { JobTallies, Tally, TaskTally } from './tallies.ts';
+import type { JobTallies, SourceTally, Tally, TaskTally } from './tallies.ts';
 
 export interface TaskRates extends Pick<TaskTally, 'vertexId' | 'bytes'> {
   /** Records a second entering the task. */
@@ -14,9 +14,9 @@ export interface TaskRates extends Pick<TaskTally, 'vertexId' | 'bytes'> {
 
 export interface Rates {
   readonly tasks: readonly TaskRates[];
+  readonly stages: readonly TaskRates[];
+  readonly sources: readonly Span<SourceTally>[];
   readonly jobThroughput: number;
-  /** Records waiting outside the whole job, and their growth a second. */
-  readonly pending: { readonly records: number; readonly growth: number } | null;
 }
 
 export type Comparison =
@@ -25,7 +25,7 @@ export type Comparison =
   | { readonly kind: 'early' }
   | { readonly kind: 'reset' };
 
-interface Span<T> {
+export interface Span<T> {
   readonly before: T;
   readonly after: T;
   readonly ms: number;
@@ -46,7 +46,7 @@ function spans<T extends Tally>(earlier: readonly T[], later: readonly T[], wind
   });
 }
 
-const perSecond = ({ records, ms }: Span<Tally>): number => (1000 * records) / ms;
+export const perSecond = ({ records, ms }: Span<Tally>): number => (1000 * records) / ms;
 
 function ratesOf(span: Span<TaskTally>): TaskRates {
   const { before, after, ms, records } = span;
@@ -63,11 +63,6 @@ function ratesOf(span: Span<TaskTally>): TaskRates {
 
 export const idleOf = ({ busy, backPressure }: TaskRates): number => 1 - busy - backPressure;
 
-/** A stage with no earlier tally, or whose TaskManagers have not answered since, has NaN for its shares of time. */
-export function stageRates(earlier: readonly TaskTally[], later: readonly TaskTally[], windowMs: number): TaskRates[] {
-  return spans(earlier, later, windowMs).map(ratesOf);
-}
-
 /** `windowMs` stands in for the tasks that do not tell their age. */
 export function compare(earlier: JobTallies, later: JobTallies, windowMs: number): Comparison {
   const tasks = spans(earlier.tasks, later.tasks, windowMs);
@@ -78,19 +73,12 @@ export function compare(earlier: JobTallies, later: JobTallies, windowMs: number
   // Without an age, counters that stand still may be those of a TaskManager that is late or has hung.
   if (tasks.every(({ after, records }) => Number.isNaN(after.ageMs) && records === 0)) return { kind: 'early' };
 
-  const queues = sources.flatMap(({ before, after, ms }) =>
-    before.pending === null || after.pending === null
-      ? []
-      : { records: after.pending, growth: (1000 * (after.pending - before.pending)) / ms },
-  );
-  const pending = {
-    records: sum(queues.map(({ records }) => records)),
-    growth: sum(queues.map(({ growth }) => growth)),
-  };
   const rates: Rates = {
     tasks: tasks.map(ratesOf),
-    jobThroughput: sum(sources.map(perSecond)),
-    pending: queues.length > 0 ? pending : null,
+    // A stage whose TaskManagers have not answered since has NaN for its shares of time.
+    stages: spans(earlier.stages, later.stages, windowMs).map(ratesOf),
+    sources,
+    jobThroughput: sum(sources.filter(({ after }) => !after.isInSum).map(perSecond)),
   };
   return { kind: 'rates', rates };
 }

@@ -9,7 +9,8 @@ export interface Survey {
   readonly jobs: readonly JobSummary[];
   readonly taskManagers: readonly TaskManager[];
   readonly localIds: readonly string[];
-  readonly fetchIntervalMs: number;
+  /** Null if it cannot be learned. 0 turns fetching off. */
+  readonly fetchIntervalMs: number | null;
 }
 
 const JOBS_EVERY_MS = 2500;
@@ -26,14 +27,13 @@ export function parseFlinkDurationMs(text: string): number | null {
   return /^(m|min.*)$/.test(unit) ? Number(amount) * 60_000 : null;
 }
 
-/** The interval only saves requests, so where it cannot be learned, 0 makes every reading ask. */
-async function readFetchIntervalMs(client: FlinkClient, signal: AbortSignal): Promise<number> {
+export async function readFetchIntervalMs(client: FlinkClient, signal: AbortSignal): Promise<number | null> {
   try {
     const text = (await client.settings(signal)).get('metrics.fetcher.update-interval');
-    return text === undefined ? DEFAULT_FETCH_INTERVAL_MS : (parseFlinkDurationMs(text) ?? 0);
+    return text === undefined ? DEFAULT_FETCH_INTERVAL_MS : parseFlinkDurationMs(text);
   } catch (error) {
     // A proxy may well keep the cluster's settings private.
-    if (error instanceof RequestError && error.status !== undefined) return 0;
+    if (error instanceof RequestError && error.status !== undefined) return null;
     throw error;
   }
 }

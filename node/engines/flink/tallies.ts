@@ -1,23 +1,42 @@
 // The counters of a job's tasks, each with the time at which its TaskManager read them.
 import { sum } from '../../model/numbers.ts';
-import type { FlinkClient } from './client.ts';
-import type { GraphVertex, JobLayout, VertexLayout } from './layout.ts';
 
 const BUSY = 'accumulateBusyTimeMs';
+const IDLE = 'accumulateIdleTimeMs';
 const BACK_PRESSURED = 'accumulateBackPressuredTimeMs';
 /**
  * Flink works out busy time as the task's age less the other two. Their sum is therefore the task's age at the
  * moment of the fetch: a timestamp, which the REST API does not otherwise give.
  */
-const TIMES = [BUSY, BACK_PRESSURED, 'accumulateIdleTimeMs'];
+export const TIMES = [BUSY, BACK_PRESSURED, IDLE];
 const MINUTE_BUSY = 'busyTimeMsPerSecond';
 const INPUT_QUEUE = 'Shuffle.Netty.Input.Buffers.inputQueueSize';
 const OUTPUT_QUEUE = 'Shuffle.Netty.Output.Buffers.outputQueueSize';
-const TASK_METRICS = [...TIMES, MINUTE_BUSY, 'numRecordsIn', 'numBytesIn', INPUT_QUEUE, OUTPUT_QUEUE];
+export const TASK_METRICS = [...TIMES, MINUTE_BUSY, 'numRecordsIn', 'numBytesIn', INPUT_QUEUE, OUTPUT_QUEUE];
+
+export const COUNTERS = ['numRecordsIn', 'numRecordsOut'];
+export const EVENT_TIMES = ['currentEmitEventTimeLag', 'currentFetchEventTimeLag', 'sourceIdleTime'];
+/** Flink's value for a lag that it does not know. */
+const UNDEFINED = -1;
+/** The watermarks before the first record and after the last are the ends of a 64-bit integer. */
+const FURTHEST_WATERMARK_MS = 2 ** 62;
+
+/** Flink names a source operator "Source: NAME", and turns the colon and the space into underscores. */
+const SOURCE_COUNTER = /^(Source__[^.]*)\.numRecordsOut$/;
+const ASSIGNED_WATERMARK = /^(WatermarkAssigner|Timestamps)[^.]*\.currentOutputWatermark$/;
+
+/** What one source operator's metrics are called. */
+export interface SourceNames {
+  readonly prefix: string;
+  /** A connector need not have any, and a DynamicKafkaSource has one for each cluster. */
+  readonly pending: readonly string[];
+  /** Its own, and that of an assigner chained to it. */
+  readonly watermarks: readonly string[];
+}
 
 /** Figures that Flink lacks are NaN. */
 export interface Tally {
-  /** NaN for a source of the kind that Flink 2 removed, which has no busy time. */
+  /** NaN for a `SourceFunction`, such as SQL's datagen, which has no busy time. */
   readonly ageMs: number;
   readonly records: number;
 }
@@ -39,30 +58,54 @@ export interface TaskTally extends Tally {
   readonly minuteBusy: number;
 }
 
-/** All subtasks of a vertex that holds a source. */
+/** One subtask of a source operator, or the sum of many. */
 export interface SourceTally extends Tally {
-  readonly pending: number | null;
+  readonly idleMs: number;
+  readonly backPressuredMs: number;
+  readonly pending: number;
+  /** From the last record's own time until it was emitted, and until it was fetched. */
+  readonly emitLagMs: number;
+  readonly fetchLagMs: number;
+  /** How long the reader has had nothing to emit. */
+  readonly emptyForMs: number;
+  readonly watermarkMs: number;
+  /** Its records are also in a tally of all its siblings. */
+  readonly isInSum?: true;
 }
 
 /** The lists keep their order for as long as the layout stands. */
 export interface JobTallies {
+  /** This host's. */
   readonly tasks: readonly TaskTally[];
   readonly sources: readonly SourceTally[];
+  /** Each vertex as one task. A job without edges needs none. */
+  readonly stages: readonly TaskTally[];
 }
 
-type Lookup = (name: string) => number;
+/** A metric's value by its name in the REST API; NaN if it is absent. */
+export type Lookup = (name: string) => number;
 
-const sourceCounters = ({ sources }: VertexLayout): string[] =>
-  sources.flatMap((source) => [`${source}.numRecordsIn`, `${source}.numRecordsOut`]);
+/** The source operators among the metrics of a vertex. */
+export function sourcesAmong(names: readonly string[]): SourceNames[] {
+  const sorted = names.toSorted();
+  const prefixes = sorted.flatMap((name) => SOURCE_COUNTER.exec(name)?.[1] ?? []);
+  const assigned = prefixes.length === 1 ? sorted.filter((name) => ASSIGNED_WATERMARK.test(name)) : [];
+  return prefixes.map((prefix) => ({
+    prefix,
+    pending: sorted.filter((name) => name.startsWith(`${prefix}.`) && name.endsWith('.pendingRecords')),
+    watermarks: [`${prefix}.currentOutputWatermark`, ...assigned],
+  }));
+}
 
 /** A source's records in are in the unit of `pendingRecords`, but not every connector counts them. */
-function recordsOf({ sources }: VertexLayout, get: Lookup): number {
-  if (sources.length === 0) return get('numRecordsIn');
-  return sum(sources.map((source) => get(`${source}.numRecordsIn`) || get(`${source}.numRecordsOut`)));
-}
+const emittedBy = ({ prefix }: SourceNames, get: Lookup): number =>
+  get(`${prefix}.numRecordsIn`) || get(`${prefix}.numRecordsOut`);
+
+export const recordsOf = (sources: readonly SourceNames[], get: Lookup): number =>
+  sources.length === 0 ? get('numRecordsIn') : sum(sources.map((source) => emittedBy(source, get)));
 
 /** Times and records are for one of the `subtasks`, and bytes for all. */
-function taskTally(vertexId: string, get: Lookup, records: number, subtasks = 1): TaskTally {
+export function taskTally(vertexId: string, get: Lookup, records: number, subtasks = 1): TaskTally {
   // The gauges are read without a lock, and may dip below zero.
   const queued = (name: string): number => Math.max(0, get(name) || 0);
   return {
@@ -76,65 +119,22 @@ function taskTally(vertexId: string, get: Lookup, records: number, subtasks = 1)
   };
 }
 
-export async function readTasks(
-  client: FlinkClient,
-  jobId: string,
-  vertex: VertexLayout,
-  signal: AbortSignal,
-): Promise<TaskTally[]> {
-  const names = [...TASK_METRICS, ...sourceCounters(vertex)];
-  const wanted = vertex.local.flatMap(({ index }) => names.map((name) => `${index}.${name}`));
-  const metrics = await client.subtaskMetrics(jobId, vertex.id, wanted, signal);
-  return vertex.local.map(({ index }) => {
-    const get: Lookup = (name) => metrics.get(`${index}.${name}`) ?? NaN;
-    return taskTally(vertex.id, get, recordsOf(vertex, get));
-  });
-}
-
-/** Each vertex as one task, wherever its subtasks run. */
-export function readStages(
-  client: FlinkClient,
-  jobId: string,
-  graph: readonly GraphVertex[],
-  signal: AbortSignal,
-): Promise<TaskTally[]> {
-  const stages = graph.map(async ({ id, parallelism }) => {
-    const metrics = await client.summedMetrics(jobId, id, TASK_METRICS, signal);
-    const get: Lookup = (name) => metrics.get(name) ?? NaN;
-    return taskTally(id, get, get('numRecordsIn'), parallelism);
-  });
-  return Promise.all(stages);
-}
-
-async function readSource(
-  client: FlinkClient,
-  jobId: string,
-  vertex: VertexLayout,
-  signal: AbortSignal,
-): Promise<SourceTally> {
-  const names = [...TIMES, ...sourceCounters(vertex), ...vertex.pending];
-  const metrics = await client.summedMetrics(jobId, vertex.id, names, signal);
-  const get: Lookup = (name) => metrics.get(name) ?? NaN;
-  const pending = vertex.pending.map(get);
+/** Times are for one of the `subtasks`, and records for all. */
+export function sourceTally(source: SourceNames, get: Lookup, subtasks = 1): SourceTally {
+  const [emitLagMs = NaN, fetchLagMs = NaN, emptyForMs = NaN] = EVENT_TIMES.map((name) =>
+    get(`${source.prefix}.${name}`),
+  ).map((ms) => (ms === UNDEFINED ? NaN : ms));
+  const pending = source.pending.map(get).filter((records) => records >= 0);
+  const watermarksMs = source.watermarks.map(get).filter((ms) => Math.abs(ms) < FURTHEST_WATERMARK_MS);
   return {
-    ageMs: sum(TIMES.map(get)) / vertex.running,
-    records: recordsOf(vertex, get),
-    pending: pending.length > 0 && pending.every((records) => records >= 0) ? sum(pending) : null,
+    ageMs: sum(TIMES.map(get)) / subtasks,
+    records: emittedBy(source, get),
+    idleMs: Number.isNaN(get(BUSY)) ? NaN : get(IDLE) / subtasks,
+    backPressuredMs: get(BACK_PRESSURED) / subtasks,
+    pending: pending.length > 0 ? sum(pending) : NaN,
+    emitLagMs,
+    fetchLagMs,
+    emptyForMs,
+    watermarkMs: watermarksMs.at(-1) ?? NaN,
   };
-}
-
-/** `known` holds the tasks of vertices that have just been read, by the vertex's id. */
-export async function readTallies(
-  client: FlinkClient,
-  jobId: string,
-  { vertices }: JobLayout,
-  known: ReadonlyMap<string, readonly TaskTally[]>,
-  signal: AbortSignal,
-): Promise<JobTallies> {
-  const holdingSources = vertices.filter(({ sources }) => sources.length > 0);
-  const [tasks, sources] = await Promise.all([
-    Promise.all(vertices.map(async (vertex) => known.get(vertex.id) ?? readTasks(client, jobId, vertex, signal))),
-    Promise.all(holdingSources.map((vertex) => readSource(client, jobId, vertex, signal))),
-  ]);
-  return { tasks: tasks.flat(), sources };
 }
