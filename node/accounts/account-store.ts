@@ -5,9 +5,10 @@ import { mergeAccounts, type Account } from '../control/verify/account.ts';
 import { tallySchema } from '../control/verify/estimate.ts';
 import { messageOf } from '../model/errors.ts';
 import { WATTS_ORIGINS } from '../model/readings.ts';
-import { amountSchema as amount, nameSchema } from '../model/sample.ts';
+import { amountSchema as amount } from '../model/sample.ts';
 import type { Log } from '../runtime/log.ts';
 import { RecordLog } from '../runtime/record-log.ts';
+import { packedJobsSchema, packJobs, unpackJobs } from './packed-jobs.ts';
 
 export const DAY_MS = 86_400_000;
 const MOST_BYTES = { minutes: 8 << 20, days: 16 << 20 };
@@ -19,34 +20,36 @@ export interface Stretch {
   readonly account: Account;
 }
 
-export const jobsSchema = z.array(z.tuple([nameSchema, z.tuple([amount, amount, amount, amount, amount, amount])]));
 const binsSchema = z.array(z.tuple([z.int(), tallySchema])).transform((bins) => new Map(bins));
 
 /** A stored format: add to it, and change nothing. */
 const stretchSchema: z.ZodType<Stretch> = z.object({
   fromMs: z.int(),
   toMs: z.int(),
-  account: z.object({
-    total: tallySchema,
-    meteredSeconds: amount,
-    origin: z.enum(WATTS_ORIGINS).nullable(),
-    cappedWindows: amount,
-    liftedWindows: amount,
-    boundedSeconds: amount,
-    capped: tallySchema,
-    compared: binsSchema,
-    lifted: binsSchema,
-    uncapped: binsSchema,
-    limited: binsSchema,
-    jobs: jobsSchema.transform((jobs) => new Map(jobs)),
-  }),
+  account: z
+    .object({
+      total: tallySchema,
+      meteredSeconds: amount,
+      origin: z.enum(WATTS_ORIGINS).nullable(),
+      cappedWindows: amount,
+      liftedWindows: amount,
+      boundedSeconds: amount,
+      capped: tallySchema,
+      compared: binsSchema,
+      lifted: binsSchema,
+      uncapped: binsSchema,
+      limited: binsSchema,
+      ...packedJobsSchema.shape,
+    })
+    .transform(({ jobs, jobsUnknown, ...rest }) => ({ ...rest, jobs: unpackJobs({ jobs, jobsUnknown }) })),
 });
 
 /** With lists for maps, and no more digits than mean anything. */
 function stored(stretch: Stretch): Stretch {
   const plain = (_: string, value: unknown): unknown =>
     value instanceof Map ? [...value] : typeof value === 'number' && value % 1 ? Number(value.toPrecision(8)) : value;
-  return JSON.parse(JSON.stringify(stretch, plain)) as Stretch;
+  const account = { ...stretch.account, ...packJobs(stretch.account.jobs) };
+  return JSON.parse(JSON.stringify({ ...stretch, account }, plain)) as Stretch;
 }
 
 export function joinStretches(first: Stretch | null | undefined, second: Stretch): Stretch {

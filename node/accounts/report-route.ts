@@ -4,7 +4,8 @@ import { answerBytes, type Gathered } from '../agent/calls.ts';
 import type { Parts } from '../agent/parts.ts';
 import { mergeAccounts, weakestOrigin } from '../control/verify/account.ts';
 import { summarise, summarySchema } from '../control/verify/estimate.ts';
-import { findingOf, objectivesOf } from '../control/verify/finding.ts';
+import { findingOf } from '../control/verify/finding.ts';
+import { objectivesOf } from '../control/verify/objectives.ts';
 import { paceOf, type Pace } from '../control/verify/windows.ts';
 import { hostParameter } from '../http/member-named.ts';
 import { timeParameter } from '../http/query.ts';
@@ -12,8 +13,9 @@ import type { ReportAnswer } from '../http/report-answer.ts';
 import { HttpError, type Route } from '../http/route.ts';
 import { clamp } from '../model/numbers.ts';
 import { WATTS_ORIGINS } from '../model/readings.ts';
-import { DAY_MS, jobsSchema } from './account-store.ts';
+import { DAY_MS } from './account-store.ts';
 import { RECENT_DAYS, type Accounts } from './accounts.ts';
+import { packedJobsSchema, packJobs, unpackJobs } from './packed-jobs.ts';
 
 const MOST_PERIODS = 32;
 /** A summary takes at most this on the wire. Half of an answer is left for the jobs. */
@@ -25,7 +27,7 @@ type Request = z.infer<typeof requestSchema>;
 const hostSchema = z.object({
   origin: z.enum(WATTS_ORIGINS).nullable(),
   summary: summarySchema,
-  jobs: jobsSchema,
+  ...packedJobsSchema.shape,
   periods: z.array(z.object({ period: z.int(), fromMs: z.int(), toMs: z.int(), summary: summarySchema })),
 });
 type HostReport = z.infer<typeof hostSchema>;
@@ -36,7 +38,7 @@ async function hostReport(accounts: Accounts, { sinceMs, untilMs, periodDays }: 
   return {
     origin: whole.origin,
     summary: summarise(whole),
-    jobs: [...whole.jobs],
+    ...packJobs(whole.jobs),
     periods: stretches.map(([period, { fromMs, toMs, account }]) => ({
       period,
       fromMs,
@@ -73,7 +75,7 @@ function join(
     verification: pace,
     wattsOrigin: weakestOrigin(reports.map(({ origin }) => origin)),
     ...finding(reports),
-    jobs: objectivesOf(reports.map(({ summary, jobs }) => [summary.total[0], jobs])),
+    jobs: objectivesOf(reports.map((report) => [report.summary.total[0], unpackJobs(report)])),
     hosts: [...answers]
       .sort(([a], [b]) => a.localeCompare(b, 'en', { numeric: true }))
       .map(([name, report]) => ({ name, wattsOrigin: report.origin, ...finding([report]) })),

@@ -3,7 +3,7 @@ import type { Gathered } from '../agent/calls.ts';
 import type { Parts } from '../agent/parts.ts';
 import { weakestOrigin } from '../control/verify/account.ts';
 import { findingOf, JOULES_PER_KWH } from '../control/verify/finding.ts';
-import { glanceAt, glanceSchema } from '../control/verify/glance.ts';
+import { glanceAt, glanceSchema, longestUnknown } from '../control/verify/glance.ts';
 import { paceOf, type Pace } from '../control/verify/windows.ts';
 import { total } from '../http/figures.ts';
 import type { SavingsAnswer } from '../http/report-answer.ts';
@@ -50,6 +50,7 @@ function join({ answers, missing }: Gathered<z.infer<typeof hostSchema>>, pace: 
     comparedShare,
     lacking,
     unverifiedSavedKwh: unverified.length > 0 ? sum(unverified) / JOULES_PER_KWH : null,
+    unknownJobs: longestUnknown(glances.flatMap(({ unknownJobs = [] }) => unknownJobs)),
     hosts,
     missing,
   };

@@ -1,11 +1,12 @@
 // The three cards at the top: the watts now, the energy saved, and the jobs.
 import type { JSX } from 'preact';
-import type { JobAnswer, StatusAnswer } from '../http/answers.ts';
+import type { StatusAnswer } from '../http/answers.ts';
 import type { SavingsAnswer } from '../http/report-answer.ts';
 import { formatRange, formatScope, formatSpan } from '../model/amounts.ts';
-import { count, energy, moment, seconds, watts } from './format.ts';
+import { count, energy, moment, watts } from './format.ts';
+import { Jobs } from './objectives.tsx';
 import { usePolled } from './polled.ts';
-import { scopeOf, type Scope } from './scope.ts';
+import type { Scope } from './scope.ts';
 import { Badge, Bar, Card } from './widgets.tsx';
 
 interface SavingsProps {
@@ -105,56 +106,13 @@ function Energy({ status, savings }: SavingsProps): JSX.Element {
   );
 }
 
-function Job({ job, show }: { job: JobAnswer; show: (scope: Scope) => void }): JSX.Element {
-  const { name, meetsObjective: meets, delaySeconds, maxDelaySeconds, intent } = job;
-  const figures = [
-    delaySeconds !== null && `delay ${seconds(delaySeconds)} of ${intent.maxDelaySeconds ?? maxDelaySeconds} s`,
-    intent.maxLatencySeconds !== null && `latency ${seconds(job.latencySeconds)} of ${intent.maxLatencySeconds} s`,
-    intent.minJuice !== null && `juice ${job.juice?.toFixed(2) ?? '–'} of ${intent.minJuice}`,
-  ].filter(Boolean);
-  return (
-    <li>
-      <button type="button" class="link" onClick={() => show(scopeOf('job', name))}>
-        {name}
-      </button>
-      <span class="note">{figures.join(', ')}</span>
-      <Badge tone={meets === null ? 'plain' : meets ? 'good' : 'bad'}>
-        {meets === null ? 'unknown' : meets ? 'met' : 'missed'}
-      </Badge>
-    </li>
-  );
-}
-
-function Jobs({ status: { jobs }, show }: { status: StatusAnswer; show: (scope: Scope) => void }): JSX.Element {
-  const rank = ({ meetsObjective }: JobAnswer): number => [false, null, true].indexOf(meetsObjective);
-  const met = jobs.filter(({ meetsObjective }) => meetsObjective).length;
-  return (
-    <Card id="jobs" title="Objectives">
-      <p class="big">
-        <b class={jobs.some(({ meetsObjective }) => meetsObjective === false) ? 'missed' : undefined}>
-          {jobs.length === 0 ? '–' : `${met} of ${jobs.length}`}
-        </b>{' '}
-        {jobs.length > 0 && <span>{jobs.length === 1 ? 'job' : 'jobs'} within objective</span>}
-      </p>
-      {jobs.length === 0 && <p class="note">No job is configured, so the agents only measure.</p>}
-      <ul class="jobs">
-        {jobs
-          .toSorted((a, b) => rank(a) - rank(b))
-          .map((job) => (
-            <Job key={job.name} job={job} show={show} />
-          ))}
-      </ul>
-    </Card>
-  );
-}
-
 export function Answer({ status, show }: { status: StatusAnswer; show: (scope: Scope) => void }): JSX.Element {
   const savings = usePolled<SavingsAnswer>('v1/savings', 1500).answer;
   return (
     <div class="row thirds">
       <Power status={status} savings={savings} />
       <Energy status={status} savings={savings} />
-      <Jobs status={status} show={show} />
+      <Jobs status={status} savings={savings} show={show} />
     </div>
   );
 }

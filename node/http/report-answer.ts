@@ -50,11 +50,16 @@ export interface FindingAnswer {
 /** Shares of the time from 0 to 1, each on the job's worst host. Null where there was no such time to judge. */
 export interface ObjectiveAnswer {
   readonly name: string;
-  /** The share of the host's time in which the job's metrics were known. The others are shares of that. */
+  /** The share of the host's time in which the job's metrics showed whether it met its objective. */
   readonly judgedShare: number;
+  /** Of that time and `unknownSeconds` together, so unknown time under a cap counts as not met. */
   readonly withinShare: number | null;
   readonly cappedWithinShare: number | null;
   readonly liftedWithinShare: number | null;
+  /** Time under a cap in which nothing showed whether it met its objective. Null if all its accounts are of 0.2.0. */
+  readonly unknownSeconds: number | null;
+  /** The same, as a share of the time that `withinShare` is of. */
+  readonly unknownShare: number | null;
 }
 
 export interface ReportAnswer extends FindingAnswer {
@@ -108,6 +113,8 @@ export interface SavingsAnswer {
   readonly lacking: FindingAnswer['lacking'];
   /** An estimate from the times when hosts happened to run uncapped, over the loads that those covered. */
   readonly unverifiedSavedKwh: number | null;
+  /** The eight jobs whose state was longest unknown under a cap, each on its worst host. */
+  readonly unknownJobs: readonly { readonly name: string; readonly unknownSeconds: number }[];
   readonly hosts: readonly {
     readonly name: string;
     readonly watts: number;

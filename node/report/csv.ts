@@ -1,6 +1,7 @@
 // One table for a spreadsheet. `scope` says what a row is about; an empty cell is unknown, or does not apply.
 import { stringify } from 'csv-stringify/sync';
 import type { EstimateAnswer, FindingAnswer } from '../http/report-answer.ts';
+import { unknownNote } from './job-wording.ts';
 import { worthOf, type Report } from './wording.ts';
 
 type Row = Record<string, string | number | null | undefined>;
@@ -43,6 +44,8 @@ function findingRow(
     capped_within_objective: null,
     lifted_within_objective: null,
     note: finding.lacking?.reason,
+    unknown_under_cap_seconds: null,
+    unknown_under_cap_share: null,
   };
 }
 
@@ -54,15 +57,18 @@ export function reportCsv(report: Report): string {
     ...report.hosts.map((host) => findingRow(report, 'host', host, host.name)),
     ...report.missing.map(({ host, reason }) => ({ scope: 'missing', name: host, since, until, note: reason })),
     ...report.periods.map((period) => findingRow(report, 'period', period)),
-    ...report.jobs.map(({ name, judgedShare, withinShare, cappedWithinShare, liftedWithinShare }) => ({
+    ...report.jobs.map((job) => ({
       scope: 'job',
-      name,
+      name: job.name,
       since,
       until,
-      time_with_metrics: judgedShare,
-      within_objective: withinShare,
-      capped_within_objective: cappedWithinShare,
-      lifted_within_objective: liftedWithinShare,
+      time_with_metrics: job.judgedShare,
+      within_objective: job.withinShare,
+      capped_within_objective: job.cappedWithinShare,
+      lifted_within_objective: job.liftedWithinShare,
+      note: unknownNote(job),
+      unknown_under_cap_seconds: job.unknownSeconds,
+      unknown_under_cap_share: job.unknownShare,
     })),
   ];
   return stringify(rows, {

@@ -1,11 +1,11 @@
 import type { Column } from '../cli/table.ts';
 import { formatAmount } from '../model/amounts.ts';
+import { JOB_COLUMNS } from './job-wording.ts';
 import { escapeHtml, renderPage } from './page.ts';
 import {
   figuresOf,
   headlineOf,
   HOST_COLUMNS,
-  JOB_COLUMNS,
   lackOf,
   notesOf,
   PERIOD_COLUMNS,

@@ -1,11 +1,11 @@
 import { formatTable, printable, type Column } from '../cli/table.ts';
 import type { TrialAnswer } from '../http/report-answer.ts';
 import { formatAmount, formatRange, formatSpan } from '../model/amounts.ts';
+import { JOB_COLUMNS, unknownNotes } from './job-wording.ts';
 import {
   figuresOf,
   headlineOf,
   HOST_COLUMNS,
-  JOB_COLUMNS,
   lackOf,
   notesOf,
   originNote,
@@ -58,7 +58,8 @@ export function trialText(trial: TrialAnswer): string {
     printable(`The trial on ${host} ${course}.`),
     state === 'running' && !trial.saving ? '' : trialFinding(trial),
     table(JOB_COLUMNS, trial.jobs),
-    worstDelaySeconds === null ? '' : `The longest backlog was ${worstDelaySeconds.toFixed(2)} s of input.`,
+    unknownNotes(trial.jobs).map(printable).join('\n'),
+    worstDelaySeconds === null ? '' : `The longest delay that showed was ${worstDelaySeconds.toFixed(2)} s.`,
     `${originNote(trial.wattsOrigin)} It holds for the load during the trial.`,
   ]);
 }

@@ -1,7 +1,8 @@
 // What the report says, whether as text or as a page.
 import type { Column } from '../cli/table.ts';
 import type { Factors } from '../config/report.ts';
-import type { EstimateAnswer, FindingAnswer, ObjectiveAnswer, ReportAnswer } from '../http/report-answer.ts';
+import type { EstimateAnswer, FindingAnswer, ReportAnswer } from '../http/report-answer.ts';
+import { unknownNotes } from './job-wording.ts';
 import { formatMoment } from './period.ts';
 import { formatAmount, formatRange, formatScope, formatSpan, WHOLE_SHARE } from '../model/amounts.ts';
 
@@ -25,10 +26,6 @@ export function worthOf({ saving }: FindingAnswer, factors: Factors): Pick<Repor
     savedCo2Kg: times(saving?.savedKwh, co2GramsPerKwh && co2GramsPerKwh / 1000),
   };
 }
-
-/** Rounded down, so that only a perfect record reads 100%. */
-const formatShare = (share: number | null): string =>
-  share === null ? '-' : `${(Math.floor(share * 10_000 + 1e-6) / 100).toFixed(2)}%`;
 
 export function periodOf({ since, until, host, hosts }: Report): string {
   const who = host ?? `${hosts.length} host${hosts.length === 1 ? '' : 's'}`;
@@ -98,14 +95,6 @@ export const PERIOD_COLUMNS = findingColumns<Report['periods'][number]>('FROM (U
 );
 export const HOST_COLUMNS = findingColumns<Report['hosts'][number]>('HOST', ({ name }) => name);
 
-export const JOB_COLUMNS: Column<ObjectiveAnswer>[] = [
-  { title: 'JOB', cell: (job) => job.name },
-  { title: 'WITHIN OBJECTIVE', figure: true, cell: (job) => formatShare(job.withinShare) },
-  { title: 'WHILE CAPPED', figure: true, cell: (job) => formatShare(job.cappedWithinShare) },
-  { title: 'WHILE LIFTED', figure: true, cell: (job) => formatShare(job.liftedWithinShare) },
-  { title: 'TIME WITH METRICS', figure: true, cell: (job) => `${Math.round(job.judgedShare * 100)}%` },
-];
-
 export function originNote(origin: Report['wattsOrigin']): string {
   const scope = 'This is the power of the CPU packages, not power at the wall';
   if (origin === 'modelled') return `${scope}. The watts are modelled, not measured.`;
@@ -114,7 +103,7 @@ export function originNote(origin: Report['wattsOrigin']): string {
     : `${scope}.`;
 }
 
-export function notesOf({ saving, windows, comparedShare, wattsOrigin, missing, factors }: Report): string[] {
+export function notesOf({ saving, windows, comparedShare, wattsOrigin, missing, factors, jobs }: Report): string[] {
   const { pricePerKwh, currency = '', co2GramsPerKwh } = factors;
   const priced = [
     pricePerKwh === undefined
@@ -130,6 +119,7 @@ export function notesOf({ saving, windows, comparedShare, wattsOrigin, missing, 
   ];
   return [
     ...missing.map(({ host, reason }) => `${host} is left out: ${reason}.`),
+    ...unknownNotes(jobs),
     originNote(wattsOrigin),
     ...(saving ? method : []),
     ...(saving?.baseline === 'allowance'

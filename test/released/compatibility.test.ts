@@ -48,6 +48,8 @@ describe.each(fs.readdirSync(FIXTURES))('release %s', (release) => {
       if (route.startsWith('/v1/events')) expect(now.events).toEqual(expect.arrayContaining(answer.events));
       if (route.startsWith('/v1/report')) {
         expect(now).toMatchObject({ records: answer.records, windows: answer.windows });
+        const shares = ({ name, withinShare, cappedWithinShare }) => [name, withinShare, cappedWithinShare];
+        expect(now.jobs.map(shares)).toEqual(answer.jobs.map(shares));
         expect(now.usedKwh / answer.usedKwh).toBeCloseTo(1, 3);
       }
     }

@@ -1,7 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { coverageOf } from '../../bench/coverage/cases.ts';
 import { summarise } from '../../node/control/verify/estimate.ts';
-import { findingOf, objectivesOf } from '../../node/control/verify/finding.ts';
+import { findingOf } from '../../node/control/verify/finding.ts';
+import { objectivesOf } from '../../node/control/verify/objectives.ts';
 import { glanceAt } from '../../node/control/verify/glance.ts';
 import { Trial } from '../../node/control/verify/trial.ts';
 import { jobSample, sample } from '../control/support.ts';
@@ -52,7 +53,15 @@ describe('the estimate', () => {
       ...blind,
     ]);
     expect(objectivesOf([[total[0], jobs]])).toEqual([
-      { name: 'clicks', judgedShare: 0.8, withinShare: 38 / 40, cappedWithinShare: 28 / 30, liftedWithinShare: 1 },
+      {
+        name: 'clicks',
+        judgedShare: 0.8,
+        withinShare: 38 / 40,
+        cappedWithinShare: 28 / 30,
+        liftedWithinShare: 1,
+        unknownSeconds: 0,
+        unknownShare: 0,
+      },
     ]);
   });
 

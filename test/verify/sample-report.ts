@@ -1,5 +1,6 @@
 import { summarise } from '../../node/control/verify/estimate.ts';
-import { findingOf, objectivesOf } from '../../node/control/verify/finding.ts';
+import { findingOf } from '../../node/control/verify/finding.ts';
+import { objectivesOf } from '../../node/control/verify/objectives.ts';
 import { worthOf } from '../../node/report/wording.ts';
 import { accountOf, windows } from './support.ts';
 

@@ -11,7 +11,10 @@ const LEAST_LOAD = 0.01;
 const MOST_JOBS = 256;
 
 export type Tally = [seconds: number, joules: number, records: number];
-/** Seconds in which a job could be judged, and those of them in which it met its objective. */
+/**
+ * Seconds in which a job could be judged, and those of them in which it met its objective. The last two are seconds
+ * under a cap in which it could not be judged; accounts of release 0.2.0 lack them.
+ */
 export type Punctuality = [
   judged: number,
   within: number,
@@ -19,6 +22,8 @@ export type Punctuality = [
   cappedWithin: number,
   liftedJudged: number,
   liftedWithin: number,
+  cappedUnknown?: number,
+  liftedUnknown?: number,
 ];
 
 export interface Account {
@@ -68,11 +73,11 @@ export function binOf(tally: Tally): number {
   return Math.max(0, Math.ceil(Math.log(loadOf(tally) / LEAST_LOAD) / Math.log(BIN_RATIO)));
 }
 
-export function addTo<Sums extends number[]>(sums: Sums, more: Readonly<Sums>): void {
-  more.forEach((value, index) => (sums[index] = (sums[index] ?? 0) + value));
+export function addTo<Sums extends (number | undefined)[]>(sums: Sums, more: Readonly<Sums>): void {
+  more.forEach((value, index) => (sums[index] = (sums[index] ?? 0) + (value ?? 0)));
 }
 
-export function addUnder<Key, Sums extends number[]>(map: Map<Key, Sums>, key: Key, more: Sums): void {
+export function addUnder<Key, Sums extends (number | undefined)[]>(map: Map<Key, Sums>, key: Key, more: Sums): void {
   const sums = map.get(key);
   if (sums) addTo(sums, more);
   else map.set(key, more.slice() as Sums);
@@ -80,6 +85,11 @@ export function addUnder<Key, Sums extends number[]>(map: Map<Key, Sums>, key: K
 
 export function addJob({ jobs }: Account, name: string, more: Punctuality): void {
   if (jobs.size < MOST_JOBS || jobs.has(name)) addUnder(jobs, name, more);
+}
+
+/** Null if the accounts did not keep it. */
+export function unknownSecondsOf([, , , , , , capped, lifted = 0]: Punctuality): number | null {
+  return capped === undefined ? null : capped + lifted;
 }
 
 /** A sum of watts is only as trustworthy as its weakest part. */

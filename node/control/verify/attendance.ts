@@ -1,6 +1,6 @@
 import type { WattsOrigin } from '../../model/readings.ts';
 import type { Readings } from '../host-controller.ts';
-import { jobSampleOf } from '../load.ts';
+import { jobSampleOf, type JobInput } from '../load.ts';
 import type { Entry } from './bookkeeper.ts';
 import type { Window } from './windows.ts';
 
@@ -18,6 +18,7 @@ export class Attendance {
   #cappedAtMs = -Infinity;
   #limitedAtMs = -Infinity;
   #entered = { id: NaN, atMs: 0 };
+  #lastSeen: readonly JobInput[] = [];
 
   /** Called once an interval, before the controller acts on `readings`. */
   note(nowMs: number, { power, sources }: Readings, { window, bounded, wattsOrigin }: Conditions): Entry {
@@ -28,6 +29,7 @@ export class Attendance {
     if (window && window.id !== this.#entered.id) this.#entered = { id: window.id, atMs: fromMs };
 
     const jobs = sources.kind === 'good' ? sources.jobs : [];
+    if (sources.kind === 'good') this.#lastSeen = jobs;
     const oldestMs = Math.min(fromMs, ...jobs.map(({ reading }) => reading.fromMs));
     const freeMs = oldestMs - Math.max(this.#entered.atMs, this.#cappedAtMs);
     return {
@@ -35,6 +37,7 @@ export class Attendance {
       watts: power.watts,
       wattsOrigin,
       jobs: jobs.map(jobSampleOf),
+      unseenJobs: sources.kind === 'good' ? undefined : this.#lastSeen.map(({ reading }) => reading.job),
       uncapped: oldestMs > this.#limitedAtMs,
       window: window && { ...window, settled: freeMs >= window.settleMs, bounded },
     };

@@ -1,6 +1,5 @@
 import { sum } from '../../model/numbers.ts';
 import type { Sample } from '../../model/sample.ts';
-import { meetsObjective } from '../objective.ts';
 import {
   addJob,
   addTo,
@@ -12,6 +11,7 @@ import {
   type Account,
   type Tally,
 } from './account.ts';
+import { verdictOf } from './verdict.ts';
 import type { Window } from './windows.ts';
 
 /** The window in which an interval lay. */
@@ -25,6 +25,8 @@ interface WindowMark extends Window {
 /** One interval of one host. */
 export interface Entry extends Pick<Sample, 'watts' | 'wattsOrigin' | 'jobs'> {
   readonly seconds: number;
+  /** While the sources are unknown, the jobs that were last seen here. */
+  readonly unseenJobs?: readonly string[];
   /** No cap was set during it, nor when its jobs' figures were made. */
   readonly uncapped: boolean;
   /** Null for time that is no part of the comparison. */
@@ -92,15 +94,17 @@ export class Bookkeeper {
     return account;
   }
 
-  #judge({ seconds, jobs, window }: Entry): void {
+  #judge({ seconds, jobs, unseenJobs = [], uncapped, window }: Entry): void {
     // A backlog that a cap left is not held against the lifted window that drains it.
-    const capped = window && !(window.lift !== null && window.settled) ? seconds : 0;
-    const lifted = window ? seconds - capped : 0;
-    for (const job of jobs) {
-      const meets = meetsObjective(job);
-      if (meets === null) continue;
+    const lifted = window && window.lift !== null && window.settled ? seconds : 0;
+    const capped = window || !uncapped ? seconds - lifted : 0;
+    const add = (name: string, meets: boolean | null): void => {
       const within = meets ? 1 : 0;
-      addJob(this.account, job.name, [seconds, seconds * within, capped, capped * within, lifted, lifted * within]);
-    }
+      if (meets !== null)
+        addJob(this.account, name, [seconds, seconds * within, capped, capped * within, lifted, lifted * within, 0, 0]);
+      else if (!uncapped) addJob(this.account, name, [0, 0, 0, 0, 0, 0, capped, lifted]);
+    };
+    for (const job of jobs) add(job.name, verdictOf(job));
+    for (const name of unseenJobs) add(name, null);
   }
 }

@@ -1,7 +1,7 @@
 // Joins the hosts' summaries into one finding.
-import type { EstimateAnswer, FindingAnswer, ObjectiveAnswer, SavingAnswer } from '../../http/report-answer.ts';
+import type { EstimateAnswer, FindingAnswer, SavingAnswer } from '../../http/report-answer.ts';
 import { clamp, sum } from '../../model/numbers.ts';
-import { GROUPS, type Punctuality } from './account.ts';
+import { GROUPS } from './account.ts';
 import { LEAST_LIFTS, type Comparison, type Summary } from './estimate.ts';
 import type { Pace } from './windows.ts';
 
@@ -100,26 +100,4 @@ export function findingOf(summaries: readonly Summary[], pace: Pace): FindingAns
       lifted: Math.max(0, ...summaries.map((each) => each.liftedWindows)),
     },
   };
-}
-
-/** Each host gives all the seconds of its account, and its `Account.jobs`. */
-export function objectivesOf(
-  hosts: readonly (readonly [seconds: number, jobs: Iterable<readonly [string, Punctuality]>])[],
-): ObjectiveAnswer[] {
-  const worst = new Map<string, ObjectiveAnswer>();
-  const lower = (before: number | null | undefined, within: number, judged: number): number | null =>
-    judged > 0 ? Math.min(before ?? 1, within / judged) : (before ?? null);
-  for (const [seconds, jobs] of hosts) {
-    for (const [name, [judged, within, cappedJudged, cappedWithin, liftedJudged, liftedWithin]] of jobs) {
-      const before = worst.get(name);
-      worst.set(name, {
-        name,
-        judgedShare: lower(before?.judgedShare, judged, seconds) ?? 0,
-        withinShare: lower(before?.withinShare, within, judged),
-        cappedWithinShare: lower(before?.cappedWithinShare, cappedWithin, cappedJudged),
-        liftedWithinShare: lower(before?.liftedWithinShare, liftedWithin, liftedJudged),
-      });
-    }
-  }
-  return [...worst.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
 }

@@ -2,9 +2,12 @@
 import * as z from 'zod';
 import { sum } from '../../model/numbers.ts';
 import { WATTS_ORIGINS } from '../../model/readings.ts';
-import { amountSchema, type Sample } from '../../model/sample.ts';
-import { loadOf, type Account } from './account.ts';
+import { amountSchema, nameSchema, type Sample } from '../../model/sample.ts';
+import { loadOf, unknownSecondsOf, type Account } from './account.ts';
 import { baselineOf, reaches, savedJoulesUnder, summarise, summarySchema, unverifiedBaselineOf } from './estimate.ts';
+
+/** Every host's glance must fit into a small share of one link's queue. */
+const MOST_UNKNOWN_JOBS = 8;
 
 export const glanceSchema = z.object({
   watts: amountSchema.nullable(),
@@ -15,6 +18,8 @@ export const glanceSchema = z.object({
   summary: summarySchema,
   /** Over the capped time at loads at which it has also run uncapped; null if there was none. */
   unverifiedJoules: z.number().nullable(),
+  /** The jobs whose state was unknown under a cap, longest first. Release 0.2.0 does not say. */
+  unknownJobs: z.array(z.object({ name: nameSchema, unknownSeconds: amountSchema })).optional(),
 });
 export type Glance = z.infer<typeof glanceSchema>;
 
@@ -37,6 +42,16 @@ function unverifiedJoules(account: Account): number | null {
   return matched.length > 0 ? savedJoulesUnder(seen, matched) : null;
 }
 
+type UnknownJobs = NonNullable<Glance['unknownJobs']>;
+
+/** Each job once, with its longest time. */
+export function longestUnknown(jobs: UnknownJobs): UnknownJobs {
+  const longest = new Map<string, UnknownJobs[number]>();
+  for (const job of jobs.toSorted((a, b) => b.unknownSeconds - a.unknownSeconds))
+    if (job.unknownSeconds > 0 && !longest.has(job.name)) longest.set(job.name, job);
+  return [...longest.values()].slice(0, MOST_UNKNOWN_JOBS);
+}
+
 export function glanceAt(account: Account, sample: Sample): Glance {
   return {
     watts: sample.watts,
@@ -45,5 +60,8 @@ export function glanceAt(account: Account, sample: Sample): Glance {
     lifted: sample.lifted ?? false,
     summary: summarise(account),
     unverifiedJoules: unverifiedJoules(account),
+    unknownJobs: longestUnknown(
+      Array.from(account.jobs, ([name, sums]) => ({ name, unknownSeconds: unknownSecondsOf(sums) ?? 0 })),
+    ),
   };
 }

@@ -4,7 +4,8 @@ import type { TrialAnswer } from '../../http/report-answer.ts';
 import type { Random } from '../../model/random.ts';
 import { Bookkeeper, type Entry } from './bookkeeper.ts';
 import { LEAST_LIFTS, summarise } from './estimate.ts';
-import { findingOf, JOULES_PER_KWH, objectivesOf } from './finding.ts';
+import { findingOf, JOULES_PER_KWH } from './finding.ts';
+import { objectivesOf } from './objectives.ts';
 import { WindowDraw, type Pace } from './windows.ts';
 
 const LEARNING_SHARE = 0.2;
