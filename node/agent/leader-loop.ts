@@ -8,7 +8,6 @@ import { memberById, type Peer } from '../model/peer.ts';
 import type { Parts } from './parts.ts';
 import { Treasury } from './treasury.ts';
 
-const TIDY_INTERVALS = 60;
 const TIDY_TIMEOUT_MS = 5000;
 
 type LeaderParts = Pick<Parts, 'config' | 'replica' | 'view' | 'clock'> & {
@@ -23,7 +22,9 @@ export class LeaderLoop {
   #arbiter: Arbiter | null = null;
   /** Reports that came between the election and this term's first commit, by the sender's id. */
   readonly #early = new Map<string, { from: Peer; report: Report }>();
-  #ticks = 0;
+  /** The cache and the members in which the last look found nothing of a removed host. */
+  #tidied: { cache: unknown; members: unknown } | null = null;
+  #forgetting = false;
 
   constructor(parts: LeaderParts) {
     this.#parts = parts;
@@ -41,6 +42,8 @@ export class LeaderLoop {
       if (this.#early.size === 0 || parts.replica.quorumAgeMs() === null) return;
       for (const { from, report } of this.#early.values()) this.receive(from, report);
     });
+    // At once, since a removed member that is restarted joins again within a second, and would find its entries.
+    parts.replica.watch(() => this.#forgetRemovedHosts());
   }
 
   changeStrategy(strategy: StrategyKind): void {
@@ -82,7 +85,7 @@ export class LeaderLoop {
     this.#sendAll(office.arbiter.tick(office.authority));
     this.#treasury.step(office.arbiter, office.authority, true);
     this.#resumeRemovedHost();
-    if (++this.#ticks % TIDY_INTERVALS === 0) this.#forgetRemovedHost();
+    this.#forgetRemovedHosts();
   }
 
   #sendAll(grants: ReadonlyMap<string, Grant>): void {
@@ -108,18 +111,27 @@ export class LeaderLoop {
   #resumeRemovedHost(): void {
     const { replica } = this.#parts;
     const host = replica.state.pausedHosts?.find((paused) => !replica.members.some(({ name }) => name === paused));
-    if (host !== undefined) this.#tidy({ type: 'pause-host', host, paused: false });
+    if (host !== undefined) void this.#tidy({ type: 'pause-host', host, paused: false });
   }
 
-  #forgetRemovedHost(): void {
+  #forgetRemovedHosts(): void {
     const { replica } = this.#parts;
-    const names = new Set(replica.members.map(({ name }) => name));
-    const host = replica.state.cache.find((entry) => !names.has(entry.host))?.host;
-    if (host !== undefined) this.#tidy({ type: 'forget', host });
+    const [{ cache }, { members }] = [replica.state, replica];
+    if (this.#forgetting || (cache === this.#tidied?.cache && members === this.#tidied.members)) return;
+    if (replica.quorumAgeMs() === null) return;
+    const names = new Set(members.map(({ name }) => name));
+    const removed = new Set(cache.map(({ host }) => host).filter((host) => !names.has(host)));
+    if (removed.size === 0) {
+      this.#tidied = { cache, members };
+      return;
+    }
+    this.#forgetting = true;
+    const proposals = [...removed].map((host) => this.#tidy({ type: 'forget', host }));
+    void Promise.all(proposals).then(() => (this.#forgetting = false));
   }
 
   /** If this fails, the same is found again next time. */
-  #tidy(command: SharedCommand): void {
-    this.#parts.replica.propose(command, AbortSignal.timeout(TIDY_TIMEOUT_MS)).catch(() => undefined);
+  async #tidy(command: SharedCommand): Promise<void> {
+    await this.#parts.replica.propose(command, AbortSignal.timeout(TIDY_TIMEOUT_MS)).catch(() => undefined);
   }
 }

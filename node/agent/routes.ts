@@ -8,6 +8,7 @@ import { eventRoutes } from '../events/event-routes.ts';
 import { agentRoutes } from '../http/agent-routes.ts';
 import type { StatusAnswer } from '../http/answers.ts';
 import { budgetRoutes } from '../http/budget-routes.ts';
+import { cacheRoutes } from '../http/cache-routes.ts';
 import { fileRoutes } from '../http/file-routes.ts';
 import { probeRoutes } from '../http/probe-routes.ts';
 import type { Route } from '../http/route.ts';
@@ -55,10 +56,11 @@ function metricsRoute({ config, status, replica, mesh, gate, loops, events, acco
 
 /** All but those of the sources, in the order of the reference. Some define calls, so this comes before the mesh starts. */
 export function routesOf(parts: RouteParts): Route[] {
-  const { replica, loops, series, trials } = parts;
+  const { replica, gate, loops, series, trials } = parts;
   const withHost = { ...parts, host: loops.host };
   return [
     ...agentRoutes(parts),
+    ...cacheRoutes({ ...parts, hardware: () => ({ cpu: gate.info.cpu, wattsOrigin: gate.info.origin }) }),
     ...eventRoutes(withHost),
     reportRoute(parts),
     savingsRoute(withHost),

@@ -38,7 +38,7 @@ export function removeCommand(): Command {
   return withClientOptions(withHelp(new Command('remove'), examples, NOT_CHANGED), { changes: true })
     .summary('remove a member, running or not, from the cluster')
     .description(
-      'Remove a member, running or not, from the cluster. An agent that is still running lifts its cap and stays out until it is restarted.',
+      'Remove a member, running or not, from the cluster, and drop its cache entries. An agent that is still running lifts its cap and stays out until it is restarted.',
     )
     .argument('<name>', 'as `wattmesh members` shows it')
     .action(async (name: string, options: ClientOptions) => {

@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { agentCommand } from './agent.ts';
 import { budgetCommand } from './budget.ts';
+import { cacheCommand } from './cache.ts';
 import { ceilingCommand } from './ceiling.ts';
 import { demoCommand } from './demo.ts';
 import { doctorCommand } from './doctor.ts';
@@ -31,6 +32,7 @@ function commandGroups(): Record<string, Command[]> {
     'Steer it:': [pauseCommand(), resumeCommand(), intentCommand(), budgetCommand(), ceilingCommand()],
     'Look after the cluster:': [
       membersCommand(),
+      cacheCommand(),
       removeCommand(),
       stepDownCommand(),
       recoverCommand(),
@@ -38,6 +40,10 @@ function commandGroups(): Record<string, Command[]> {
     ],
     'Plan capacity:': [planCommand(), sweepCommand()],
   };
+}
+
+export function withDescendants(command: Command): Command[] {
+  return [command, ...command.commands.flatMap(withDescendants)];
 }
 
 export function createProgram(): Command {
@@ -51,6 +57,6 @@ export function createProgram(): Command {
   }
   program.commandsGroup('Help:').helpCommand(true);
   const outputError = (text: string): void => printError(text.replace(/^error: /, '').trimEnd(), 'error');
-  for (const command of [program, ...program.commands]) command.configureOutput({ outputError });
+  for (const command of withDescendants(program)) command.configureOutput({ outputError });
   return program;
 }

@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import type { Replica } from '../consensus/replica.ts';
 import type { SharedCommand, SharedState } from '../control/shared-state.ts';
-import { round } from '../model/numbers.ts';
-import type { CacheAnswer, PauseAnswer, StatusAnswer } from './answers.ts';
+import type { PauseAnswer, StatusAnswer } from './answers.ts';
 import { memberNamed } from './member-named.ts';
 import { HttpError, type Reply, type Request, type Route } from './route.ts';
 
@@ -12,20 +11,6 @@ export interface RouteParts {
 }
 
 const hostBody = z.strictObject({ host: z.string() });
-
-function cacheOf({ cache }: SharedState): CacheAnswer {
-  return {
-    entries: cache.map(({ host, jobs, strategy, cpu, wattsOrigin, idleWatts, points }) => ({
-      host,
-      jobs,
-      strategy,
-      cpu,
-      wattsOrigin,
-      idleWatts: idleWatts === null ? null : round(idleWatts, 3),
-      points: points.map(({ throughput, watts }) => ({ throughput: round(throughput, 3), watts: round(watts, 3) })),
-    })),
-  };
-}
 
 export async function commit(
   replica: Pick<RouteParts['replica'], 'propose'>,
@@ -58,13 +43,6 @@ export function agentRoutes({ status, replica }: RouteParts): Route[] {
       summary: 'The leader, every host and every job, as this agent sees them.',
       answer: 'StatusAnswer',
       handle: () => ({ json: status() }),
-    },
-    {
-      method: 'GET',
-      path: '/v1/cache',
-      summary: "The capping cache, from this agent's own copy.",
-      answer: 'CacheAnswer',
-      handle: () => ({ json: cacheOf(replica.state) }),
     },
     {
       method: 'POST',

@@ -29,6 +29,8 @@ export interface Route {
   /** The meaning of each parameter. */
   readonly query?: Readonly<Record<string, string>>;
   readonly body?: z.ZodType;
+  /** Instead of the server's own limit. */
+  readonly maxBodyBytes?: number;
   /** A second token that this route alone accepts. */
   readonly token?: string;
   handle(request: Request): Reply | Promise<Reply>;

@@ -37,14 +37,14 @@ function authorise(request: http.IncomingMessage, route: Route, token: string | 
   throw new HttpError(401, 'The token is missing or wrong. Send it as "Authorization: Bearer TOKEN".');
 }
 
-async function readBody(request: http.IncomingMessage): Promise<unknown> {
-  const tooLarge = (): HttpError => new HttpError(413, `The body is larger than ${MAX_BODY_BYTES} bytes. Send less.`);
-  if (Number(request.headers['content-length']) > MAX_BODY_BYTES) throw tooLarge();
+async function readBody(request: http.IncomingMessage, maxBytes = MAX_BODY_BYTES): Promise<unknown> {
+  const tooLarge = (): HttpError => new HttpError(413, `The body is larger than ${maxBytes} bytes. Send less.`);
+  if (Number(request.headers['content-length']) > maxBytes) throw tooLarge();
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
     bytes += chunk.length;
-    if (bytes > MAX_BODY_BYTES) throw tooLarge();
+    if (bytes > maxBytes) throw tooLarge();
     chunks.push(chunk);
   }
   const text = Buffer.concat(chunks).toString().trim();
@@ -87,7 +87,7 @@ async function serve(
     const [path = '', query = ''] = (request.url ?? '').split(/\?(.*)/s);
     const { route, params } = findRoute(options.routes, request.method === 'HEAD' ? 'GET' : request.method, path);
     authorise(request, route, options.token);
-    const body = route.method === 'POST' ? await readBody(request) : undefined;
+    const body = route.method === 'POST' ? await readBody(request, route.maxBodyBytes) : undefined;
     send(response, await route.handle({ params, query: new URLSearchParams(query), body, signal: ended.signal }));
   } catch (error) {
     if (error instanceof HttpError) {

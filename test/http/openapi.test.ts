@@ -5,6 +5,17 @@ import { rig } from '../e2e/support.ts';
 import { until } from '../support/helpers.ts';
 import { faultsOf, readOpenApi } from '../support/schemas.ts';
 
+const ENTRY = {
+  host: 'host-1',
+  jobs: ['other'],
+  strategy: 'curve',
+  cpu: null,
+  wattsOrigin: 'modelled',
+  idleWatts: null,
+  peakThroughput: null,
+  points: [{ throughput: 100, watts: 60 }],
+};
+
 /** In an order in which each can succeed. A lone host must refuse the three that change the membership. */
 const POSTS = [
   ['/v1/trial', { duration: '1m' }],
@@ -14,6 +25,8 @@ const POSTS = [
   ['/v1/intents/{job}', { maxDelay: '5s', minJuice: null }],
   ['/v1/jobs/{job}/counters', { processed: 1 }],
   ...['pause', 'resume'].flatMap((verb) => [[`/v1/${verb}`], [`/v1/${verb}-host`, { host: 'host-1' }]]),
+  ['/v1/cache/import?force=true', { format: 'wattmesh-cache', version: 1, entries: [ENTRY] }],
+  ['/v1/cache/forget', { host: 'host-1' }],
   ['/v1/members/{name}/remove', undefined, 409],
   ['/v1/step-down', {}, 409],
   ['/v1/recover', undefined, 409],
@@ -32,7 +45,7 @@ test('every operation answers as it is described', async () => {
   const operations = (method) => Object.keys(paths).filter((path) => paths[path][method]);
 
   const call = async (method, path, json, expected = 200) => {
-    const { responses, requestBody, security } = paths[path][method];
+    const { responses, requestBody, security } = paths[path.split('?')[0]][method];
     if (json) expect(faultsOf(requestBody.content['application/json'].schema, json), path).toEqual([]);
     const url = agent.url + path.replace('{job}', 'clicks').replace(/\{\w+\}/, 'host-1');
     const send = (headers) => fetch(url, { method, headers, body: JSON.stringify(json) });
@@ -44,7 +57,7 @@ test('every operation answers as it is described', async () => {
     if (schema) expect(faultsOf(schema, await response.json()), path).toEqual([]);
   };
 
-  expect(POSTS.map(([path]) => path).sort()).toEqual(operations('post').sort());
+  expect(POSTS.map(([path]) => path.split('?')[0]).sort()).toEqual(operations('post').sort());
   for (const [path, json, status] of POSTS) {
     if (path.endsWith('counters')) {
       agent.settings.jobs[0].source = { type: 'push', tokenFile: cluster.tokenFile };
