@@ -45,6 +45,11 @@ export class Bridge {
     return this.#speed < 1 ? this.#limitWatts : null;
   }
 
+  /** Holds the CPU to `speed` behind the agents' backs, until the limit next changes. */
+  throttle(speed: number): void {
+    this.#group.limit(speed * this.#cores);
+  }
+
   /** Accounts for the `seconds` that have passed, then obeys the present limit. */
   advance(seconds: number): void {
     if (seconds > 0) this.#account(seconds);

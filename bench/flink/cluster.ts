@@ -12,6 +12,7 @@ import { waitFor } from '../../node/sim/rig/wait.ts';
 import { SMALL_JVM } from '../servers/maven.ts';
 import { ServerProcess } from '../servers/server-process.ts';
 import { EXAMPLES_JAR, LIBRARIES } from './examples.ts';
+import { REQUIRED_SETTINGS, TUNED_SETTINGS, type FlinkSettings } from './settings.ts';
 
 const JVM_FLAGS = [
   ...SMALL_JVM,
@@ -23,40 +24,6 @@ const JVM_FLAGS = [
 ];
 const JOB_MANAGER = 'jobmanager';
 const PATIENCE = { timeoutMs: 120_000, everyMs: 250 };
-
-const SETTINGS = {
-  ...Object.fromEntries(
-    [
-      'jobmanager.rpc.address',
-      'jobmanager.bind-host',
-      'rest.address',
-      'rest.bind-address',
-      'taskmanager.host',
-      'taskmanager.bind-host',
-    ].map((key) => [key, '127.0.0.1']),
-  ),
-  'jobmanager.scheduler': 'adaptive',
-  'jobmanager.adaptive-scheduler.executing.cooldown-after-rescaling': '1 s',
-  'metrics.fetcher.update-interval': '250 ms',
-  'execution.buffer-timeout.interval': '20 ms',
-  'execution.checkpointing.interval': '10 s',
-  // A checkpoint need not queue behind the records of a host that is held back.
-  'execution.checkpointing.unaligned.enabled': true,
-  'execution.checkpointing.aligned-checkpoint-timeout': '1 s',
-  'taskmanager.numberOfTaskSlots': 1,
-  // Flink's start scripts would work these out.
-  'taskmanager.cpu.cores': 1,
-  'taskmanager.memory.task.heap.size': '256m',
-  'taskmanager.memory.task.off-heap.size': '0m',
-  'taskmanager.memory.framework.heap.size': '128m',
-  'taskmanager.memory.framework.off-heap.size': '128m',
-  'taskmanager.memory.managed.size': '0m',
-  'taskmanager.memory.network.min': '32m',
-  'taskmanager.memory.network.max': '32m',
-  'taskmanager.memory.jvm-metaspace.size': '256m',
-  'taskmanager.memory.jvm-overhead.min': '192m',
-  'taskmanager.memory.jvm-overhead.max': '192m',
-};
 
 /** For the servers that the demo started itself, whose answers need no checking. */
 export async function askJson<T>(url: string, init: RequestInit & { signal: AbortSignal }): Promise<T> {
@@ -70,15 +37,17 @@ export class FlinkCluster {
   readonly url: string;
   readonly client: FlinkClient;
   readonly #processes = new Map<string, ServerProcess>();
-  #jarId = '';
+  readonly #dir: string;
+  #jarId: string | undefined;
 
-  private constructor(url: string, client: FlinkClient) {
+  private constructor(dir: string, url: string, client: FlinkClient) {
+    this.#dir = dir;
     this.url = url;
     this.client = client;
   }
 
   /** Starts a TaskManager for each host, with the host's name as its id. `ready` waits for them. */
-  static async launch(dir: string, hosts: readonly string[]): Promise<FlinkCluster> {
+  static async launch(dir: string, hosts: readonly string[], settings = TUNED_SETTINGS): Promise<FlinkCluster> {
     const own = {
       'rest.port': await freePort(),
       'jobmanager.rpc.port': await freePort(),
@@ -87,22 +56,29 @@ export class FlinkCluster {
       'execution.checkpointing.dir': pathToFileURL(path.join(dir, 'checkpoints')).href,
     };
     fs.mkdirSync(dir, { recursive: true });
-    fs.writeFileSync(path.join(dir, 'config.yaml'), stringify({ ...SETTINGS, ...own }));
+    fs.writeFileSync(path.join(dir, 'config.yaml'), stringify({ ...REQUIRED_SETTINGS, ...settings, ...own }));
     const url = `http://127.0.0.1:${own['rest.port']}`;
     const endpoint = flinkSchema.parse({ type: 'flink', url, timeout: '1m' });
     const cluster = new FlinkCluster(
+      dir,
       url,
       new FlinkClient(await openHttpClient(endpoint, { key: '', clock: monotonicMs })),
     );
-
-    const jvm = [...JVM_FLAGS, `-Djava.io.tmpdir=${dir}`, '-cp', path.join(LIBRARIES, '*')];
-    const start = (name: string, mainClass: string, ...args: string[]): void => {
-      const main = [`org.apache.flink.runtime.${mainClass}`, '--configDir', dir, ...args];
-      cluster.#processes.set(name, new ServerProcess('java', [...jvm, ...main], path.join(dir, `${name}.log`)));
-    };
-    start(JOB_MANAGER, 'entrypoint.StandaloneSessionClusterEntrypoint');
-    for (const host of hosts) start(host, 'taskexecutor.TaskManagerRunner', `-Dtaskmanager.resource-id=${host}`);
+    cluster.#start(JOB_MANAGER, 'entrypoint.StandaloneSessionClusterEntrypoint', {});
+    for (const host of hosts) cluster.addTaskManager(host);
     return cluster;
+  }
+
+  addTaskManager(host: string, settings: FlinkSettings = {}): void {
+    this.#start(host, 'taskexecutor.TaskManagerRunner', { 'taskmanager.resource-id': host, ...settings });
+  }
+
+  #start(name: string, mainClass: string, settings: FlinkSettings): void {
+    const dir = this.#dir;
+    const jvm = [...JVM_FLAGS, `-Djava.io.tmpdir=${dir}`, '-cp', path.join(LIBRARIES, '*')];
+    const overrides = Object.entries(settings).map(([key, value]) => `-D${key}=${value}`);
+    const main = [`org.apache.flink.runtime.${mainClass}`, '--configDir', dir, ...overrides];
+    this.#processes.set(name, new ServerProcess('java', [...jvm, ...main], path.join(dir, `${name}.log`)));
   }
 
   pidOf(host: string): number {
@@ -117,10 +93,13 @@ export class FlinkCluster {
         (await this.client.taskManagers(signal)).some(({ id }) => id === name) || name === JOB_MANAGER;
       await server.ready(isUp, signal);
     }
+  }
+
+  async #uploadExamples(signal: AbortSignal): Promise<string> {
     const body = new FormData();
     body.set('jarfile', await fs.openAsBlob(EXAMPLES_JAR), path.basename(EXAMPLES_JAR));
     const upload = await askJson<{ filename: string }>(`${this.url}/jars/upload`, { method: 'POST', body, signal });
-    this.#jarId = path.basename(upload.filename);
+    return path.basename(upload.filename);
   }
 
   /** Runs a class of examples/, and gives the job's id once all its tasks run. */
@@ -137,6 +116,7 @@ export class FlinkCluster {
       programArgsList: args,
       flinkConfiguration,
     });
+    this.#jarId ??= await this.#uploadExamples(signal);
     const url = `${this.url}/jars/${this.#jarId}/run`;
     const { jobid } = await askJson<{ jobid: string }>(url, { method: 'POST', body, signal });
     await this.#until(

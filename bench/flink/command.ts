@@ -1,13 +1,14 @@
 // What the demo and the benchmark share as commands.
+import fs from 'node:fs';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { jsonOption } from '../../node/cli/options.ts';
 import { formatDuration, parseDurationMs } from '../../node/config/fields.ts';
 import { readCpuCurve } from '../../node/csv/cpu-curve-file.ts';
-import { UserError } from '../../node/model/errors.ts';
+import { UserError, codeOf } from '../../node/model/errors.ts';
 import { XEON_4316 } from '../../node/sim/cpus.ts';
 import { programFile } from '../../node/sim/rig/agent-process.ts';
 import { REFERENCE_JOBS } from './reference-jobs.ts';
-import type { TestbedOptions } from './testbed.ts';
+import type { TestbedOptions } from './site.ts';
 
 const NEEDS = `
 It needs Linux, root (for cgroups of its own, which it removes), a JDK of version 17 or later, and Maven, which
@@ -18,13 +19,14 @@ export interface CommonOptions {
   readonly json?: boolean;
 }
 
-export function durationOption(flags: string, description: string, byDefault: string, leastMs: number): Option {
+export function durationOption(flags: string, description: string, byDefault: string | null, leastMs: number): Option {
   const parse = (text: string): number => {
     const ms = parseDurationMs(text);
     if (ms !== null && ms >= leastMs) return ms;
     throw new InvalidArgumentError(`Give a duration with its unit, of ${formatDuration(leastMs)} or more.`);
   };
-  return new Option(flags, description).argParser(parse).default(parse(byDefault), byDefault);
+  const option = new Option(flags, description).argParser(parse);
+  return byDefault === null ? option : option.default(parse(byDefault), byDefault);
 }
 
 export function jobOption(flags: string, description: string): Option {
@@ -37,6 +39,14 @@ export function testbedCommand(name: string, description: string): Command {
     .option('--cpu <file>', "a speed,watts CSV of the hosts' CPU (default: a Xeon 4316)")
     .addOption(jsonOption())
     .addHelpText('after', NEEDS);
+}
+
+export function makeFolder(dir: string): void {
+  try {
+    fs.mkdirSync(dir, { recursive: true });
+  } catch (error) {
+    throw new UserError(`Cannot make the folder ${dir} (${codeOf(error) ?? 'failed'})`, 'Choose another for --out');
+  }
 }
 
 /** Runs `main` so that Ctrl-C, a hang-up or a closed pipe unwinds it, instead of ending the process on the spot. */

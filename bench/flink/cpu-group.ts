@@ -8,6 +8,8 @@ const PERIOD_US = 20_000;
 /** The kernel refuses less. */
 const LEAST_QUOTA_US = 1000;
 const LONGEST_PERIOD_US = 1_000_000;
+/** In ordinary processes. On a busy machine the quota must still be what limits a group, not its neighbours. */
+const WEIGHT = 50;
 
 export interface CpuGroup {
   add(pid: number): void;
@@ -44,6 +46,7 @@ function bandwidthUs(cores: number): { quota: number; period: number } {
 function createV1(cpu: string, cpuacct: string): CpuGroup {
   const dirs = [...new Set([cpu, cpuacct])];
   for (const dir of dirs) fs.mkdirSync(dir);
+  write(cpu, 'cpu.shares', WEIGHT * 1024);
   return {
     add: (pid) => dirs.forEach((dir) => write(dir, 'cgroup.procs', pid)),
     limit(cores) {
@@ -65,6 +68,7 @@ function createV2(parent: string, name: string): CpuGroup {
   fs.mkdirSync(dir);
   // Below a cgroup that has processes of its own, as ours has, only a threaded one can have any.
   if (read(dir, 'cgroup.type') === 'domain invalid') write(dir, 'cgroup.type', 'threaded');
+  write(dir, 'cpu.weight', WEIGHT * 100);
   return {
     add: (pid) => write(dir, 'cgroup.procs', pid),
     limit(cores) {

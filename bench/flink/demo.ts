@@ -3,15 +3,16 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { InvalidArgumentError, Option } from 'commander';
 import { formatFigure, formatTable } from '../../node/cli/table.ts';
-import { UserError, codeOf } from '../../node/model/errors.ts';
+import { UserError } from '../../node/model/errors.ts';
 import { calibrate } from './calibrate.ts';
-import { durationOption, jobOption, runUnwinding, testbedCommand, type CommonOptions } from './command.ts';
+import { durationOption, jobOption, makeFolder, runUnwinding, testbedCommand, type CommonOptions } from './command.ts';
 import { MAX_DELAY_SECONDS, type Control } from './fleet.ts';
 import { loadShape, type Stretch } from './load.ts';
 import { REFERENCE_JOBS, WORD_COUNT } from './reference-jobs.ts';
 import { run, type Run, type Sample } from './run.ts';
+import { CORES_PER_HOST, type TestbedOptions } from './site.ts';
 import { summarise, type Summary } from './summary.ts';
-import { CORES_PER_HOST, Testbed, type JobOptions, type TestbedOptions } from './testbed.ts';
+import { Testbed, type JobOptions } from './testbed.ts';
 
 const SECONDS_PER_LINE = 5;
 
@@ -81,14 +82,6 @@ function report(outcomes: readonly Outcome[]): string {
     figure: true,
   }));
   return formatTable([{ title: '', cell: String }, ...columns], Object.keys(REPORT));
-}
-
-function makeFolder(dir: string): void {
-  try {
-    fs.mkdirSync(dir, { recursive: true });
-  } catch (error) {
-    throw new UserError(`Cannot make the folder ${dir} (${codeOf(error) ?? 'failed'})`, 'Choose another for --out');
-  }
 }
 
 function save(dir: string, strategy: Contender, { samples, logs }: Run): void {

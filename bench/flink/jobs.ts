@@ -7,7 +7,8 @@ import { durationOption, jobOption, runUnwinding, testbedCommand, type CommonOpt
 import { REFERENCE_JOBS, type ReferenceJob } from './reference-jobs.ts';
 import { run } from './run.ts';
 import { summarise, type Summary } from './summary.ts';
-import { Testbed, type TestbedOptions } from './testbed.ts';
+import type { TestbedOptions } from './site.ts';
+import { Testbed } from './testbed.ts';
 
 const LOADS = [0.3, 0.5, 0.7];
 /** In this order, a machine that slowly gets faster or slower favours neither. */

@@ -1,0 +1,87 @@
+// What a testbed stands on: a folder, a cgroup for each modelled host, and all that must be undone afterwards.
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import type { CpuCurve } from '../../node/model/cpu-curve.ts';
+import { messageOf } from '../../node/model/errors.ts';
+import { Bridge } from './bridge.ts';
+import { createCpuGroup, type CpuGroup } from './cpu-group.ts';
+import { buildExamples, examplesAreBuilt } from './examples.ts';
+
+/** Three hosts leave two fifths of the machine to the JobManager and the agents. */
+export const CORES_PER_HOST = Math.min(0.5, os.availableParallelism() / 5);
+/** An agent reads the energy counter at any moment, so this is the error in the time of its readings. */
+const TICK_MS = 10;
+
+export interface TestbedOptions {
+  readonly cpu: CpuCurve;
+  /** Takes a line on each step. */
+  readonly say: (line: string) => void;
+  readonly signal: AbortSignal;
+}
+
+export class Site {
+  readonly dir = fs.mkdtempSync(path.join(os.tmpdir(), 'wattmesh-flink-'));
+  readonly options: TestbedOptions;
+  readonly #groups = new Map<string, CpuGroup>();
+  readonly #undo: (() => void | Promise<void>)[] = [() => fs.rmSync(this.dir, { recursive: true, force: true })];
+
+  private constructor(options: TestbedOptions) {
+    this.options = options;
+  }
+
+  /** Whatever becomes of `work`, all that was deferred is done. */
+  static async use<T>(options: TestbedOptions, hosts: readonly string[], work: (site: Site) => Promise<T>): Promise<T> {
+    const site = new Site(options);
+    try {
+      await site.#open(hosts);
+      return await work(site);
+    } finally {
+      await site.#close();
+    }
+  }
+
+  /** The last to be deferred is done first. */
+  defer(undo: () => void | Promise<void>): void {
+    this.#undo.push(undo);
+  }
+
+  /** Makes the process `pid` the CPU of `host`. */
+  bridge(host: string, pid: number): Bridge {
+    const group = this.#groups.get(host);
+    if (!group) throw new Error(`${host} has no cgroup`);
+    group.add(pid);
+    const bridge = new Bridge(path.join(this.dir, host), group, this.options.cpu, CORES_PER_HOST);
+    let tickedMs = performance.now();
+    const timer = setInterval(() => {
+      const seconds = (performance.now() - tickedMs) / 1000;
+      tickedMs += seconds * 1000;
+      bridge.advance(seconds);
+    }, TICK_MS);
+    this.defer(() => clearInterval(timer));
+    return bridge;
+  }
+
+  async #open(hosts: readonly string[]): Promise<void> {
+    for (const host of hosts) {
+      const group = createCpuGroup(`${path.basename(this.dir)}-${host}`);
+      this.defer(() => group.remove());
+      this.#groups.set(host, group);
+    }
+    if (!examplesAreBuilt()) {
+      this.options.say('Fetching Flink and building examples/ with Maven');
+      await buildExamples(this.options.signal);
+    }
+  }
+
+  async #close(): Promise<void> {
+    for (const undo of this.#undo.toReversed()) {
+      try {
+        await undo();
+      } catch (error) {
+        console.error(`Could not clean up: ${messageOf(error)}`);
+        process.exitCode = 1;
+      }
+    }
+  }
+}

@@ -1,0 +1,43 @@
+// Fits the work of a row to the machine, so that the job takes the same share of its host on a fast one and a slow one.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { waitFor } from '../../../node/sim/rig/wait.ts';
+import { CORES_PER_HOST } from '../site.ts';
+import { trueDelaySeconds } from './judge.ts';
+import { ROWS_PER_SECOND } from './queries.ts';
+import type { SqlJob } from './testbed.ts';
+
+/** Of the uncapped host's CPU time. */
+export const LOAD = 0.45;
+const TOLERANCE = 0.04;
+/** Whole seconds, since datagen works in a burst each second. */
+const STEP_MS = 3000;
+const MOST_STEPS = 15;
+const FIRST_WORK = 100;
+const CAUGHT_UP_SECONDS = 0.2;
+
+export async function catchUp(job: SqlJob, signal: AbortSignal): Promise<void> {
+  const hasCaughtUp = (): boolean => trueDelaySeconds(job.truth()) < CAUGHT_UP_SECONDS;
+  await waitFor(`the ${job.name} job to catch up`, hasCaughtUp, { signal, timeoutMs: 180_000 });
+}
+
+/** The share of its host that the job needs to keep up. */
+async function measureLoad(job: SqlJob, signal: AbortSignal): Promise<number> {
+  const [cpuSeconds, { processed }] = [job.bridge.totals.cpuSeconds, job.truth()];
+  await sleep(STEP_MS, undefined, { signal });
+  const secondsOfInput = Math.max(1, job.truth().processed - processed) / ROWS_PER_SECOND;
+  return (job.bridge.totals.cpuSeconds - cpuSeconds) / secondsOfInput / CORES_PER_HOST;
+}
+
+/** Needs an uncapped host. It ends with the job caught up, once `calmSteps` in a row have found the load right. */
+export async function fitLoad(job: SqlJob, calmSteps: number, signal: AbortSignal): Promise<void> {
+  const { ledger } = job;
+  ledger.work ||= FIRST_WORK;
+  await catchUp(job, signal);
+  for (let step = 0, calm = 0; step < MOST_STEPS && calm < calmSteps; step++) {
+    const load = await measureLoad(job, signal);
+    calm = Math.abs(load - LOAD) <= TOLERANCE ? calm + 1 : 0;
+    // Part of the load does not grow with the work, so this falls short of the mark and never overshoots.
+    ledger.work = Math.ceil((ledger.work * LOAD) / load);
+  }
+  await catchUp(job, signal);
+}
