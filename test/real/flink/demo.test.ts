@@ -48,12 +48,14 @@ function startDemo(...args) {
 
 const NOTHING = { folder: false, cgroups: 0, processes: 0 };
 
-// The bounds leave room for a busy machine. docs/flink.md has the figures of a full run.
+/** What is in flight at the end counts as not processed, and 0.5% of this run is about half a second of input. */
+const SECONDS = 120;
+
 test('agents cap a real job along a trace, outlive their leader, and put every limit back', async () => {
   const out = scratchDir();
   const trace = path.join(out, 'trace.csv');
   fs.writeFileSync(trace, 'seconds,rate\n0,10\n1800,4\n3600,8\n');
-  const demo = startDemo('--trace', trace, '--duration', '40s', '--load', '0.5', '--json', '--out', out);
+  const demo = startDemo('--trace', trace, '--duration', `${SECONDS}s`, '--load', '0.5', '--json', '--out', out);
   await demo.untilFlinkRuns();
   expect(demo.belongings(), demo.stderr).toMatchObject({ folder: true, cgroups: 3 });
 
@@ -62,15 +64,16 @@ test('agents cap a real job along a trace, outlive their leader, and put every l
   const { wattsOrigin, runs } = JSON.parse(demo.stdout);
   expect(wattsOrigin).toBe('modelled');
   expect(runs).toEqual([expect.objectContaining({ strategy: 'curve', limitsRestored: true })]);
-  expect(runs[0].savedPercent, demo.stderr).toBeGreaterThan(1);
-  expect(runs[0].processedPercent, demo.stderr).toBeGreaterThan(80);
+  expect(runs[0].savedPercent, demo.stderr).toBeGreaterThanOrEqual(10);
+  expect(runs[0].processedPercent, demo.stderr).toBeGreaterThanOrEqual(99.5);
+  expect(runs[0].onTimePercent, demo.stderr).toBeGreaterThanOrEqual(99);
   const samples = fs.readFileSync(path.join(out, 'curve.jsonl'), 'utf8').trim().split('\n').map(JSON.parse);
-  expect(samples[20].rate / samples[0].rate).toBeCloseTo(0.41, 1);
+  expect(samples[SECONDS / 2].rate / samples[0].rate).toBeCloseTo(0.41, 1);
   const killed = /Killed the leader, (host-\d)/.exec(demo.stderr)[1];
-  const afterwards = samples.slice(22).filter(({ leader }) => leader !== null && leader !== killed);
+  const afterwards = samples.slice(SECONDS / 2 + 2).filter(({ leader }) => leader !== null && leader !== killed);
   expect(afterwards.some(({ hosts }) => hosts.some(({ capWatts }) => capWatts !== null))).toBe(true);
   expect(demo.belongings()).toEqual(NOTHING);
-});
+}, 480_000);
 
 test('Ctrl-C leaves no process, cgroup or file', async () => {
   const demo = startDemo('--json');
