@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { codeOf, messageOf, SettingError } from '../model/errors.ts';
 import type { Log } from '../runtime/log.ts';
+import { decodeText } from '../runtime/text-file.ts';
 
 const MOST_BYTES = 4096;
 const READABLE_BY_OTHERS = 0o004;
@@ -25,16 +26,11 @@ export function readSecretFile(file: string, key: string, log?: Log): string {
     throw refuse(stats.isFile() ? `is larger than ${MOST_BYTES} bytes` : 'is not a file', 'Check the path');
   }
 
-  const secret = decode(bytes).trim();
+  const secret = decodeText(bytes).trim();
   if (secret === '') throw refuse('is empty', create);
   if (/[\r\n]/.test(secret)) throw refuse('has more than one line', 'Leave only the secret in it');
   if ((stats.mode & READABLE_BY_OTHERS) !== 0) {
     log?.warn({ file, setting: key }, 'every user of this host can read this secret; run chmod 600 on it');
   }
   return secret;
-}
-
-/** Windows PowerShell redirects output as UTF-16. The decoder drops the byte order mark. */
-function decode(bytes: Buffer): string {
-  return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
 }

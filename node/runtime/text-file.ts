@@ -2,13 +2,17 @@ import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs';
 import { codeOf, messageOf, UserError } from '../model/errors.ts';
 
-/** UTF-8, or UTF-16 or Latin-1 as Windows tools write them. Without a byte order mark, a zero byte tells UTF-16. */
-function decode(bytes: Buffer): string {
+/** A guesser such as chardet takes short Windows-1252 for other code pages, and UTF-16 without its mark for 8-bit text. */
+function encodingOf(bytes: Buffer): string {
   const start = bytes.subarray(0, 2).toString('hex');
-  const even = bytes.subarray(0, bytes.length & ~1);
-  if (/^(fffe|(?!00)..00)$/.test(start)) return even.toString('utf16le');
-  if (/^(feff|00(?!00)..)$/.test(start)) return even.swap16().toString('utf16le');
-  return bytes.toString(isUtf8(bytes) ? 'utf8' : 'latin1');
+  if (/^(fffe|(?!00)..00)$/.test(start)) return 'utf-16le';
+  if (/^(feff|00(?!00)..)$/.test(start)) return 'utf-16be';
+  return isUtf8(bytes) ? 'utf-8' : 'windows-1252';
+}
+
+/** Drops the byte order mark. As a stream, it also drops half a character at the end, which appending a line end leaves. */
+export function decodeText(bytes: Buffer): string {
+  return new TextDecoder(encodingOf(bytes)).decode(bytes, { stream: true });
 }
 
 function readAtMost(file: string, mostBytes: number): Buffer {
@@ -52,7 +56,6 @@ export function readTextFile(file: string, what: string, maxBytes: number): stri
       'Check that it is the right file',
     );
   }
-  return decode(bytes)
-    .replace(/^\uFEFF/, '')
-    .replace(/\r\n?/g, '\n');
+  // In pieces, since replacing millions of line ends at once takes twenty times the file's size.
+  return decodeText(bytes).replace(/\r[^]{0,4096}\n?/g, (piece) => piece.split(/\r\n?/).join('\n'));
 }
