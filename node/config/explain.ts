@@ -7,6 +7,9 @@ export interface Problem {
   readonly message: string;
 }
 
+const MOST_PROBLEMS = 20;
+const LONGEST_KEY = 80;
+
 const EXPECTED: Record<string, string> = {
   string: 'text',
   number: 'a number',
@@ -18,7 +21,7 @@ const EXPECTED: Record<string, string> = {
 
 export function formatKey(path: readonly PropertyKey[]): string {
   return path
-    .map((part) => (typeof part === 'number' ? `[${part}]` : `.${String(part)}`))
+    .map((part) => (typeof part === 'number' ? `[${part}]` : `.${String(part).slice(0, LONGEST_KEY)}`))
     .join('')
     .replace(/^\./, '');
 }
@@ -57,7 +60,7 @@ function describe(issue: z.core.$ZodRawIssue): string | undefined {
 
 function problemsOf(issue: z.core.$ZodIssue, input: unknown): Problem[] {
   if (issue.code === 'unrecognized_keys') {
-    return issue.keys.map((key) => {
+    return issue.keys.slice(0, MOST_PROBLEMS).map((key) => {
       const meant = nearest(key, issue.message.split(', '));
       const remedy = meant ? `did you mean ${meant}?` : `the settings here are ${issue.message}`;
       return { path: [...issue.path, key], message: `is not a setting; ${remedy}` };
@@ -73,5 +76,6 @@ function problemsOf(issue: z.core.$ZodIssue, input: unknown): Problem[] {
 export function check<Output>(schema: z.ZodType<Output>, input: unknown): { value: Output } | { problems: Problem[] } {
   const result = schema.safeParse(input, { error: describe, jitless: true });
   if (result.success) return { value: result.data };
-  return { problems: result.error.issues.flatMap((issue) => problemsOf(issue, input)) };
+  const problems = result.error.issues.slice(0, MOST_PROBLEMS).flatMap((issue) => problemsOf(issue, input));
+  return { problems: problems.slice(0, MOST_PROBLEMS) };
 }

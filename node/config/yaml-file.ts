@@ -3,9 +3,9 @@ import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type
 import type * as z from 'zod';
 import { messageOf, UserError } from '../model/errors.ts';
 import { check, formatKey, type Problem } from './explain.ts';
+import { checkSize, checkTokens, type Refuse } from './yaml-limits.ts';
 
 export const MAX_YAML_BYTES = 1 << 20;
-const MAX_PROBLEMS_SHOWN = 20;
 
 /** A value from outside the file, which replaces the file's. */
 export interface Override {
@@ -36,23 +36,32 @@ function offsetOf(document: Document, keyPath: Problem['path']): number | undefi
 }
 
 function parseYaml(text: string, file: string, lineCounter: LineCounter): { document: Document; settings: unknown } {
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  const refuse: Refuse = (offset, cause, remedy) =>
+    new UserError(`${file}:${text.slice(0, offset).split('\n').length}: ${cause}`, remedy);
+  if (text.includes('\0')) throw new UserError(`${file}: not a text file`, 'Check that it is the right file');
+  checkTokens(text, refuse);
+  // The library's own checks of keys and aliases take quadratic time, so `checkSize` makes them.
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, uniqueKeys: false });
   const [error] = document.errors;
   if (error) {
     // They come with text that is pasted from a web page, and no editor shows them.
     const noBreak = text.indexOf('\u00a0', text.lastIndexOf('\n', error.pos[0]));
     if (noBreak >= 0 && noBreak <= error.pos[1])
-      throw new UserError(
-        `${file}:${lineCounter.linePos(noBreak).line}: this line has a no-break space`,
-        'Type its spaces again',
-      );
+      throw refuse(noBreak, 'this line has a no-break space', 'Type its spaces again');
+    const fence = text.search(/^```/m);
+    if (fence >= 0) throw refuse(fence, 'this line is a fence of Markdown', 'Delete the lines with ```');
     const remedy = error.code === 'TAB_AS_INDENT' ? 'Indent with spaces' : 'Correct the YAML there';
-    throw new UserError(`${file}:${lineCounter.linePos(error.pos[0]).line}: ${error.message}`, remedy);
+    throw refuse(error.pos[0], error.message.slice(0, 200), remedy);
   }
+  checkSize(document.contents, refuse);
   // A key with nothing after it, as when a section's lines are all commented out, takes its default.
-  visit(document, { Pair: (_, { value }) => (isScalar(value) && value.value === null ? visit.REMOVE : undefined) });
+  visit(document, {
+    Map: (_, section) => {
+      section.items = section.items.filter(({ value }) => !isScalar(value) || value.value !== null);
+    },
+  });
   try {
-    return { document, settings: document.toJS() ?? {} };
+    return { document, settings: document.toJS({ maxAliasCount: -1 }) ?? {} };
   } catch (cause) {
     throw new UserError(`${file}: ${messageOf(cause)}`, 'Correct the aliases');
   }
@@ -72,7 +81,7 @@ export function parseChecked<Output>(
     overrides.reduce((whole, { path, value }) => overridden(whole, path, value), settings),
   );
   if ('value' in result) return result.value;
-  const lines = result.problems.slice(0, MAX_PROBLEMS_SHOWN).map((problem) => {
+  const lines = result.problems.map((problem) => {
     const offset = offsetOf(document, problem.path);
     const line = offset === undefined ? '' : `:${lineCounter.linePos(offset).line}`;
     const override = overrides.find(({ path }) => path.every((key, index) => problem.path[index] === key));

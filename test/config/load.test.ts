@@ -32,9 +32,16 @@ describe('a valid file', () => {
     expect(jobsOfThisHost(config).map(({ name }) => name)).toEqual(['all', 'mine']);
   });
 
+  it('may use one anchor many times', () => {
+    const { jobs } = parse(`jobs:\n${job('a', `    hosts: [&h x${', *h'.repeat(120)}]\n`)}`);
+    expect(jobs[0].hosts).toEqual(Array(121).fill('x'));
+  });
+
   const text = 'name: hôte\ncontrol:\n  interval: 2s\n';
   it.each([
     ['a BOM and CRLF', Buffer.from(`\uFEFF${text.replaceAll('\n', '\r\n')}`)],
+    ['Windows-1252', Buffer.from(text, 'latin1')],
+    ['UTF-16 without its mark', Buffer.from(text, 'utf16le')],
     ['UTF-16LE', Buffer.from(`\uFEFF${text}`, 'utf16le')],
     ['UTF-16BE', Buffer.from(`\uFEFF${text}`, 'utf16le').swap16()],
   ])('may be saved with %s', (_, bytes) => {
@@ -60,9 +67,33 @@ describe('a wrong file', () => {
     ['control:\n\tmode: enforce', /w.yaml:2: .*Indent with spaces/],
     ['name:\u00a0a\nlogLevel: info', 'w.yaml:1: this line has a no-break space'],
     ['name: a\nname: b', /w.yaml:2: .*unique/],
+    ['```yaml\nname: a\n```', 'w.yaml:1: this line is a fence of Markdown'],
     ['just some words', 'the whole file: expected a section of settings'],
   ])('%j is refused with its line and key', (text, message) => {
     expect(() => parse(text)).toThrow(message);
+  });
+
+  const numbered = (count, line) => Array.from({ length: count }, (_, i) => line(i)).join('\n');
+  it.each([
+    ['10,000 entries', numbered(10_001, (i) => `k${i}: 1`)],
+    ['10,000 anchors and aliases', `a: &a 1\nb: [${'*a,'.repeat(10_000)}]`],
+    ['300,000 marks', `a: [${','.repeat(300_000)}]`],
+    ['64 levels', `a: ${'['.repeat(100_000)}`],
+    ['64 levels', '- '.repeat(100_000)],
+    ['64 levels', numbered(100, (i) => `${' '.repeat(i)}a:`)],
+    ['500,000 values', `a0: &a0 []\n${numbered(40, (i) => `a${i + 1}: &a${i + 1} [*a${i}, *a${i}]`)}`],
+    ['500,000 values', `a0: &a0 {}\n${numbered(40, (i) => `a${i + 1}: &a${i + 1} {<<: [*a${i}, *a${i}]}`)}`],
+    ['500,000 values', 'control: &a { search: *a }'],
+  ])('is refused for more than %s', (limit, text) => {
+    expect(() => parse(text)).toThrow(new RegExp(`w.yaml:\\d+: more than ${limit}`));
+  });
+
+  it('is refused if it is not text', () => {
+    expect(() => parse('\x7fELF\x02\0\0')).toThrow('w.yaml: not a text file');
+  });
+
+  it('shows twenty problems at most', () => {
+    expect(() => parse(numbered(500, (i) => `k${i}: 1`))).toThrow(/^(.*is not a setting.*\n){19}.*k19: .*$/);
   });
 
   it('lists every problem at once', () => {
