@@ -23,7 +23,7 @@ function optionGroups(): Record<string, Option[]> {
   return {
     'The load:': [
       new Option('--trace <file>', 'a CSV of times and rates').makeOptionMandatory(),
-      new Option('--column <name>', 'the rates, if the trace has several series'),
+      new Option('--column <name>', 'the column or label of the rates, if the trace has several series'),
       valueOption('--from <time>', 'where in the trace to start', durationMs(0, YEAR_MS), '0s'),
       valueOption('--duration <time>', 'how much of it to simulate, or "all"', durationOrAll, '24h'),
       valueOption(

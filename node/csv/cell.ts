@@ -4,6 +4,14 @@ export interface Cell {
   readonly text: string;
 }
 
+/** Two arrays, not cells, since a trace may have millions of rows. */
+export interface Column {
+  /** Empty without a header. */
+  readonly name: string;
+  readonly texts: readonly string[];
+  readonly lines: readonly number[];
+}
+
 /** A fault in one line. `withTable` adds the file's name. */
 export class LineError extends Error {
   override name = 'LineError';
@@ -17,12 +25,34 @@ export class LineError extends Error {
   }
 }
 
+export const PROBED_ROWS = 200;
+
+export function cellAt({ texts, lines }: Column, row: number): Cell {
+  return { line: lines[row] ?? 0, text: texts[row] ?? '' };
+}
+
+export function onlyRows({ name, texts, lines }: Column, rows: readonly number[]): Column {
+  if (rows.length === texts.length) return { name, texts, lines };
+  return { name, texts: rows.map((row) => texts[row] ?? ''), lines: rows.map((row) => lines[row] ?? 0) };
+}
+
 /** What exports write where they have no value. */
 export function isGap(text: string): boolean {
-  return /^(|[-–—]|null|nan|#?n\/?a|none|undefined|no data)$/i.test(text);
+  return /^(|[-–—]|null|nan|#?n\/?a|none|undefined|no data|<nil>)$/i.test(text);
+}
+
+/** Whether at least half of the first values in a column pass `test`. */
+export function holdsMostly({ texts }: Column, test: (text: string) => boolean): boolean {
+  let [values, passed] = [0, 0];
+  for (const text of texts) {
+    if (text === '' || isGap(text)) continue;
+    if (test(text)) passed++;
+    if (++values === PROBED_ROWS) break;
+  }
+  return passed * 2 >= values;
 }
 
 /** A file's text inside a message: short, and with control characters escaped. */
 export function quoted(text: string): string {
-  return JSON.stringify(text.length > 40 ? `${text.slice(0, 40)}…` : text);
+  return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
 }

@@ -1,15 +1,17 @@
 import type { CpuCurve, CurvePoint } from '../model/cpu-curve.ts';
 import { UserError } from '../model/errors.ts';
 import { round } from '../model/numbers.ts';
-import { isGap, LineError } from './cell.ts';
-import { findDecimalMark, isNumber, readNonNegative } from './numbers.ts';
-import { type Column, holdsMostly, withTable } from './table.ts';
+import { type Column, holdsMostly, isGap, LineError, onlyRows } from './cell.ts';
+import { findDecimalMark, isNumber, readNumbers } from './numbers.ts';
+import { tooMany } from './rows.ts';
+import { withTable } from './table.ts';
 
 const SPEED_NAME = /^[^a-z]*(relative.)?(speed|throughput|performance)(?!.per.watt)/i;
 const WATTS_NAME = /^[^a-z]*(package.)?(watts?|power|w)([^a-z]|$)/i;
 const EXPECTED = 'A CPU curve has the columns "speed,watts", as `wattmesh sweep` writes them';
 /** How far watts may fall while speed rises, as readings near the top of a curve do. */
 const NOISE_SHARE = 0.05;
+const MOST_ROWS = 100_000;
 
 interface Reading extends CurvePoint {
   readonly line: number;
@@ -50,14 +52,14 @@ function rising(readings: readonly Reading[]): Reading[] {
 export function readCpuCurve(file: string): CpuCurve {
   const knownName = new RegExp(`${SPEED_NAME.source}|${WATTS_NAME.source}`, 'i');
   return withTable(file, { what: 'CPU curve', knownName, expected: EXPECTED }, ({ columns, separator }) => {
-    const [speeds, watts] = pickColumns(file, columns);
-    const mark = findDecimalMark([speeds.cells, watts.cells], separator);
-    const readings = speeds.cells.flatMap((speed, i) => {
-      const cell = watts.cells[i];
-      if (cell === undefined || (isGap(speed.text) && isGap(cell.text))) return [];
-      const point = { speed: readNonNegative(speed, mark, 'speed'), watts: readNonNegative(cell, mark, 'power') };
-      return [{ ...point, line: cell.line }];
-    });
+    const picked = pickColumns(file, columns);
+    const { lines } = picked[0];
+    if (lines.length > MOST_ROWS) throw tooMany(lines[MOST_ROWS] ?? 0, MOST_ROWS, 'rows', EXPECTED);
+    const rows = [...lines.keys()].filter((row) => !picked.every(({ texts }) => isGap(texts[row] ?? '')));
+    const [speedColumn, wattsColumn] = [onlyRows(picked[0], rows), onlyRows(picked[1], rows)];
+    const mark = findDecimalMark([speedColumn, wattsColumn], separator);
+    const [speeds, watts] = [readNumbers(speedColumn, mark, 'speed'), readNumbers(wattsColumn, mark, 'power')];
+    const readings = speedColumn.lines.map((line, i) => ({ line, speed: speeds[i] ?? NaN, watts: watts[i] ?? NaN }));
 
     const kept = rising(readings);
     const topSpeed = kept.at(-1)?.speed ?? 1;

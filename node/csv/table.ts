@@ -1,114 +1,15 @@
-// Finds the table in a CSV file: its separator, its header if it has one, and its rows without titles and totals.
-import { CsvError, parse } from 'csv-parse/sync';
+// Finds the table in a CSV file: its header if it has one, and its rows without titles and totals.
 import { UserError } from '../model/errors.ts';
 import { readTextFile } from '../runtime/text-file.ts';
-import { type Cell, isGap, LineError } from './cell.ts';
-import { isNumber } from './numbers.ts';
-import { isTimestamp } from './timestamps.ts';
-
-interface Row {
-  readonly line: number;
-  readonly texts: readonly string[];
-}
-
-export interface Column {
-  /** Empty without a header. */
-  readonly name: string;
-  /** One for each row. */
-  readonly cells: readonly Cell[];
-}
+import { type Column, isGap, LineError, PROBED_ROWS, quoted } from './cell.ts';
+import { EXPORT_PLAIN } from './numbers.ts';
+import { linesOf, type Row, rowsOf, tooMany } from './rows.ts';
+import { findSeparator, isData, isValue } from './separator.ts';
 
 export interface Table {
   readonly separator: string;
   /** Those that hold anything. */
   readonly columns: readonly Column[];
-}
-
-/** The comma comes late, since it also stands inside the numbers and dates of files with another separator. */
-const SEPARATORS = ['\t', ';', '|', ',', ' '];
-const MOST_BYTES = 32 * 2 ** 20;
-const PROBED_LINES = 200;
-const SPREADSHEET_ERROR = /^#(N\/A|[A-Z/0]+[!?])$/;
-const SUMMARY = /^(grand |sub)?(totals?|sum|average|mean|min|max|count)\b/i;
-
-const isValue = (text: string): boolean => isNumber(text) || isTimestamp(text);
-const isData = ({ texts }: Row): boolean => texts.filter(isValue).length >= 2;
-const filled = ({ texts }: Row): string[] => texts.filter((text) => text !== '');
-
-function split(text: string, separator: string): Row[] {
-  const rows: Row[] = [];
-  parse(separator === ' ' ? text.replaceAll(/[ \t]+/g, ' ').replaceAll(/^ | $/gm, '') : text, {
-    delimiter: separator,
-    record_delimiter: '\n',
-    relax_column_count: true,
-    relax_quotes: true,
-    ltrim: separator !== ' ' && separator !== '\t',
-    on_record: (record: string[], { lines }) => {
-      // A leading apostrophe is how a spreadsheet keeps a value as text.
-      const texts = record.map((cell) =>
-        cell
-          .replaceAll('\u200B', '')
-          .trim()
-          .replace(/^'(.*?)'?$/, '$1'),
-      );
-      if (texts.some((cell) => cell !== '')) rows.push({ line: lines, texts });
-      return null;
-    },
-  });
-  return rows;
-}
-
-function findSeparator(text: string): string {
-  const lines = text.split('\n', PROBED_LINES);
-  const scores = SEPARATORS.map((separator) => {
-    const rows = lines.flatMap((line) => {
-      try {
-        return split(line, separator);
-      } catch {
-        // Reading the whole file names an open quote by its line.
-        return [];
-      }
-    });
-    return rows.filter(isData).length;
-  });
-  const best = Math.max(...scores);
-  return SEPARATORS.find((_, i) => (scores[i] ?? 0) > best / 2) ?? ',';
-}
-
-function findTable(text: string, knownName: RegExp): Table | null {
-  const separator = findSeparator(text);
-  const rows = split(text, separator);
-  const firstData = rows.findIndex(isData);
-  if (firstData < 0) return null;
-
-  const candidates = rows.slice(0, firstData).filter((row) => filled(row).length >= 2 || row.texts[0] === '');
-  const header =
-    candidates.findLast((row) => row.texts.some((name) => knownName.test(name))) ??
-    candidates.findLast((row) => !row.texts.some(isValue));
-  const start = header ? rows.indexOf(header) + 1 : rows.findIndex((row) => row.texts.some(isValue));
-  const lastData = rows.findLastIndex(isData);
-  const isAside = (row: Row, i: number): boolean => {
-    const [first = '', ...others] = filled(row);
-    if (first.startsWith('#') && !SPREADSHEET_ERROR.test(first)) return true;
-    if (i > lastData) return SUMMARY.test(first) || (others.length === 0 && !/^\d/.test(first));
-    return row.texts.join() === header?.texts.join();
-  };
-  const body = rows.filter((row, i) => i >= start && !isAside(row, i));
-
-  const width = (header ?? rows[firstData])?.texts.length ?? 0;
-  const wide = body.find((row) => row.texts.slice(width).some((cell) => cell !== ''));
-  if (wide) {
-    throw new LineError(
-      wide.line,
-      `${filled(wide).length} values, but the table has ${width} columns`,
-      `Put quotes around a value that contains ${JSON.stringify(separator)}`,
-    );
-  }
-  const columns = Array.from({ length: width }, (_, i) => ({
-    name: header?.texts[i] ?? '',
-    cells: body.map(({ line, texts }) => ({ line, text: texts[i] ?? '' })),
-  }));
-  return { separator, columns: columns.filter(({ cells }) => cells.some((cell) => !isGap(cell.text))) };
 }
 
 export interface TableKind {
@@ -120,6 +21,116 @@ export interface TableKind {
   readonly expected: string;
 }
 
+const MOST_BYTES = 32 * 2 ** 20;
+const MOST_CELLS = 16_000_000;
+const MOST_ASIDES = 100_000;
+const MOST_LEADING_ROWS = 1_000_000;
+const SPREADSHEET_ERROR = /^#(N\/A|[A-Z/0]+[!?])$/;
+const SUMMARY = /^(grand |sub)?(totals?|sum|average|mean|min|max|count)\b/i;
+/** InfluxDB's shells print these above each series, and the type after each column's name. */
+const CAPTION = /^(name|tags|Result|Table):$/;
+const COLUMN_TYPE = /:(time|float|u?int|string|bool)$/;
+
+const filled = ({ texts }: Row): string[] => texts.filter((text) => text !== '');
+const firstOf = ({ texts }: Row): string => texts.find((text) => text !== '') ?? '';
+const isRuler = (row: Row): boolean =>
+  /^[+:]?--/.test(firstOf(row)) && row.texts.every((text) => /^[-+:]*$/.test(text));
+const isComment = (first: string): boolean => first === '' || (first.startsWith('#') && !SPREADSHEET_ERROR.test(first));
+const isFooter = (row: Row, first: string): boolean =>
+  !/^\d/.test(first) && (filled(row).length === 1 || (SUMMARY.test(first) && !isData(row)));
+
+/** The rows up to the first with two values. Null if there is none. */
+function leadingRows(rows: Iterator<Row>): Row[] | null {
+  const leading: Row[] = [];
+  let cells = 0;
+  for (let next = rows.next(); !next.done && cells < 2 * MOST_LEADING_ROWS; next = rows.next()) {
+    leading.push(next.value);
+    if (isData(next.value)) return leading;
+    cells += Math.max(2, filled(next.value).length);
+  }
+  const half = leading.slice(0, PROBED_ROWS).findLast(({ texts }) => texts.some(isValue));
+  const odd = half?.texts.find((text) => /\d/.test(text) && !isValue(text));
+  if (!half || odd === undefined) return null;
+  const remedy = `Write times as 2024-05-31 23:59:00. ${EXPORT_PLAIN}`;
+  throw new LineError(half.line, `${quoted(odd)} is neither a time nor a number in a known unit`, remedy);
+}
+
+/** The rows of values, each with the caption above it. A second table may only repeat the header. */
+function* bodyOf(
+  parts: Iterable<Row>[],
+  header: Row | undefined,
+  knownName: RegExp,
+): Generator<Row & { caption: string }> {
+  let [caption, asides, isInCaption] = ['', 0, false];
+  let footers: Row[] = [];
+  for (const part of parts) {
+    for (const row of part) {
+      const first = firstOf(row);
+      const hasValue = /^\d/.test(first) || row.texts.some(isValue);
+      if (!hasValue && ++asides > MOST_ASIDES) throw tooMany(row.line, MOST_ASIDES, 'rows without a time or number');
+      if (CAPTION.test(first)) {
+        caption = `${isInCaption ? caption : ''} ${row.texts.slice(1).join(' ')}`.trim().slice(0, 1000);
+        isInCaption = true;
+        continue;
+      }
+      isInCaption = false;
+      if (isComment(first) || isRuler(row) || header?.texts.every((name, i) => name === (row.texts[i] ?? ''))) continue;
+      if (isFooter(row, first)) {
+        if (footers.push(row) > MOST_ASIDES) throw tooMany(row.line, MOST_ASIDES, 'rows with a single value');
+        continue;
+      }
+      if (header && !hasValue && row.texts.some((name) => knownName.test(name))) {
+        const cause = `a second table, with the other columns ${quoted(filled(row).join())}`;
+        throw new LineError(row.line, cause, 'Export one series');
+      }
+      if (footers.length > 0 && isData(row)) {
+        for (const footer of footers) yield { ...footer, caption };
+        footers = [];
+      }
+      yield { line: row.line, texts: row.texts, caption };
+    }
+  }
+}
+
+function findTable(text: string, knownName: RegExp): Table | null {
+  const separator = findSeparator(text);
+  const rows = rowsOf(linesOf(text), separator);
+  const leading = leadingRows(rows);
+  if (leading === null) return null;
+
+  const candidates = leading
+    .slice(0, -1)
+    .filter((row) => !isRuler(row) && !CAPTION.test(firstOf(row)) && filled(row).length >= (row.texts[0] ? 2 : 1));
+  const header =
+    candidates.findLast((row) => row.texts.some((name) => knownName.test(name))) ??
+    candidates.findLast((row) => !row.texts.some(isValue));
+  const start = header ? leading.indexOf(header) + 1 : leading.findIndex((row) => row.texts.some(isValue));
+  const first = leading.filter((row, i) => i >= start || CAPTION.test(firstOf(row)));
+  // Where only the position tells a value's column, an empty one would shift those after it.
+  const isAligned = separator === ' ' && leading.some(isRuler);
+
+  const width = (header ?? leading.at(-1))?.texts.length ?? 0;
+  const cells = Array.from({ length: width }, (): string[] => []);
+  const [lines, captions]: [number[], string[]] = [[], []];
+  for (const row of bodyOf([first, rows], header, knownName)) {
+    const { line, texts, caption } = row;
+    const isWide = texts.length > width && texts.slice(width).some((cell) => cell !== '');
+    if (isWide || (isAligned && texts.length > 1 && texts.length < width)) {
+      const remedy = isWide
+        ? `Put quotes around a value that contains ${JSON.stringify(separator)}`
+        : 'Export it as CSV';
+      throw new LineError(line, `${filled(row).length} values, but the table has ${width} columns`, remedy);
+    }
+    if (lines.push(line) * width > MOST_CELLS) throw tooMany(line, MOST_CELLS, 'cells');
+    cells.forEach((column, i) => column.push(texts[i] ?? ''));
+    if (caption !== '') captions[lines.length - 1] = caption;
+  }
+  const columns = cells.map((texts, i) => ({ name: header?.texts[i]?.replace(COLUMN_TYPE, '') ?? '', texts, lines }));
+  if (captions.some((caption) => caption !== captions[0]))
+    columns.push({ name: 'series', texts: Array.from(lines, (_, row) => captions[row] ?? ''), lines });
+  return { separator, columns: columns.filter(({ texts }) => texts.some((cell) => cell !== '' && !isGap(cell))) };
+}
+
 /** Hands the file's table to `read`. Every fault, also a LineError from `read`, becomes a UserError naming the file. */
 export function withTable<T>(file: string, kind: TableKind, read: (table: Table) => T): T {
   try {
@@ -129,14 +140,7 @@ export function withTable<T>(file: string, kind: TableKind, read: (table: Table)
     if (table === null) throw new UserError(`${file}: no row with two values`, kind.expected);
     return read(table);
   } catch (error) {
-    if (error instanceof CsvError) throw new UserError(`${file}: ${error.message}`, 'Check the quotes');
     if (error instanceof LineError) throw new UserError(`${file}, line ${error.line}: ${error.message}`, error.remedy);
     throw error;
   }
-}
-
-/** Whether at least half of the first values in a column pass `test`. */
-export function holdsMostly({ cells }: Column, test: (text: string) => boolean): boolean {
-  const values = cells.filter(({ text }) => !isGap(text)).slice(0, PROBED_LINES);
-  return values.filter(({ text }) => test(text)).length * 2 >= values.length;
 }

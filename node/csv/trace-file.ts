@@ -1,98 +1,109 @@
 import { UserError } from '../model/errors.ts';
-import { round } from '../model/numbers.ts';
 import { Trace, type TraceSample } from '../sim/trace.ts';
-import { type Cell, isGap, LineError, quoted } from './cell.ts';
-import { type DecimalMark, findDecimalMark, isNumber, readNonNegative } from './numbers.ts';
-import { type Column, holdsMostly, withTable } from './table.ts';
-import { isTimestamp, readTimestamps } from './timestamps.ts';
+import { cellAt, type Column, holdsMostly, isGap, LineError, onlyRows, quoted } from './cell.ts';
+import { findDecimalMark, isNumber, readNumbers } from './numbers.ts';
+import { isSeriesKey, refuseOverlap, seriesNamed, splitSeries } from './series.ts';
+import { withTable } from './table.ts';
+import { readSeconds } from './time-column.ts';
+import { isCompactDate, isTimestamp } from './timestamps.ts';
 
 const TIME_NAME =
   /^[^a-z]*(t|ts|(date|unix)?time(stamp)?|date|epoch|elapsed|(milli)?sec(ond)?s?|ms|min(ute)?s?|hours?)([^a-z]|$)/i;
-const UNIT_NAMES: readonly (readonly [RegExp, number])[] = [
-  [/\b(ms|millis(econds)?)\b/i, 0.001],
-  [/\b(s|sec(ond)?s?)\b/i, 1],
-  [/\bmin(ute)?s?\b/i, 60],
-  [/\b(h|hours?)\b/i, 3600],
-  [/\bdays?\b/i, 86_400],
-];
+/** What InfluxDB adds to every row: the query's name and range, and the number of the series. */
+const QUERY_NAME = /^(result|table|_start|_stop)$/;
+const ANY_UNIT = /^[\d.,]+ \D{1,12}$/;
 const EXPECTED = 'A trace has a column of seconds or timestamps and a column of rates, such as "seconds,rate"';
 
 /** A date and a time of day in columns side by side count as one column. */
 function joinDateAndClock(columns: readonly Column[]): readonly Column[] {
   const isClock = (text: string): boolean => /^\d+:/.test(text);
-  const isDate = (text: string): boolean => isTimestamp(text) && !text.includes(':');
+  const isDate = (text: string): boolean => isTimestamp(text) && !/:|^\d{9}|^\d{8}\D/.test(text);
   const date = columns.find((column) => holdsMostly(column, isDate));
-  const clock = columns.find((column) => holdsMostly(column, isClock));
+  const isCompactClock = (column: Column): boolean =>
+    /time/i.test(column.name) && holdsMostly(column, (text) => /^\d{4}(\d\d)?$/.test(text));
+  const clock =
+    columns.find((column) => holdsMostly(column, isClock)) ??
+    (date && holdsMostly(date, isCompactDate) ? columns.find(isCompactClock) : undefined);
   if (!date || !clock) return columns;
-  const cells = date.cells.map(({ line, text }, i) => ({ line, text: `${text} ${clock.cells[i]?.text ?? ''}` }));
-  return [{ name: date.name, cells }, ...columns.filter((column) => column !== date && column !== clock)];
+  const texts = date.texts.map((text, i) => `${text} ${clock.texts[i] ?? ''}`);
+  return [{ ...date, texts }, ...columns.filter((column) => column !== date && column !== clock)];
 }
 
-function pickRates(file: string, columns: readonly Column[], wanted: string | undefined): Column {
-  const numeric = columns.filter((column) => holdsMostly(column, isNumber));
-  const named = numeric.filter(({ name }) => name !== '');
-  const candidates = named.length > 0 ? named : numeric.length > 0 ? numeric : columns;
+function pickTimes(columns: readonly Column[]): Column | undefined {
+  const stamped = columns.filter((column) => holdsMostly(column, isTimestamp) && !holdsMostly(column, isNumber));
+  return (
+    columns.find(({ name }) => name === '_time') ??
+    stamped.find(({ texts }) => texts.some((text) => text !== texts[0])) ??
+    columns.find(({ name }) => TIME_NAME.test(name)) ??
+    stamped[0] ??
+    columns.find((column) => holdsMostly(column, isCompactDate)) ??
+    columns.find((column) => holdsMostly(column, isNumber))
+  );
+}
+
+const named = (columns: readonly Column[], wanted: string): Column | undefined =>
+  columns.find(({ name }) => name.toLowerCase() === wanted.toLowerCase());
+
+/** `mayBeSeries` lets `wanted` be no column's name. */
+function pickRates(file: string, columns: readonly Column[], wanted: string | undefined, mayBeSeries: boolean): Column {
+  const numeric = columns.filter((column) => holdsMostly(column, (text) => isNumber(text) || ANY_UNIT.test(text)));
+  const headed = numeric.filter(({ name }) => name !== '');
+  const candidates = headed.length > 0 ? headed : numeric.length > 0 ? numeric : columns;
   if (candidates.length === 0) throw new UserError(`${file}: no column of rates`, EXPECTED);
-  const chosen = candidates.find(({ name }) => name.toLowerCase() === (wanted ?? 'rate').toLowerCase());
-  const column = chosen ?? (wanted === undefined && candidates.length === 1 ? candidates[0] : undefined);
+  // A column with the right name and wrong values is to be refused, not passed over for one of numbers.
+  const usual =
+    named(candidates, 'rate') ??
+    named(columns, '_value') ??
+    named(columns, 'rate') ??
+    (candidates.length === 1 ? candidates[0] : undefined);
+  const column = wanted === undefined ? usual : (named(columns, wanted) ?? (mayBeSeries ? usual : undefined));
   if (column) return column;
   const cause = wanted === undefined ? 'several columns could be the rate' : `no column ${quoted(wanted)}`;
-  const names = named.slice(0, 12).map(({ name }) => quoted(name));
+  const names = headed.slice(0, 12).map(({ name }) => quoted(name));
   const remedy = names.length > 0 ? `Choose with --column: ${names.join(', ')}` : 'Add the header "seconds,rate"';
   throw new UserError(`${file}: ${cause}`, remedy);
 }
 
-function readSeconds(time: Column, mark: DecimalMark): number[] {
-  if (!holdsMostly(time, isNumber)) return readTimestamps(time.cells);
-  const values = time.cells.map((cell) => readNonNegative(cell, mark, 'time'));
-  const [first = 0, second = 0] = values;
-  // Since 1970, in nanoseconds, microseconds or milliseconds.
-  const epochUnit = [1e-9, 1e-6, 1e-3].find((unit) => first * unit >= 1e8);
-  const namedUnit = UNIT_NAMES.find(([name]) => name.test(time.name.replaceAll('_', ' ')))?.[1];
-  // A spreadsheet's date without its format: days since 1900.
-  const serialUnit = first > 30_000 && first < 70_000 && Math.abs(second - first) < 0.5 ? 86_400 : undefined;
-  return values.map((value) => round((value - first) * (epochUnit ?? namedUnit ?? serialUnit ?? 1), 3));
-}
-
-function inOrder(samples: readonly (TraceSample & Cell)[]): TraceSample[] {
-  return samples
-    .toSorted((a, b) => a.seconds - b.seconds)
-    .filter((sample, i, sorted) => {
-      const previous = sorted[i - 1];
-      if (previous?.seconds !== sample.seconds) return true;
-      if (previous.rate === sample.rate) return false;
+function inOrder(times: Column, seconds: readonly number[], rates: readonly number[]): TraceSample[] {
+  const samples: TraceSample[] = [];
+  let keptRow = -1;
+  for (const row of seconds.map((_, i) => i).sort((a, b) => (seconds[a] ?? 0) - (seconds[b] ?? 0))) {
+    if (seconds[row] !== seconds[keptRow]) {
+      samples.push({ seconds: seconds[row] ?? NaN, rate: rates[row] ?? NaN });
+      keptRow = row;
+    } else if (rates[row] !== rates[keptRow]) {
+      const { line, text } = cellAt(times, row);
       throw new LineError(
-        sample.line,
-        `the time ${quoted(sample.text)} already has another rate in line ${previous.line}`,
+        line,
+        `the time ${quoted(text)} already has another rate in line ${cellAt(times, keptRow).line}`,
         'Export one series, with its seconds, and in UTC if the clocks were changed',
       );
-    });
+    }
+  }
+  return samples;
 }
 
-/** Reads a load over time. `column` names the rates where a file has several series. Rows without a rate are gaps. */
-export function readTrace(file: string, column?: string): Trace {
+/** Reads a load over time. `wanted` names a column or series where a file has several. Rows without a rate are gaps. */
+export function readTrace(file: string, wanted?: string): Trace {
   return withTable(file, { what: 'trace', knownName: TIME_NAME, expected: EXPECTED }, (table) => {
     const columns = joinDateAndClock(table.columns);
-    const timeColumn =
-      columns.find((candidate) => holdsMostly(candidate, isTimestamp) && !holdsMostly(candidate, isNumber)) ??
-      columns.find(({ name }) => TIME_NAME.test(name)) ??
-      columns.find((candidate) => holdsMostly(candidate, isNumber));
+    const timeColumn = pickTimes(columns);
     if (!timeColumn) throw new UserError(`${file}: no column of times`, EXPECTED);
     const others = columns.filter((other) => other !== timeColumn);
-    const rateCells = pickRates(file, others, column).cells;
+    const measured = others.filter(({ name }) => !timeColumn.name.startsWith('_') || !QUERY_NAME.test(name));
+    const rateColumn = pickRates(file, measured, wanted, others.some(isSeriesKey));
 
-    const hasRate = (_: Cell, i: number): boolean => !isGap(rateCells[i]?.text ?? '');
-    const [times, rates] = [timeColumn.cells.filter(hasRate), rateCells.filter(hasRate)];
+    const labels = others.filter((other) => other !== rateColumn && !holdsMostly(other, isTimestamp));
+    const withRate = rateColumn.texts.map((_, row) => row).filter((row) => !isGap(rateColumn.texts[row] ?? ''));
+    const all = splitSeries(labels, withRate);
+    const series = wanted === undefined || named([rateColumn], wanted) ? all : seriesNamed(file, wanted, labels, all);
+    const rows = series === all ? withRate : series.flat().sort((a, b) => a - b);
+
+    const [times, rates] = [onlyRows(timeColumn, rows), onlyRows(rateColumn, rows)];
     const mark = findDecimalMark([times, rates], table.separator);
-    const seconds = readSeconds({ name: timeColumn.name, cells: times }, mark);
-    const samples = inOrder(
-      rates.map((cell, i) => ({
-        line: cell.line,
-        text: times[i]?.text ?? '',
-        seconds: seconds[i] ?? NaN,
-        rate: readNonNegative(cell, mark, 'rate'),
-      })),
-    );
+    const seconds = readSeconds(times, mark);
+    refuseOverlap(labels, series, rows, seconds);
+    const samples = inOrder(times, seconds, readNumbers(rates, mark, 'rate'));
     if (samples.length < 2) throw new UserError(`${file}: only one sample`, 'A trace needs two or more');
     return new Trace(samples);
   });

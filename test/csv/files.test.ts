@@ -1,17 +1,10 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readCpuCurve } from '../../node/csv/cpu-curve-file.ts';
 import { readTrace } from '../../node/csv/trace-file.ts';
 import { UserError } from '../../node/model/errors.ts';
 import { scratchDir } from '../support/helpers.ts';
-
-function saved(content) {
-  const file = path.join(scratchDir(), 'export.csv');
-  fs.writeFileSync(file, content);
-  return file;
-}
-const pairs = (content, column) => readTrace(saved(content), column).samples.map((s) => [s.seconds, s.rate]);
+import { pairs, saved } from './support.ts';
 
 describe('a trace', () => {
   const plain = 'seconds,rate\n0,1200.5\n60,980\n120,15\n';
@@ -24,6 +17,7 @@ describe('a trace', () => {
       'BOM and CRLF': `\uFEFF${plain.replaceAll('\n', '\r\n')}`,
       'UTF-16 with tabs': Buffer.from(`\uFEFF${plain.replaceAll(',', '\t')}`, 'utf16le'),
       'big-endian UTF-16': Buffer.from(plain, 'utf16le').swap16(),
+      'Windows-1252 with a dash for a gap': Buffer.from('t;in\n0;1\xa0200,5\n9;\x96\n60;980\n120;15', 'latin1'),
       'Windows-1252': Buffer.from(plain.replace('rate', 'débit'), 'latin1'),
       'semicolons and decimal commas': 'sep=;\nZeit;Last\n0;1.200,5\n60;980\n120;15\n',
       'aligned with spaces': '  0   1200.5\n 60    980\n120     15\n',
@@ -56,7 +50,7 @@ describe('a trace', () => {
     ['seconds,rate\n0,1\n60,-2\n', /line 3: .* is negative/],
     ['seconds,rate\n0,1\n60,2,5\n', /line 3: 3 values/],
     ['seconds,rate\n0,1\n60,2\n60,3\n', /line 4: .* line 3/],
-    ['seconds,rate\n0,1\n60,"2\n', /Quote Not Closed.* line 3/],
+    ['seconds,rate\n0,1\n60,"2\n', /line 3: a quote is not closed/],
     ['seconds;rate\n0;980\n60;1.234\n', /line 3: .* decimals or thousands/],
     ['date,rate\n01/02/2024,1\n01/03/2024,2\n', /line 3: .* the day or the month/],
     ['date,rate\n2024-02-28,1\n2024-02-30,2\n', /line 3: "2024-02-30" is not a time/],
