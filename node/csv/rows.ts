@@ -34,13 +34,17 @@ export function tooMany(
 /** Those that hold more than separators. */
 export function* linesOf(text: string): Generator<Line> {
   let count = 0;
-  for (let [start, line] = [0, 1]; start < text.length; line++) {
+  for (let start = 0, line = 1; start < text.length; line++) {
+    if (text[start] === '\n') {
+      start++;
+      continue;
+    }
     const found = text.indexOf('\n', start);
     const end = found < 0 ? text.length : found;
     if (end - start > MOST_LINE_CHARACTERS) throw tooMany(line, MOST_LINE_CHARACTERS, 'characters in one line');
     const content = text.slice(start, end);
     start = end + 1;
-    if (content === '' || !/[^\s,;|]/.test(content)) continue;
+    if (!/[^\s,;|]/.test(content)) continue;
     if (++count > MOST_LINES) throw tooMany(line, MOST_LINES, 'rows', 'Export a shorter time, or longer steps');
     yield { line, text: content };
   }
