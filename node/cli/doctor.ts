@@ -1,5 +1,4 @@
-import { Command } from 'commander';
-import { UserError } from '../model/errors.ts';
+import { Command, Option } from 'commander';
 import { print } from './client.ts';
 import { withHelp } from './help.ts';
 import { configOption, jsonOption } from './options.ts';
@@ -7,11 +6,14 @@ import { configOption, jsonOption } from './options.ts';
 interface Options {
   readonly config: string;
   readonly probe?: true;
-  readonly wait: string;
+  readonly wait?: string;
   readonly json?: true;
 }
 
-const LONGEST_WAIT_MS = 600_000;
+export function waitOption(): Option {
+  const description = "how long to wait for a source's first reading (default: 8s, and two of Flink's refreshes)";
+  return new Option('--wait <duration>', description);
+}
 
 export function doctorCommand(): Command {
   const examples = ['wattmesh doctor --probe'];
@@ -27,17 +29,14 @@ export function doctorCommand(): Command {
     )
     .addOption(configOption())
     .option('--probe', 'write the present limits back, to learn whether the firmware has locked them')
-    .option('--wait <duration>', "how long to wait for a source's first reading", '8s')
+    .addOption(waitOption())
     .addOption(jsonOption())
     .action(async ({ config, probe, wait, json }: Options) => {
-      const { parseDurationMs } = await import('../config/fields.ts');
       const { loadConfig } = await import('../config/load.ts');
       const { examine, formatReport } = await import('../doctor/examine.ts');
-      const waitMs = parseDurationMs(wait);
-      if (waitMs === null || waitMs > LONGEST_WAIT_MS) {
-        throw new UserError(`--wait: ${JSON.stringify(wait)} is not a duration of at most 10m`, 'Try 30s');
-      }
-      const report = await examine(loadConfig(config), { probe: probe ?? false, waitMs });
+      const { waitingAtTerminal } = await import('../doctor/patience.ts');
+      const waiting = waitingAtTerminal(wait);
+      const report = await examine(loadConfig(config), { probe: probe ?? false, ...waiting });
       print({ json }, report, formatReport);
       if (report.problems.some(({ severity }) => severity === 'error')) process.exitCode = 1;
     });

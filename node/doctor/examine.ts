@@ -8,8 +8,10 @@ import { type Sysfs, sysfs } from '../power/sysfs.ts';
 import { createLog } from '../runtime/log.ts';
 import { type Check, flaw, problemOf } from './check.ts';
 import { checkDaemons, checkFiles, checkGovernor, checkGuardian, checkJournal, processNames } from './host-checks.ts';
-import { checkClock, checkPeers, checkSources } from './network-checks.ts';
+import { checkClock, checkPeers } from './network-checks.ts';
+import type { Waiting } from './patience.ts';
 import { checkDrivers, checkMeter, type DriverVerdict } from './power-checks.ts';
+import { checkSources } from './source-checks.ts';
 
 /** What `wattmesh doctor --json` prints. */
 export interface Report {
@@ -24,9 +26,8 @@ export interface Report {
   readonly checks: readonly Check[];
 }
 
-export interface ExamineOptions {
+export interface ExamineOptions extends Waiting {
   readonly probe: boolean;
-  readonly waitMs: number;
   readonly files?: Sysfs;
 }
 
@@ -60,7 +61,7 @@ async function findDespiteCurve({ power }: Config, files: Sysfs): Promise<[Hardw
 }
 
 /** Writes nothing, unless it is to probe. */
-export async function examine(config: Config, { probe, waitMs, files = sysfs }: ExamineOptions): Promise<Report> {
+export async function examine(config: Config, { probe, files = sysfs, ...waiting }: ExamineOptions): Promise<Report> {
   const log = createLog('silent');
   const [hardware, curveChecks] = await findDespiteCurve(config, files);
   const { driver, checks: driverChecks } = probe
@@ -77,7 +78,7 @@ export async function examine(config: Config, { probe, waitMs, files = sysfs }: 
       driver ? checkGuardian(config, log) : [],
       checkJournal(config, files),
       checkFiles(config, files, log),
-      checkSources(config, waitMs, log),
+      checkSources(config, waiting, log),
       checkPeers(config),
       checkClock(config, running, log),
     ].map(async (group) => group),

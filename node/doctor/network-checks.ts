@@ -1,21 +1,16 @@
 import { once } from 'node:events';
 import net from 'node:net';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { formatDuration, formatHostPort, type HostPort } from '../config/fields.ts';
+import { formatHostPort, type HostPort } from '../config/fields.ts';
 import { type Config, type JobConfig, jobsOfThisHost } from '../config/schema.ts';
 import { openHttpClient } from '../metrics/http-client.ts';
-import { openSource } from '../metrics/open-source.ts';
-import type { Source, SourceContext, SourceResult } from '../metrics/source.ts';
+import type { SourceContext } from '../metrics/source.ts';
 import { codeOf, messageOf } from '../model/errors.ts';
-import type { JobReading } from '../model/readings.ts';
 import { monotonicMs } from '../runtime/clock.ts';
 import type { Log } from '../runtime/log.ts';
-import { type Check, fine, flaw, problemOf } from './check.ts';
+import { type Check, fine, flaw } from './check.ts';
+import { contextOf } from './source-checks.ts';
 
 const CONNECT_MS = 2000;
-const READ_GAP_MS = 500;
-/** Waiting mends none of these. */
-const HOPELESS = /ECONNREFUSED|ENOTFOUND|not trusted|answered 40\d/;
 /** A Date header has whole seconds. */
 const TOLERATED_SKEW_MS = 3000;
 const TIME_DAEMONS = ['chronyd', 'ntpd', 'systemd-timesyn', 'ptp4l', 'openntpd', 'ntp-daemon'];
@@ -47,57 +42,6 @@ export async function checkPeers({ mesh }: Config): Promise<Check[]> {
       return flaw('peers', 'warning', { cause: `${formatHostPort(peer)} cannot be reached (${why})`, remedy });
     }),
   );
-}
-
-function contextOf(config: Config, job: JobConfig, log: Log): SourceContext {
-  const key = `jobs[${config.jobs.indexOf(job)}].source`;
-  return { job: job.name, key, host: config.name, intervalMs: READ_GAP_MS, clock: monotonicMs, log };
-}
-
-/** A rate takes two readings, and some engines take many seconds to have a second one. */
-async function firstReading(source: Source, waitMs: number): Promise<SourceResult> {
-  const endMs = monotonicMs() + waitMs;
-  for (;;) {
-    const result = await source.read(AbortSignal.timeout(CONNECT_MS));
-    if (result.kind === 'good' || HOPELESS.test(result.reason) || monotonicMs() >= endMs) return result;
-    await sleep(READ_GAP_MS);
-  }
-}
-
-function judgeReading({ job, throughput, backlog, busy, backPressure }: JobReading): Check {
-  const rate = `${job}: ${throughput.toFixed(0)} records a second`;
-  if (backlog !== null || busy !== null || backPressure !== null) return fine('source', rate);
-  const cause = `${rate}, but no backlog, busy time or back pressure to show that a cap is too low`;
-  return flaw('source', 'warning', { cause, remedy: 'Name at least one of them in the source' });
-}
-
-async function checkSource(job: JobConfig, context: SourceContext, waitMs: number): Promise<Check[]> {
-  let source: Source | undefined;
-  try {
-    source = await openSource(job.source, context);
-    if (job.source.type === 'push') return [fine('source', `${job.name}: its counters go to the running agent`)];
-    const result = await firstReading(source, waitMs);
-    if (result.kind === 'unknown') {
-      const patience = HOPELESS.test(result.reason)
-        ? ''
-        : `, or give a slow engine more than --wait ${formatDuration(waitMs)}`;
-      const remedy = `Check ${context.key} and that the job runs${patience}`;
-      return [flaw('source', 'error', { cause: `${job.name}: ${result.reason}`, remedy })];
-    }
-    if (result.readings.length > 0) return result.readings.map(judgeReading);
-    const remedy = `If it does have, check how ${context.key} names this host`;
-    return [flaw('source', 'warning', { cause: `${job.name} has no tasks on this host`, remedy })];
-  } catch (error) {
-    return [flaw('source', 'error', problemOf(messageOf(error)))];
-  } finally {
-    await source?.close();
-  }
-}
-
-export async function checkSources(config: Config, waitMs: number, log: Log): Promise<Check[]> {
-  const jobs = jobsOfThisHost(config);
-  if (jobs.length === 0) return [fine('source', 'No job is set for this host, so the agent only measures')];
-  return (await Promise.all(jobs.map((job) => checkSource(job, contextOf(config, job, log), waitMs)))).flat();
 }
 
 /** Null where the source has no server that tells its time. Its failures are the source check's to report. */

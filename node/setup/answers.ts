@@ -4,6 +4,7 @@ import path from 'node:path';
 import { parse } from 'yaml';
 import { valueAt } from '../config/explain.ts';
 import { httpUrl, parseDurationMs, parseHostPort } from '../config/fields.ts';
+import { DEFAULT_REPORTER_URL } from '../config/flink.ts';
 import { UserError } from '../model/errors.ts';
 
 const MESH_PORT = 7400;
@@ -17,6 +18,7 @@ export interface Answers {
   readonly httpListen: string;
   readonly join?: string;
   readonly flink?: string;
+  readonly flinkReporter?: string;
   readonly exporter?: string;
   readonly processed?: string;
   readonly backlog?: string;
@@ -55,17 +57,21 @@ const unless = (sound: boolean, complaint: string): string | null => (sound ? nu
 const notUrl = (text: string): string | null =>
   unless(httpUrl().safeParse(text).success, 'Write a URL that starts with http:// or https://.');
 
-async function askSource(ask: Ask, flinkUrl: string | null): Promise<Pick<Answers, 'flink' | 'exporter'>> {
-  const kinds = ['flink', 'exporter', 'later'];
-  const question = "Where are the job's metrics: flink, exporter (a page of Prometheus text), or later?";
+export const hasSource = ({ flink, flinkReporter, exporter }: Answers): boolean =>
+  (flink ?? flinkReporter ?? exporter) !== undefined;
+
+async function askSource(ask: Ask, flinkUrl: string | null): Promise<Partial<Answers>> {
+  const kinds = ['flink', 'flink-reporter', 'exporter', 'later'];
+  const question =
+    "Where are the job's metrics: flink (its REST API, by default 10 s old), flink-reporter (fresh, and needs two settings in Flink), exporter (a page of Prometheus text), or later?";
   const kind = await ask(question, flinkUrl ? 'flink' : 'later', (text) =>
     unless(kinds.includes(text), `Write one of ${kinds.join(', ')}.`),
   );
   if (kind === 'flink')
     return { flink: await ask("The JobManager's address", flinkUrl ?? `http://localhost:${FLINK_PORT}`, notUrl) };
-  return kind === 'exporter'
-    ? { exporter: await ask("The page's address", 'http://127.0.0.1:9249/metrics', notUrl) }
-    : {};
+  if (kind === 'flink-reporter')
+    return { flinkReporter: await ask("The reporter's address on each host", DEFAULT_REPORTER_URL, notUrl) };
+  return kind === 'exporter' ? { exporter: await ask("The page's address", DEFAULT_REPORTER_URL, notUrl) } : {};
 }
 
 /** Asks only what `given` leaves open. */
@@ -77,14 +83,14 @@ export async function interview(given: Answers, ask: Ask, flinkUrl: string | nul
     );
   const join =
     given.join ?? (await ask('Up to three hosts that found the cluster, or none for this host alone', '', badHosts));
-  const answers = { ...given, join, ...((given.flink ?? given.exporter) ? {} : await askSource(ask, flinkUrl)) };
+  const answers = { ...given, join, ...(hasSource(given) ? {} : await askSource(ask, flinkUrl)) };
   if (answers.exporter !== undefined && answers.processed === undefined) {
     answers.processed = await ask('Its counter of processed records', '', (text) =>
       unless(text !== '', 'Name the counter.'),
     );
     answers.backlog ??= (await ask('Its gauge of waiting records, if it has one', '')) || undefined;
   }
-  if (answers.flink ?? answers.exporter) {
+  if (hasSource(answers)) {
     const badDuration = (text: string): string | null =>
       unless(parseDurationMs(text) !== null, 'Write it with its unit, such as 2s.');
     answers.maxDelay ??= await ask('How far may the job fall behind its input?', '2s', badDuration);
@@ -92,11 +98,12 @@ export async function interview(given: Answers, ask: Ask, flinkUrl: string | nul
   return answers;
 }
 
-export function checkAnswers({ flink, exporter, processed, backlog, job, maxDelay }: Answers): void {
+export function checkAnswers(answers: Answers): void {
+  const { exporter, processed, backlog, job, maxDelay } = answers;
   if (exporter !== undefined && processed === undefined)
     throw new UserError('--exporter needs --processed', "Name the page's counter of processed records");
   if (exporter === undefined && (processed ?? backlog) !== undefined)
     throw new UserError('--processed and --backlog are for --exporter', "Give the page's address too");
-  if ((flink ?? exporter) === undefined && (job ?? maxDelay) !== undefined)
-    throw new UserError('A job needs a source of metrics', 'Add --flink or --exporter');
+  if (!hasSource(answers) && (job ?? maxDelay) !== undefined)
+    throw new UserError('A job needs a source of metrics', 'Add --flink, --flink-reporter or --exporter');
 }

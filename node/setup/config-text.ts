@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
 import { packageFile } from '../runtime/package-file.ts';
-import { joinList, type Answers } from './answers.ts';
+import { hasSource, joinList, type Answers } from './answers.ts';
 
 /** Three voters survive the loss of one, and the rest can join later. */
 const MOST_FOUNDERS = 3;
@@ -13,12 +13,16 @@ const yaml = (value: unknown): string =>
     blockQuote: false,
   }).trimEnd();
 
-function jobsText({ flink, exporter, processed, backlog, job, maxDelay = '2s' }: Answers): string {
-  if ((flink ?? exporter) === undefined)
-    return '# With no job the agent only measures. docs/engines.md has the sources.\njobs: []';
-  const source =
-    flink === undefined ? { type: 'exporter', url: exporter, processed, backlog } : { type: 'flink', url: flink };
-  const jobs = [{ name: job ?? (flink === undefined ? 'job' : '*'), slo: { maxDelay }, source }];
+function sourceOf({ flink, flinkReporter, exporter, processed, backlog }: Answers): object {
+  if (flink !== undefined) return { type: 'flink', url: flink };
+  if (flinkReporter !== undefined) return { type: 'flink-reporter', url: flinkReporter };
+  return { type: 'exporter', url: exporter, processed, backlog };
+}
+
+function jobsText(answers: Answers): string {
+  if (!hasSource(answers)) return '# With no job the agent only measures. docs/engines.md has the sources.\njobs: []';
+  const { exporter, job, maxDelay = '2s' } = answers;
+  const jobs = [{ name: job ?? (exporter === undefined ? '*' : 'job'), slo: { maxDelay }, source: sourceOf(answers) }];
   return `# maxDelay is how long the backlog may get, in seconds of input.\n${stringify({ jobs }, { lineWidth: 0 }).trimEnd()}`;
 }
 

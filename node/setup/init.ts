@@ -3,16 +3,17 @@ import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { loadConfig, parseConfig } from '../config/load.ts';
 import { examine, formatReport, type Report } from '../doctor/examine.ts';
+import { waitingAtTerminal } from '../doctor/patience.ts';
+import { reporterSettings } from '../engines/flink/reporter-settings.ts';
 import { readMeshSecret } from '../mesh/secret.ts';
 import { messageOf, UserError } from '../model/errors.ts';
 import { checkAnswers, interview, localFlink, type Answers, type Ask } from './answers.ts';
 import { configText } from './config-text.ts';
 import { newSecret, writeNewFile } from './new-file.ts';
 
-const SOURCE_WAIT_MS = 3000;
-
 export interface InitOptions extends Answers {
   readonly config: string;
+  readonly wait?: string;
   readonly yes?: true;
   readonly json?: true;
 }
@@ -25,6 +26,8 @@ export interface Initialised {
   readonly kept: readonly string[];
   readonly founders: number;
   readonly host: Report;
+  /** Lines for Flink's own configuration, if the source is its reporter. */
+  readonly flinkSettings?: readonly string[];
 }
 
 async function askAtTerminal(given: Answers): Promise<Answers> {
@@ -61,6 +64,7 @@ function checkFolder(file: string): void {
 export async function initialise(options: InitOptions): Promise<Initialised> {
   const file = path.resolve(options.config);
   checkFolder(file);
+  const waiting = waitingAtTerminal(options.wait);
   const answers = process.stdin.isTTY && !options.yes && !options.json ? await askAtTerminal(options) : options;
   checkAnswers(answers);
   const text = configText({ ...answers, dataDir: path.resolve(answers.dataDir) });
@@ -77,18 +81,22 @@ export async function initialise(options: InitOptions): Promise<Initialised> {
   for (const secret of made) writeNewFile(secret, `${newSecret()}\n`);
   writeNewFile(file, text, 0o644);
   const config = loadConfig(file);
-  const host = await examine(config, { probe: false, waitMs: SOURCE_WAIT_MS });
+  const host = await examine(config, { probe: false, ...waiting });
   return {
     config: file,
     written: [file, ...made],
     kept,
     founders: config.mesh.join.length && config.mesh.expect,
     host,
+    ...(answers.flinkReporter !== undefined && { flinkSettings: reporterSettings(answers.flinkReporter) }),
   };
 }
 
-export function describeInit({ config, written, kept, founders, host }: Initialised, flag: string): string {
+export function describeInit(answer: Initialised, flag: string): string {
+  const { config, written, kept, founders, host, flinkSettings } = answer;
+  const enable = "Unless the reporter is on, add this to Flink's config.yaml and restart the TaskManagers:";
   const steps = [
+    ...(flinkSettings ? [[enable, ...flinkSettings].join('\n     ')] : []),
     ...(founders > 0 ? [`Copy ${path.dirname(config)} to each other host. All must have the same secret.`] : []),
     `Start the agent: \`wattmesh agent${flag}\`, or the systemd unit. It only observes.`,
     `See the cluster with \`wattmesh status${flag}\`, and what caps would save with \`wattmesh trial${flag}\`.`,

@@ -113,6 +113,7 @@ test('sources, peers and the clock', async () => {
   const report = await examined(new Kernel(), { jobs, mesh: { join: [address, '127.0.0.1:1'] } });
   expect(about(report, 'source')).toMatchObject([
     { severity: 'ok', message: expect.stringMatching(/^sound: \d+ records a second$/) },
+    { severity: 'ok' },
     problem('warning', 'no backlog'),
     problem('error', 'ECONNREFUSED', 'jobs[2].source'),
   ]);

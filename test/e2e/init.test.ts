@@ -48,6 +48,14 @@ describe('wattmesh init', () => {
     expect(fs.readFileSync(at('secret'), 'utf8')).toBe(secret);
   });
 
+  it("sets up Flink's reporter, and prints the settings that enable it", async () => {
+    const { at, init } = host();
+    const { stdout } = await init('--flink-reporter', 'http://127.0.0.1:1/metrics', '--wait', '1s');
+
+    expect(loadConfig(at('w.yaml')).jobs).toMatchObject([{ name: '*', source: { type: 'flink-reporter' } }]);
+    expect(stdout).toMatch(/^ +metrics.reporter.prom.factory.class: \S+Factory\n +metrics.reporter.prom.port: 1$/m);
+  });
+
   it.each([
     [['--flink', 'localhost:8081'], 'expected a URL'],
     [['--exporter', 'http://127.0.0.1:1'], '--exporter needs --processed'],
@@ -65,6 +73,8 @@ describe('wattmesh init', () => {
     expect(questions.splice(0)).toHaveLength(4);
     await interview({ join: 'a', flink: 'http://jm:8081', maxDelay: '5s' }, agree, null);
     expect(questions).toEqual([]);
+    const reporter = async (question, byDefault) => (question.startsWith('Where') ? 'flink-reporter' : byDefault);
+    expect(await interview({}, reporter, null)).toMatchObject({ flinkReporter: 'http://127.0.0.1:9249/metrics' });
   });
 
   it.each([

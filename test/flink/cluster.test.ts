@@ -58,6 +58,14 @@ describe('finding the job', () => {
     expect(flink.requests.filter((url) => url === '/jobs/overview')).toHaveLength(1);
   });
 
+  test('a fetcher that is off is named at once', async () => {
+    const flink = await FakeFlink.start(['a']);
+    flink.settings = [{ key: 'metrics.fetcher.update-interval', value: '0' }];
+    flink.run('clicks', pipeline(['a']));
+
+    expect(await (await flink.open('clicks', 'a')).tick()).toEqual(unknown('metrics.fetcher.update-interval is 0'));
+  });
+
   test("the cluster's settings need not be readable", async () => {
     const flink = Object.assign(await FakeFlink.start(['a']), { settings: undefined });
     flink.run('clicks', pipeline(['a']));

@@ -184,6 +184,16 @@ describe('the delay of a source', () => {
     expect(second({ pending: 21 }).seconds).toBeLessThan(0.3);
   });
 
+  test('goes by event time while pendingRecords falls for want of a fetch', () => {
+    const second = watching();
+    times(5, () => second());
+    const starved = (index) => ({ records: 50, emitLagMs: 520 + 500 * index, idle: 0, capped: true });
+    times(20, (index) => second({ ...starved(index), pending: 50 * index }));
+    const last = times(10, (index) => second({ ...starved(20 + index), pending: 950 - 49 * index })).at(-1);
+
+    expect(last).toMatchObject({ seconds: 15, backlog: { records: near(1500), growth: near(50) } });
+  });
+
   test('is at least what event time shows, which does not rule out more', () => {
     const stamped = watching({ pending: NaN, emitLagMs: 0 });
     const marked = watching({ pending: NaN, emitLagMs: NaN });

@@ -130,6 +130,28 @@ describe('a reading', () => {
     expect((await tick(3)).readings[0]).toMatchObject({ throughput: 100, jobThroughput: 100, busy: null });
   });
 
+  test('does not let an idle task speak for one without busy time', async () => {
+    const work = vertex('work', ['a'], { busy: 0.1 });
+    const { tick } = await oneJob([vertex('source', ['a'], { legacy: true }), work]);
+
+    expect((await tick(3)).readings[0].busy).toBeNull();
+    work.tasks[0].busy = 1;
+    expect((await tick()).readings[0].busy).toBe(1);
+  });
+
+  test("of such a source is not thrown by a TaskManager's counters that come after the uptime", async () => {
+    const source = vertex('source', ['a'], { legacy: true });
+    const { flink, tick } = await oneJob([source]);
+    Object.assign(flink, { settings: [], fetchIntervalMs: 10_000 });
+    source.tasks[0].fetched = { 'Source__my_feed.numRecordsOut': 0 };
+    flink.hung.add('a');
+    await tick();
+    source.tasks[0].fetched['Source__my_feed.numRecordsOut'] = source.tasks[0].records;
+    flink.hung.clear();
+
+    expect((await tick(12)).readings[0].throughput).toBe(100);
+  });
+
   test('covers more subtasks than one request can name', async () => {
     const { tick } = await oneJob([vertex('source', Array(64).fill('a'))]);
 

@@ -64,15 +64,18 @@ export class SourceDelay {
 
   /** `remoteMs` is any steady clock at the end of the span. */
   next(span: Span<SourceTally>, remoteMs: number, wasCapped: boolean): SourceWait {
+    const hasLag = !Number.isNaN(span.after.emitLagMs);
+    const eventMs = clamp(span.ms - (span.after.emitLagMs - span.before.emitLagMs || 0), 0, WILDEST_PACE * span.ms);
+    if (hasLag) this.#eventArrival.add(span.records, eventMs / 1000, span.ms / 1000);
     const queue = this.#queueOf(span);
     const mayLearn = !wasCapped && span.records > 0 && (queue?.seconds ?? 0) < IN_FLIGHT_SECONDS;
-    const hasLag = !Number.isNaN(span.after.emitLagMs);
     const lagMs = hasLag ? this.#emitLagMs(span, mayLearn) : queue ? 0 : this.#watermarkLagMs(span, remoteMs, mayLearn);
     const lagSeconds = Math.min(LONGEST_DELAY_SECONDS, lagMs / 1000);
 
     const isFetched = hasLag && !Number.isNaN(span.after.fetchLagMs);
     let backlog = queue?.backlog ?? (isFetched ? { records: 0, growth: 0 } : null);
-    if (backlog && lagSeconds > (queue?.seconds ?? 0) + IN_FLIGHT_SECONDS) {
+    // Where event time explains most of the wait, it is the better guide to the growth too.
+    if (backlog && lagSeconds > Math.max(IN_FLIGHT_SECONDS, (queue?.seconds ?? 0) / 2)) {
       const arrival = this.#eventArrival.perSecond;
       backlog = { records: Math.max(backlog.records, lagSeconds * arrival), growth: arrival - perSecond(span) };
     }
@@ -86,8 +89,12 @@ export class SourceDelay {
     const [seconds, grown] = [span.ms / 1000, after.pending - before.pending || 0];
     this.#arrival.add(records + grown, seconds, seconds);
     const [throughput, growth] = [perSecond(span), grown / seconds];
-    // The gauge moves in steps, one of which can make a window's input look like next to none.
-    const arrival = Math.max(arrivalOf({ throughput, backlogGrowth: growth }), this.#arrival.perSecond);
+    // Kafka's gauge learns of new input only with a fetch. In between it falls, as if there were none.
+    const arrival = Math.max(
+      arrivalOf({ throughput, backlogGrowth: growth }),
+      this.#arrival.perSecond,
+      this.#eventArrival.perSecond,
+    );
     return {
       seconds: queueDelaySeconds({ backlog: after.pending, throughput, backlogGrowth: arrival - throughput }),
       backlog: { records: after.pending, growth },
@@ -96,8 +103,6 @@ export class SourceDelay {
 
   #emitLagMs(span: Span<SourceTally>, mayLearn: boolean): number {
     const { before, after, ms, records } = span;
-    const eventMs = clamp(ms - (after.emitLagMs - before.emitLagMs || 0), 0, WILDEST_PACE * ms);
-    this.#eventArrival.add(records, eventMs / 1000, ms / 1000);
     // The gauge keeps its last value while the reader is empty. While the task is stuck, it grows.
     if (records === 0 && !(after.emitLagMs > before.emitLagMs && !(after.emptyForMs > 0))) return 0;
     // With nothing pending, the lag at the fetch is all the producers'. Few connectors tell it.

@@ -7,7 +7,7 @@ import { Buffers } from './buffers.ts';
 import { Dating } from './dating.ts';
 import { HostLoad } from './host-load.ts';
 import type { GraphVertex } from './layout.ts';
-import { compare, type Rates } from './rates.ts';
+import { compare, type Rates, type TaskRates } from './rates.ts';
 import { SourceDelay, type SourceWait } from './source-delay.ts';
 import type { JobTallies } from './tallies.ts';
 
@@ -17,10 +17,18 @@ export interface TallyContext extends Pick<SourceContext, 'clock' | 'capped'> {
 
 /** Where no source shows its backlog, a shorter wait must not pass for the job's delay. */
 const TELLING_SECONDS = 1;
+const NEARLY_FULL = 0.9;
 
 function highestKnown(shares: readonly number[]): number | null {
   const known = shares.filter(Number.isFinite);
   return known.length > 0 ? Math.max(...known) : null;
+}
+
+/** A task that tells no busy time may be the busiest, so beside it only a full one says how busy the host is. */
+function busiestOf(tasks: readonly TaskRates[]): number | null {
+  const highest = highestKnown(tasks.map(({ busy }) => busy));
+  const isHidden = tasks.some(({ busy, rate }) => Number.isNaN(busy) && rate > 0);
+  return isHidden && (highest ?? 0) < NEARLY_FULL ? null : highest;
 }
 
 function delayOf(
@@ -106,7 +114,7 @@ export class TallyMeter {
       ...this.#load.next(rates, seconds, backlogs.length > 0 ? total : null, bufferedSeconds),
       ...delayOf(waits, bufferedSeconds),
       jobThroughput,
-      busy: highestKnown(tasks.map(({ busy }) => busy)),
+      busy: busiestOf(tasks),
       backPressure: highestKnown(tasks.map(({ backPressure }) => backPressure)),
     };
   }

@@ -1,0 +1,51 @@
+// What one reading says of how well the agent can protect its job.
+import { formatDuration } from '../config/fields.ts';
+import type { JobConfig } from '../config/schema.ts';
+import { isTooSlow } from '../control/feedback.ts';
+import { WARMING_UP } from '../engines/flink/warm-up.ts';
+import { ADVICE } from '../metrics/advice.ts';
+import type { JobReading } from '../model/readings.ts';
+import type { Problem } from '../power/driver.ts';
+import { type Check, fine, flaw } from './check.ts';
+
+interface Setting {
+  readonly job: Pick<JobConfig, 'slo' | 'source'>;
+  /** How old the reading was when it came. */
+  readonly ageMs: number;
+  readonly intervalMs: number;
+}
+
+export const isWarmingUp = (hold: string): boolean => hold === WARMING_UP;
+
+const sentence = (clause: string): string => clause.charAt(0).toUpperCase() + clause.slice(1);
+
+function slowness({ job, fromMs, toMs }: JobReading, setting: Setting): Problem | null {
+  const { slo, source } = setting.job;
+  const feedbackSeconds = (toMs - fromMs + setting.ageMs) / 1000;
+  if (!isTooSlow({ feedbackSeconds, maxDelaySeconds: slo.maxDelay / 1000, intervalMs: setting.intervalMs }))
+    return null;
+  return {
+    cause: `${job}: its figures take ${feedbackSeconds.toFixed(1)} s to show what a cap did, too long for a maxDelay of ${formatDuration(slo.maxDelay)}, so the agent will not cap`,
+    remedy: `${sentence(ADVICE[source.type].fresher)}; or raise slo.maxDelay`,
+  };
+}
+
+function blindness({ job, delaySeconds, partial }: JobReading, { job: { source } }: Setting): Problem | null {
+  if (delaySeconds !== null && !partial) return null;
+  const what = delaySeconds === null ? 'its delay' : 'the delay of one of its parts';
+  return {
+    cause: `${job}: no backlog shows ${what}, so caps rest on lifting them now and then to see if the job was behind`,
+    remedy: sentence(ADVICE[source.type].delay),
+  };
+}
+
+function holding({ job, hold }: JobReading): Problem | null {
+  if (hold === undefined || isWarmingUp(hold)) return null;
+  return { cause: `${job}: no cap is lowered now: ${hold}`, remedy: 'If that lasts, check the job and its metrics' };
+}
+
+export function judgeReading(reading: JobReading, setting: Setting): Check[] {
+  const problems = [slowness(reading, setting), blindness(reading, setting), holding(reading)];
+  const warnings = problems.flatMap((problem) => (problem ? flaw('source', 'warning', problem) : []));
+  return [fine('source', `${reading.job}: ${reading.throughput.toFixed(0)} records a second`), ...warnings];
+}
