@@ -43,7 +43,7 @@ verification:
 # report: { pricePerKwh: 0.22, currency: EUR, co2GramsPerKwh: 380 }
 
 jobs:
-  # A Flink job needs its name and the JobManager's address. The agent finds this host's subtasks.
+  # A Flink job needs its name, and Flink's Prometheus reporter turned on: see docs/flink.md.
   - name: clicks
     # Under a budget, the job with the lower priority yields first.
     priority: 1
@@ -51,8 +51,11 @@ jobs:
       # How long the backlog may get, in seconds of input.
       maxDelay: 2s
     source:
-      type: flink
-      url: http://jobmanager:8081
+      type: flink-reporter
+      url: http://127.0.0.1:9249/metrics
+      # Or the REST API, which needs no change to Flink, but by default refreshes only every 10 s.
+      # type: flink
+      # url: http://jobmanager:8081
 
   # Any other job can be read from a page of Prometheus text on the host. docs/engines.md has more sources.
   # - name: orders

@@ -1,15 +1,17 @@
 // What one reading says of how well the agent can protect its job.
 import { formatDuration } from '../config/fields.ts';
+import { intentFromConfig } from '../config/intent.ts';
 import type { JobConfig } from '../config/schema.ts';
 import { isTooSlow } from '../control/feedback.ts';
 import { WARMING_UP } from '../engines/flink/warm-up.ts';
 import { ADVICE } from '../metrics/advice.ts';
+import { guardedDelaySeconds } from '../model/intent.ts';
 import type { JobReading } from '../model/readings.ts';
 import type { Problem } from '../power/driver.ts';
 import { type Check, fine, flaw } from './check.ts';
 
 interface Setting {
-  readonly job: Pick<JobConfig, 'slo' | 'source'>;
+  readonly job: Pick<JobConfig, 'priority' | 'slo' | 'source'>;
   /** How old the reading was when it came. */
   readonly ageMs: number;
   readonly intervalMs: number;
@@ -19,19 +21,27 @@ export const isWarmingUp = (hold: string): boolean => hold === WARMING_UP;
 
 const sentence = (clause: string): string => clause.charAt(0).toUpperCase() + clause.slice(1);
 
-function slowness({ job, fromMs, toMs }: JobReading, setting: Setting): Problem | null {
-  const { slo, source } = setting.job;
-  const feedbackSeconds = (toMs - fromMs + setting.ageMs) / 1000;
-  if (!isTooSlow({ feedbackSeconds, maxDelaySeconds: slo.maxDelay / 1000, intervalMs: setting.intervalMs }))
-    return null;
+const isBlind = ({ delaySeconds, partial, latencySeconds }: JobReading): boolean =>
+  (delaySeconds === null || partial === true) && latencySeconds === undefined;
+
+function slowness(reading: JobReading, { job, ageMs, intervalMs }: Setting): Problem | null {
+  const feedback = {
+    feedbackSeconds: (reading.toMs - reading.fromMs + ageMs) / 1000,
+    maxDelaySeconds: guardedDelaySeconds(intentFromConfig(job)),
+    intervalMs,
+    blind: isBlind(reading),
+  };
+  if (!isTooSlow(feedback)) return null;
+  const objective = formatDuration(1000 * feedback.maxDelaySeconds);
   return {
-    cause: `${job}: its figures take ${feedbackSeconds.toFixed(1)} s to show what a cap did, too long for a maxDelay of ${formatDuration(slo.maxDelay)}, so the agent will not cap`,
-    remedy: `${sentence(ADVICE[source.type].fresher)}; or raise slo.maxDelay`,
+    cause: `${reading.job}: its figures take ${feedback.feedbackSeconds.toFixed(1)} s to show what a cap did, too long for an objective of ${objective}, so the agent will not cap`,
+    remedy: `${sentence(ADVICE[job.source.type].fresher)}; or allow more in slo`,
   };
 }
 
-function blindness({ job, delaySeconds, partial }: JobReading, { job: { source } }: Setting): Problem | null {
-  if (delaySeconds !== null && !partial) return null;
+function blindness(reading: JobReading, { job: { source } }: Setting): Problem | null {
+  if (!isBlind(reading)) return null;
+  const { job, delaySeconds } = reading;
   const what = delaySeconds === null ? 'its delay' : 'the delay of one of its parts';
   return {
     cause: `${job}: no backlog shows ${what}, so caps rest on lifting them now and then to see if the job was behind`,

@@ -8,7 +8,7 @@ import { REFERENCE_JOBS, WORD_COUNT } from '../../../bench/flink/reference-jobs.
 import { Testbed } from '../../../bench/flink/testbed.ts';
 import { sourceSchema } from '../../../node/config/source.ts';
 import { readLayout } from '../../../node/engines/flink/layout.ts';
-import { readStages } from '../../../node/engines/flink/tallies.ts';
+import { readTallies } from '../../../node/engines/flink/rest-tallies.ts';
 import { openSource } from '../../../node/metrics/open-source.ts';
 import { sum } from '../../../node/model/numbers.ts';
 import { monotonicMs } from '../../../node/runtime/clock.ts';
@@ -53,6 +53,7 @@ const within = (wanted, share) => expect.toSatisfy((value) => Math.abs(value / w
 const keepingUp = {
   jobThroughput: within(RATE, 0.05),
   backlog: expect.toSatisfy((records) => records !== null && records < RATE),
+  delaySeconds: expect.toSatisfy((seconds) => seconds !== null && seconds < 1),
 };
 const allKeepUp = (readings) => expect(readings).toMatchObject(HOSTS.map(() => keepingUp));
 
@@ -77,13 +78,13 @@ test('reads a real job as it keeps up, falls behind under a cap, and is rescaled
     await fed.setRate(15 * RATE, signal);
     await until(([free]) => {
       expect(free.backPressure).toBeGreaterThan(0.5);
-      expect(free.backlog / free.throughput).toBeGreaterThan(1);
+      expect(free.delaySeconds).toBeGreaterThan(1);
       expect(free.juice).toBeLessThan(0.95);
     });
     const { client, jobId } = fed.placement;
-    const { graph } = await readLayout(client, jobId, new Set(HOSTS), signal);
+    const layout = await readLayout(client, jobId, new Set(HOSTS), signal);
     await vi.waitFor(async () => {
-      const [feed, split] = await readStages(client, jobId, graph, signal);
+      const [feed, split] = (await readTallies(client, jobId, layout, new Map(), signal)).stages;
       expect(Math.min(feed.bytes.output, split.bytes.input, split.bytes.consumed)).toBeGreaterThan(32_768);
     }, 30_000);
     cap('host-2', 150);
