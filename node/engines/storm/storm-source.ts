@@ -1,5 +1,5 @@
-// A host's throughput is the tuples that its spouts emit and its bolts execute. Storm shows no backlog and no back
-// pressure, and its measure of busy time spans ten minutes, which is too slow to steer by. So those stay unknown.
+// A host's throughput is the tuples that its spouts emit and its bolts execute. Storm shows no back pressure, its
+// measure of busy time spans ten minutes, and its page of spout lag starts a JVM for each request. So those stay unknown.
 import type { ConfigOf } from '../../config/source.ts';
 import { excerpt } from '../../metrics/answer-shape.ts';
 import { fillHost } from '../../metrics/host-name.ts';
@@ -10,6 +10,7 @@ import { unhurriedSource } from '../../metrics/unhurried-source.ts';
 import { juiceOf } from '../../model/job-flow.ts';
 import { sum } from '../../model/numbers.ts';
 import type { JobReading } from '../../model/readings.ts';
+import { ExecutorWatch, tasksOf } from './executor-watch.ts';
 import { CompleteLatency, isSystemComponent, StormFlow } from './flow.ts';
 import { type Executor, StormUi, type Topology } from './storm-ui.ts';
 
@@ -28,6 +29,10 @@ function componentsOn(host: string, { workers }: Topology): string[] {
   return here.flatMap(({ componentNumTasks }) => Object.keys(componentNumTasks)).filter((id) => !isSystemComponent(id));
 }
 
+function tasksAssigned(components: readonly string[], workers: Topology['workers']): number {
+  return sum(workers.flatMap(({ componentNumTasks }) => components.map((id) => componentNumTasks[id] ?? 0)));
+}
+
 function pointsOf(topologyId: string, executors: readonly Executor[]): Points {
   const points = executors.map(({ id, executed, emitted, uptimeSeconds }) => {
     const point = { value: executed ?? emitted ?? 0, stampMs: (uptimeSeconds ?? 0) * 1000 };
@@ -44,6 +49,7 @@ export async function openStorm(config: ConfigOf<'storm'>, context: SourceContex
   const spoutCounters = new StampedCounters(context.job, config.maxAge, config.window);
   let failures: { count: number; roseMs: number } | undefined;
   let wasElsewhere = false;
+  const watch = new ExecutorWatch();
   const [flow, latency] = [new StormFlow(ui), new CompleteLatency()];
   /** Juice needs every component's page, so these are taken only once a window. */
   let service: { atMs: number; figures: Pick<JobReading, 'juice' | 'latencySeconds'> } = {
@@ -57,6 +63,23 @@ export async function openStorm(config: ConfigOf<'storm'>, context: SourceContex
     if (status !== 'ACTIVE') return `the topology is ${excerpt(status).toLowerCase()}`;
     if (atMs - failures.roseMs <= config.maxAge) return 'tuples are failing or timing out';
     return here.some(({ capacity }) => (capacity ?? 0) >= FULL_CAPACITY) ? 'a bolt is near its capacity' : undefined;
+  }
+
+  /** Other hosts' bolts are for their own agents to watch. */
+  function gapIn(
+    { spouts, workers }: Topology,
+    local: string[],
+    seen: Record<'here' | 'spouts', Executor[]>,
+    atMs: number,
+  ): string | undefined {
+    const silent = watch.silentOf([...new Set([...seen.spouts, ...seen.here])], atMs);
+    if (silent !== undefined) return `the executor ${excerpt(silent)} has stopped reporting`;
+    const workersHere = workers.filter((worker) => isSameHost(worker.host, host));
+    const spoutIds = spouts.map(({ spoutId }) => spoutId);
+    const isWhole =
+      tasksOf(seen.here) >= tasksAssigned([...new Set(local)], workersHere) &&
+      tasksOf(seen.spouts) >= tasksAssigned(spoutIds, workers);
+    return isWhole ? undefined : 'some executors have not reported';
   }
 
   async function look(signal: AbortSignal): Promise<SourceResult> {
@@ -83,9 +106,10 @@ export async function openStorm(config: ConfigOf<'storm'>, context: SourceContex
     const atMs = context.clock();
     const whole = spoutCounters.observe(pointsOf(summary.id, spouts), atMs);
     const jobThroughput = whole.kind === 'good' ? whole.readings[0]?.throughput : undefined;
+    const gap = gapIn(topology, local, { here, spouts }, atMs);
     const own = withHold(
       hostCounters.observe(pointsOf(summary.id, here), atMs),
-      holdFor(summary.status, here, spouts, atMs),
+      holdFor(summary.status, here, spouts, atMs) ?? gap,
     );
     if (atMs - service.atMs >= config.window) {
       const juice = juiceOf((await flow.read(summary.id, topology, signal)) ?? []);
