@@ -9,7 +9,9 @@ const groupSchema = z.strictObject({
     .array(z.string().min(1))
     .min(1)
     .optional()
-    .describe('The topics that count. By default, all for which the group has committed an offset.'),
+    .describe(
+      "The topics that count. By default, those that the group's members subscribe to, or else all that it has committed.",
+    ),
   isolation: z
     .enum(['read_uncommitted', 'read_committed'])
     .default('read_uncommitted')
@@ -30,7 +32,9 @@ export const kafkaSchema = z.strictObject({ type: z.literal('kafka'), ...groupSc
 
 /** Any other source can take its backlog from Kafka. */
 export const kafkaBacklogField = {
-  kafka: groupSchema.optional().describe("Take the backlog from this consumer group's lag."),
+  kafka: groupSchema
+    .optional()
+    .describe("Take the backlog from this consumer group's lag, and the delay too if it is later."),
 };
 
 export type KafkaGroupConfig = z.output<typeof groupSchema>;

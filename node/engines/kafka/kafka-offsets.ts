@@ -1,119 +1,100 @@
 // Reads a group's offsets as an administrator would. It never joins the group, fetches a record or makes a topic.
-import { isIP } from 'node:net';
-import { Admin, type AdminOptions, FetchIsolationLevels, ListOffsetTimestamps } from '@platformatic/kafka';
-import { formatDuration } from '../../config/fields.ts';
+import { type Admin, FetchIsolationLevels, ListOffsetTimestamps } from '@platformatic/kafka';
 import type { KafkaGroupConfig } from '../../config/source-kafka.ts';
-import { excerpt } from '../../metrics/answer-shape.ts';
-import { readLogin, readSecret, readTlsFiles } from '../../metrics/credentials.ts';
-import { codeOf, messageOf } from '../../model/errors.ts';
-import type { Offsets } from './group-lag.ts';
+import type { SourceContext } from '../../metrics/source.ts';
+import type { GroupLag, GroupOffsets } from './group-lag.ts';
+import { LeaderOffsets, nameOf, type Partition } from './leader-offsets.ts';
+import type { Offsets } from './partition-lag.ts';
+import { readMembers, Subscriptions } from './subscriptions.ts';
 
 const MOST_PARTITIONS = 10_000;
+const MEMBERS_EVERY_MS = 10_000;
 
-export interface OffsetReader {
-  /** By topic and partition. It rejects with a reason that holds no secret. */
-  read(signal: AbortSignal): Promise<ReadonlyMap<string, Offsets>>;
-  close(): void;
-}
+export class OffsetReader {
+  readonly #config: KafkaGroupConfig;
+  readonly #context: Pick<SourceContext, 'clock' | 'intervalMs'>;
+  readonly #subscriptions = new Subscriptions();
+  readonly #leaders = new WeakMap<Admin, LeaderOffsets>();
+  #membersDueMs = -Infinity;
+  #missedSome = false;
 
-function saslOf(config: KafkaGroupConfig, key: string): Pick<AdminOptions, 'sasl'> {
-  const login = readLogin(config, key);
-  if (config.tokenFile === undefined) return login ? { sasl: { mechanism: config.mechanism, ...login } } : {};
-  return { sasl: { mechanism: 'OAUTHBEARER', token: readSecret(config.tokenFile, `${key}.tokenFile`) } };
-}
+  constructor(config: KafkaGroupConfig, context: Pick<SourceContext, 'clock' | 'intervalMs'>) {
+    this.#config = config;
+    this.#context = context;
+  }
 
-/** The client wraps each failure in those of the steps around it. */
-function rootCauseOf(error: unknown, depth = 0): string {
-  if (codeOf(error) === 'PLT_KFK_AUTHENTICATION') return 'the login was refused: check the credentials and `mechanism`';
-  const inner: unknown = error instanceof AggregateError ? error.errors.find(Boolean) : (error as Error).cause;
-  return inner instanceof Error && depth < 10 ? rootCauseOf(inner, depth + 1) : excerpt(messageOf(error));
-}
+  async read(admin: Admin, group: Pick<GroupLag, 'needsStart'>): Promise<{ offsets: GroupOffsets; atMs: number }> {
+    await this.#followMembers(admin);
+    const commits = await this.#readCommits(admin);
+    const partitions = await this.#readPartitions(
+      admin,
+      this.#config.topics ?? this.#subscriptions.topics(commits.keys()),
+    );
+    const leaders = this.#leaders.get(admin) ?? new LeaderOffsets(admin, this.#context);
+    this.#leaders.set(admin, leaders);
 
-async function readOffsets(admin: Admin, config: KafkaGroupConfig): Promise<Map<string, Offsets>> {
-  const [group] = await admin.listConsumerGroupOffsets({ groups: [config.group] });
-  const committed = new Map<string, number>();
-  const committedTopics = new Set<string>();
-  for (const { name, partitions } of group?.topics ?? []) {
-    if (config.topics && !config.topics.includes(name)) continue;
-    for (const { partitionIndex, committedOffset } of partitions.filter((p) => p.committedOffset >= 0)) {
-      committed.set(`${name}/${partitionIndex}`, Number(committedOffset));
-      committedTopics.add(name);
+    const isolationLevel =
+      FetchIsolationLevels[this.#config.isolation === 'read_committed' ? 'READ_COMMITTED' : 'READ_UNCOMMITTED'];
+    const { found: ends, atMs } = await leaders.list(partitions, {
+      timestamp: ListOffsetTimestamps.LATEST,
+      isolationLevel,
+    });
+    this.#missedSome = ends.size < partitions.length;
+
+    const offsets = new Map<string, Offsets | null>();
+    const doubted: Partition[] = [];
+    for (const partition of partitions) {
+      const name = nameOf(partition.topic, partition.index);
+      const end = ends.get(name);
+      const now =
+        end === undefined ? null : { end, committed: commits.get(partition.topic)?.get(partition.index) ?? null };
+      offsets.set(name, now);
+      if (now && group.needsStart(name, now, atMs)) doubted.push(partition);
     }
-  }
-  if (committed.size === 0) {
-    throw new Error(`the group ${config.group} has committed no offsets${config.topics ? ' for `topics`' : ''}`);
-  }
-
-  const metadata = await admin.metadata({ topics: [...(config.topics ?? committedTopics)] });
-  const topics = [...metadata.topics].map(([name, { partitions }]) => ({
-    name,
-    partitions: partitions.map((_, partitionIndex) => ({ partitionIndex, timestamp: ListOffsetTimestamps.LATEST })),
-  }));
-  if (topics.flatMap(({ partitions }) => partitions).length > MOST_PARTITIONS) {
-    throw new Error(`the group reads more than ${MOST_PARTITIONS} partitions: name fewer in \`topics\``);
-  }
-  const isolationLevel =
-    FetchIsolationLevels[config.isolation === 'read_committed' ? 'READ_COMMITTED' : 'READ_UNCOMMITTED'];
-  const offsets = new Map<string, Offsets>();
-  for (const { name, partitions } of await admin.listOffsets({ topics, isolationLevel })) {
-    for (const { partitionIndex, offset } of partitions) {
-      const partition = `${name}/${partitionIndex}`;
-      offsets.set(partition, { end: Number(offset), committed: committed.get(partition) ?? null });
-    }
-  }
-  return offsets;
-}
-
-/** The client takes no signal, so a call that is given up on is left to settle alone. */
-function bounded<T>(work: Promise<T>, timeoutMs: number, signal: AbortSignal): Promise<T> {
-  let giveUp = (): void => undefined;
-  const givenUp = new Promise<never>((_, reject) => {
-    giveUp = () => reject(new Error(`no answer within ${formatDuration(timeoutMs)}`));
-  });
-  const timer = setTimeout(giveUp, timeoutMs);
-  signal.addEventListener('abort', giveUp);
-  return Promise.race([work, givenUp]).finally(() => {
-    clearTimeout(timer);
-    signal.removeEventListener('abort', giveUp);
-  });
-}
-
-export async function openOffsetReader(config: KafkaGroupConfig, key: string): Promise<OffsetReader> {
-  const tls = await readTlsFiles(config, key);
-  // Hosted brokers route by the TLS server name, which may not be an address.
-  const tlsServerName = config.brokers.every(({ host }) => isIP(host) === 0);
-  const options: AdminOptions = {
-    clientId: 'wattmesh',
-    bootstrapBrokers: config.brokers.map(({ host, port }) => ({ host, port })),
-    autocreateTopics: false,
-    // The next interval is the retry.
-    retries: 0,
-    timeout: config.timeout,
-    connectTimeout: config.timeout,
-    requestTimeout: config.timeout,
-    metadataMaxAge: 30_000,
-    ...((config.tls || Object.keys(tls).length > 0) && { tls, tlsServerName }),
-  };
-  // A bad secret file must end the start, not each read.
-  saslOf(config, key);
-  let admin: Admin | undefined;
-
-  function close(): void {
-    admin?.close().catch(() => undefined);
-    admin = undefined;
-  }
-
-  return {
-    async read(signal) {
-      try {
-        admin ??= new Admin({ ...options, ...saslOf(config, key) });
-        return await bounded(readOffsets(admin, config), config.timeout, signal);
-      } catch (error) {
-        // A new client finds the leaders and the coordinator afresh, and takes up a rotated secret.
-        close();
-        throw new Error(`Kafka: ${rootCauseOf(error)}`, { cause: error });
+    if (doubted.length > 0) {
+      // Without its start, a partition can only look later than it is.
+      const starts = await leaders.list(doubted, { timestamp: ListOffsetTimestamps.EARLIEST }).catch(() => undefined);
+      for (const [name, start] of starts?.found ?? []) {
+        const now = offsets.get(name);
+        if (now) offsets.set(name, { ...now, start });
       }
-    },
-    close,
-  };
+    }
+    return { offsets, atMs };
+  }
+
+  async #followMembers(admin: Admin): Promise<void> {
+    if (this.#config.topics || this.#context.clock() < this.#membersDueMs) return;
+    this.#membersDueMs = this.#context.clock() + MEMBERS_EVERY_MS;
+    // A broker cannot describe a group of the newer protocols in this way. Its offsets then name the topics.
+    this.#subscriptions.update(await readMembers(admin, this.#config.group).catch(() => new Map<string, string[]>()));
+  }
+
+  /** By topic, then by partition. */
+  async #readCommits(admin: Admin): Promise<Map<string, Map<number, number>>> {
+    const { group, topics } = this.#config;
+    const [answer] = await admin.listConsumerGroupOffsets({ groups: [group] });
+    const commits = new Map<string, Map<number, number>>();
+    for (const { name, partitions } of answer?.topics ?? []) {
+      const committed = partitions.filter(({ committedOffset }) => committedOffset >= 0);
+      if (committed.length === 0 || (topics && !topics.includes(name))) continue;
+      commits.set(name, new Map(committed.map((each) => [each.partitionIndex, Number(each.committedOffset)])));
+    }
+    if (commits.size === 0)
+      throw new Error(`the group ${group} has committed no offsets${topics ? ' for `topics`' : ''}`);
+    return commits;
+  }
+
+  async #readPartitions(admin: Admin, topics: readonly string[]): Promise<Partition[]> {
+    // A partition that was missed may have a new leader.
+    const metadata = await admin.metadata({ topics: [...topics], forceUpdate: this.#missedSome });
+    const partitions = topics.flatMap((topic) => {
+      const found = metadata.topics.get(topic);
+      if (!found && this.#config.topics) throw new Error(`Unknown topic ${topic}: correct \`topics\``);
+      return found?.partitions.map(({ leader }, index) => ({ topic, index, leader })) ?? [];
+    });
+    if (partitions.length > MOST_PARTITIONS) {
+      throw new Error(`the group reads more than ${MOST_PARTITIONS} partitions: name fewer in \`topics\``);
+    }
+    return partitions;
+  }
 }

@@ -47,24 +47,33 @@ async function topicAndGroup(name) {
     producer.send({
       messages: Array.from({ length: 2 * count }, (_, i) => ({ topic: name, partition: i % 2, value: Buffer.of(1) })),
     });
-  const commit = (offset) =>
+  /** A null offset leaves its partition without a commit. */
+  const commit = (first, second = first) =>
     admin.alterConsumerGroupOffsets({
       groupId: name,
-      topics: [{ name, partitionOffsets: [0, 1].map((partition) => ({ partition, offset: BigInt(offset) })) }],
+      topics: [
+        {
+          name,
+          partitionOffsets: [first, second].flatMap((offset, partition) =>
+            offset === null ? [] : { partition, offset: BigInt(offset) },
+          ),
+        },
+      ],
     });
   return { admin, write, commit, settings: { brokers: [broker.address], group: name, timeout: '30s' } };
 }
 
-/** Each step is a virtual second with 100 records. The group commits every fifth, all but what `behind` says. */
+/** Each step is a virtual second with 100 records. The group commits every fifth, all but what `behind` says, or else what `offsets` does. */
 async function scripted(name, sourceOf) {
   const { write, commit, settings } = await topicAndGroup(name);
-  await commit(0);
   const job = { seconds: 0, behind: () => 0, stalled: false, results: [] };
+  job.offsets = () => [50 * job.seconds - job.behind() / 2];
+  await commit(0, null);
   const source = await open(await sourceOf(settings, job), { clock: () => job.seconds * 1000 });
   job.run = async (steps) => {
     for (let i = 0; i < steps; i++) {
       await write(50);
-      if (++job.seconds % 5 === 0 && !job.stalled) await commit(50 * job.seconds - job.behind() / 2);
+      if (++job.seconds % 5 === 0 && !job.stalled) await commit(...job.offsets());
       job.results.push(await source.read(never));
     }
     return job.results.at(-1);
@@ -72,8 +81,10 @@ async function scripted(name, sourceOf) {
   return job;
 }
 
+const alone = (settings) => ({ type: 'kafka', ...settings });
+
 test('the saw-tooth between commits is no backlog, falling behind is, and so is a stall', async () => {
-  const job = await scripted('alone', (settings) => ({ type: 'kafka', ...settings }));
+  const job = await scripted('alone', alone);
   readingOf(await job.run(30));
   for (const reading of job.results.flatMap(({ readings }) => readings ?? [])) {
     expect(reading).toMatchObject({ throughput: 100, jobThroughput: 100, backlog: 0 });
@@ -86,6 +97,82 @@ test('the saw-tooth between commits is no backlog, falling behind is, and so is 
   job.stalled = true;
   const stalled = readingOf(await job.run(12));
   expect(stalled).toMatchObject({ throughput: 0, backlog: 1800, hold: expect.stringMatching(/overdue/) });
+});
+
+test('one late partition gives the delay, and offsets that are reset are no throughput', async () => {
+  const job = await scripted('hot', alone);
+  await job.run(40);
+  const end = () => 50 * job.seconds;
+  job.offsets = () => [end(), end() - 50 * 40];
+  expectWithin(readingOf(await job.run(10)).delaySeconds, 39, 0.01);
+  job.offsets = () => [end()];
+  expect(readingOf(await job.run(5)).delaySeconds).toBe(0);
+  for (const result of job.results.slice(10)) expect(readingOf(result).throughput).toBe(100);
+});
+
+test('a partition that gets records and no commit is late', async () => {
+  const job = await scripted('uncommitted', alone);
+  job.offsets = () => [50 * job.seconds, null];
+  const reading = readingOf(await job.run(25));
+  expect(reading).toMatchObject({ throughput: 50, partial: true, hold: expect.stringMatching(/uncommitted\/1$/) });
+  expectWithin(reading.delaySeconds, 24, 0.01);
+});
+
+/** Gives a function that reads for some virtual seconds, by the end of which the group's commit is long overdue. */
+async function overdueReader(settings) {
+  let seconds = 0;
+  const source = await open({ type: 'kafka', ...settings, maxAge: '6s' }, { clock: () => seconds * 1000 });
+  return async () => {
+    for (const last = seconds + 8; ++seconds < last;) await source.read(never);
+    return readingOf(await source.read(never));
+  };
+}
+
+test('markers and open transactions are no lag, and an aborted one is in doubt', async () => {
+  const { commit, settings } = await topicAndGroup('atomic');
+  const producer = client(Producer, { idempotent: true, transactionalId: 'atomic' });
+  async function begin() {
+    const transaction = await producer.beginTransaction();
+    await transaction.send({ messages: Array(10).fill({ topic: 'atomic', partition: 0, value: Buffer.of(1) }) });
+    return transaction;
+  }
+  await (await begin()).commit();
+  await commit(10, 0);
+  const unfinished = await begin();
+  const read = await overdueReader({ ...settings, isolation: 'read_committed' });
+  const drained = await read();
+  expect(drained).toMatchObject({ backlog: 0, delaySeconds: 0 });
+  expect([drained.partial, drained.hold]).toEqual([undefined, undefined]);
+  expect((await (await overdueReader(settings))()).backlog).toBe(11);
+
+  await unfinished.abort();
+  await expect.poll(read, { timeout: 30_000 }).toMatchObject({ delaySeconds: 0, partial: true });
+  await commit(22, 0);
+  expect(await read()).not.toHaveProperty('partial');
+});
+
+test('records that were deleted are no lag, with a commit or without', async () => {
+  const { admin, write, commit, settings } = await topicAndGroup('expired');
+  await write(100);
+  await commit(10, null);
+  const read = await overdueReader(settings);
+  expect(await read()).toMatchObject({ backlog: 90, partial: true });
+  const partitions = [0, 1].map((partition) => ({ partition, offset: 100n }));
+  await admin.deleteRecords({ topics: [{ name: 'expired', partitions }] });
+  const reading = await read();
+  expect([reading.backlog, reading.delaySeconds, reading.partial]).toEqual([0, 0, undefined]);
+});
+
+test('a topic that the members no longer read does not count', async () => {
+  const { admin, write, commit, settings } = await topicAndGroup('abandoned');
+  await write(100);
+  await commit(10);
+  expect((await (await overdueReader(settings))()).backlog).toBe(180);
+  await admin.createTopics({ topics: ['successor'], partitions: 1, replicas: 1 });
+  const consumer = client(Consumer, { groupId: 'abandoned' });
+  await consumer.consume({ topics: ['successor'], maxWaitTime: 100 });
+  const read = await overdueReader(settings);
+  await expect.poll(read, { timeout: 30_000 }).toMatchObject({ backlog: 0, delaySeconds: 0 });
 });
 
 test("as another source's backlog, the lag is scaled to that source's share", async () => {
