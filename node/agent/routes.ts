@@ -66,7 +66,10 @@ export function routesOf(parts: RouteParts): Route[] {
     savingsRoute(withHost),
     ...trials.routes,
     ...budgetRoutes(withHost),
-    ...memberRoutes(replica),
+    // The leader tidies up too, but one of release 0.2.0 does so too late for a host that is restarted.
+    ...memberRoutes(replica, (host, signal) =>
+      replica.propose({ type: 'forget', host }, signal).catch(() => undefined),
+    ),
     series.route,
     tokensRoute({ ...parts, tokens: () => loops.leader.tokens() }),
     ...probeRoutes(parts),

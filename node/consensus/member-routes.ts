@@ -14,7 +14,10 @@ const NO_QUORUM = 'Start enough voters for a majority; if they are lost for good
 
 const heirBody = z.strictObject({ to: z.string().optional() }).nullish();
 
-export function memberRoutes(replica: AnyReplica): Route[] {
+/** Drops what the replicated state holds of a member that has gone. Never rejects. */
+type Tidy = (name: string, signal: AbortSignal) => Promise<void>;
+
+export function memberRoutes(replica: AnyReplica, tidy: Tidy): Route[] {
   const post = (
     path: string,
     summary: string,
@@ -30,7 +33,9 @@ export function memberRoutes(replica: AnyReplica): Route[] {
   const list = (): Reply => ({ json: describe(replica) });
   return [
     { method: 'GET', path: '/v1/members', summary: 'The members, their roles and the leader.', answer, handle: list },
-    post('/v1/members/:name/remove', 'Removes a member from the cluster.', remove),
+    post('/v1/members/:name/remove', 'Removes a member, and its cache entries, from the cluster.', (_, request) =>
+      remove(replica, request, tidy),
+    ),
     {
       ...post('/v1/step-down', 'Hands leadership to another voter, or to the one named by `to` in the body.', stepDown),
       body: heirBody,
@@ -60,13 +65,17 @@ async function insist(replica: AnyReplica, order: Order, done: () => boolean, si
   return done();
 }
 
-async function remove(replica: AnyReplica, { params, signal }: Request): Promise<void> {
+async function remove(replica: AnyReplica, { params, signal }: Request, tidy: Tidy): Promise<void> {
   const { id, name } = memberNamed(replica.members, params.name ?? '');
   if (replica.members.length === 1) {
     throw new HttpError(409, `${name} is the only member. Stop the agent and delete its data folder instead.`);
   }
   const gone = (): boolean => !replica.members.some((member) => member.id === id);
-  if (await insist(replica, { kind: 'remove', id }, gone, signal)) return;
+  if (await insist(replica, { kind: 'remove', id }, gone, signal)) {
+    // An agent that has removed itself can propose nothing.
+    if (id !== replica.self.id) await tidy(name, signal);
+    return;
+  }
   if (replica.leadership.leader === null) throw new HttpError(503, `There is no leader. ${NO_QUORUM}.`);
   const cause = `${name} was not removed, since too few other voters answer to do without it`;
   throw new HttpError(409, `${cause}. Start or remove the silent ones first.`);

@@ -51,7 +51,10 @@ const entriesSchema = z.array(entrySchema).superRefine((entries, context) => {
 
 export const cacheFileSchema = z.object({
   format: z.literal(CACHE_FORMAT.format, `must be "${CACHE_FORMAT.format}"`),
-  version: z.literal(CACHE_FORMAT.version, `must be ${CACHE_FORMAT.version}; a later one needs a later wattmesh`),
+  version: z.literal(
+    CACHE_FORMAT.version,
+    `must be the number ${CACHE_FORMAT.version}; a later one needs a later wattmesh`,
+  ),
   entries: entriesSchema,
 });
 

@@ -74,6 +74,17 @@ test("one host's entries are exported, forgotten and imported through any peer",
   await allSave();
 });
 
+test('a removed host loses its entries at once', async () => {
+  const leader = await cluster.leader();
+  const agent = cluster.agents.find((each) => each !== leader);
+  await agent.stop();
+  expect(await cachedHosts(leader)).toContain(agent.name);
+  expect(await wattmesh('remove', agent.name, '--config', leader.configFile)).toMatchObject({ code: 0 });
+  expect(await cachedHosts(leader)).not.toContain(agent.name);
+  await cluster.start({ timeoutMs: 60_000 });
+  await allSave();
+});
+
 test('a host that loses its metrics gives up its cap, and takes it again when they return', async () => {
   const [blind] = cluster.hosts;
   blind.exporter.failing = true;
