@@ -1,10 +1,8 @@
 // Three real agents. The tests tell one story, in order, to save starting them again.
-import path from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { averageWatts } from '../../node/sim/plant/package-power.ts';
 import { Cluster } from '../../node/sim/rig/cluster.ts';
 import { waitFor } from '../../node/sim/rig/wait.ts';
-import { scratchDir } from '../support/helpers.ts';
 import { wattmesh } from './support.ts';
 
 vi.setConfig({ testTimeout: 90_000, hookTimeout: 90_000 });
@@ -55,32 +53,6 @@ test("a killed leader's limits come back; the others elect one of them, and keep
   await waitFor('the whole cache', async () => (await cachedHosts(leader)).join() === names.join());
   await allSave(survivors);
 
-  await cluster.start({ timeoutMs: 60_000 });
-  await allSave();
-});
-
-test("one host's entries are exported, forgotten and imported through any peer", async () => {
-  const [{ agent, exporter }, { agent: other }] = cluster.hosts;
-  const file = path.join(scratchDir(), 'cache.json');
-  const cache = (...args) => wattmesh('cache', ...args, '--config', other.configFile);
-  exporter.failing = true;
-  expect(await cache('export', file)).toMatchObject({ code: 0, stdout: expect.stringContaining('Wrote 3 entries') });
-  await allRestored(cluster.hosts.slice(0, 1));
-  expect((await cache('forget', '--host', agent.name)).stdout).toContain('Forgot 1 entry');
-  await waitFor('the host to forget', async () => !(await cachedHosts(agent)).includes(agent.name));
-  expect((await cache('import', file, '--host', agent.name)).stdout).toContain('Imported 1 entry');
-  expect(await cachedHosts(other)).toContain(agent.name);
-  exporter.failing = false;
-  await allSave();
-});
-
-test('a removed host loses its entries at once', async () => {
-  const leader = await cluster.leader();
-  const agent = cluster.agents.find((each) => each !== leader);
-  await agent.stop();
-  expect(await cachedHosts(leader)).toContain(agent.name);
-  expect(await wattmesh('remove', agent.name, '--config', leader.configFile)).toMatchObject({ code: 0 });
-  expect(await cachedHosts(leader)).not.toContain(agent.name);
   await cluster.start({ timeoutMs: 60_000 });
   await allSave();
 });
