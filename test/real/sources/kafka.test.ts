@@ -232,7 +232,8 @@ test('a wrong group or topic is unknown, and no topic is made', async () => {
   const { admin, commit, settings } = await topicAndGroup('names');
   await commit(0);
   await unknownWith(await open({ type: 'kafka', ...settings, group: 'nobody' }), /nobody has committed no offsets/);
-  await unknownWith(await open({ type: 'kafka', ...settings, topics: ['names', 'typo'] }), /Unknown topic typo/);
+  const mistyped = await open({ type: 'kafka', ...settings, topics: ['names', 'typo'] });
+  await unknownWith(mistyped, /Unknown topic typo: correct `topics`/);
   expect(await admin.listTopics()).not.toContain('typo');
 });
 
