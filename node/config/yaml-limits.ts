@@ -16,7 +16,8 @@ const moreThan = (most: number, what: string): string => `more than ${most.toLoc
 /** Before parsing, which takes a kilobyte or so for each bracket, colon or dash, and goes on after an error. */
 export function checkTokens(text: string, refuse: Refuse): void {
   let [offset, marks, depth, lineDepth, aliases] = [0, 0, 0, 0, 0];
-  let isScalarText = false;
+  let [isScalarText, isLineStart, indent] = [false, true, 0];
+  const keysByIndent: number[] = [];
   for (const token of new Lexer().lex(text)) {
     const type: string | null = isScalarText ? null : CST.tokenType(token);
     isScalarText = type === 'scalar';
@@ -25,6 +26,13 @@ export function checkTokens(text: string, refuse: Refuse): void {
     if (type === 'flow-map-end' || type === 'flow-seq-end') depth--;
     if (type === 'seq-item-ind' || type === 'explicit-key-ind') lineDepth++;
     if (type === 'newline' || type === 'comma') lineDepth = 0;
+    if (isLineStart) indent = type === 'space' ? token.length : 0;
+    isLineStart = token.endsWith('\n');
+    if (type === 'map-value-ind' && depth === 0) {
+      keysByIndent.length = indent + 1;
+      if ((keysByIndent[indent] = (keysByIndent[indent] ?? 0) + 1) > MOST_ENTRIES)
+        throw refuse(offset, moreThan(MOST_ENTRIES, 'entries in a section or list'), WRONG_FILE);
+    }
     if (depth < 0) throw refuse(offset, `"${token}" closes nothing`, 'Correct the YAML there');
     if (depth + lineDepth > MOST_DEPTH) throw refuse(offset, moreThan(MOST_DEPTH, 'levels of nesting'), WRONG_FILE);
     if ((type === 'alias' || type === 'anchor') && ++aliases > MOST_ALIASES)
