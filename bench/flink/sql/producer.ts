@@ -1,7 +1,7 @@
 // Feeds the Kafka job from outside its quota, and keeps the offset and time stamp of all that the broker took.
 import { randomBytes, randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Admin, Producer } from '@platformatic/kafka';
+import { Admin, Producer, type BaseOptions } from '@platformatic/kafka';
 import type { Batch } from './judge.ts';
 import { PAYLOAD_LENGTH, ROWS_PER_SECOND, TOPIC } from './queries.ts';
 
@@ -12,7 +12,7 @@ const PAUSE_MS = 100;
 const row = (): Buffer =>
   Buffer.from(JSON.stringify({ account: randomInt(100), payload: randomBytes(PAYLOAD_LENGTH / 2).toString('hex') }));
 
-const clientOptions = (broker: string) => ({
+const clientOptions = (broker: string): BaseOptions => ({
   clientId: 'producer',
   bootstrapBrokers: [broker],
   // A new topic has no leader at first.

@@ -7,14 +7,11 @@ import { leaderOf } from '../fleet.ts';
 import type { TestbedOptions } from '../site.ts';
 import { createAgent, explanationBy } from './agent.ts';
 import type { Case, SourceName } from './cases.ts';
-import { fitLoad } from './fit-load.ts';
+import { fitLoad, refitLoad } from './fit-load.ts';
 import { starve, type Phase } from './starvation.ts';
 import { summarise, truthfulPercent, type Summary } from './summary.ts';
 import { JOB_NAMES, withSqlJobs, type JobName, type SqlJob } from './testbed.ts';
 import { watcher, type Sample } from './watch.ts';
-
-/** A new JVM gets cheaper for a while. */
-const CALM_STEPS_WHEN_NEW = 3;
 
 export interface RunOptions extends TestbedOptions {
   /** For a line of JSON on each second, and the agents' logs. */
@@ -109,7 +106,7 @@ export function runCases(cases: readonly Case[], options: RunOptions): Promise<O
   const runInTurn = async (job: SqlJob): Promise<Outcome[]> => {
     const outcomes: Outcome[] = [];
     for (const plan of casesOf(job.name)) {
-      await fitLoad(job, outcomes.length === 0 ? CALM_STEPS_WHEN_NEW : 1, signal);
+      await (outcomes.length === 0 ? fitLoad : refitLoad)(job, signal);
       outcomes.push(await runCase(job, plan, { ...options, signal }));
     }
     return outcomes;

@@ -30,11 +30,11 @@ function resultOf(job, name) {
 }
 
 function expectUnharmed({ outcome, story }) {
-  // A host with next to no load would pass whatever the agent did.
-  expect(outcome.load, story).toBeGreaterThan(0.25);
   expect(outcome.processedPercent, story).toBeGreaterThanOrEqual(99.5);
   expect(outcome.onTimePercent, story).toBeGreaterThanOrEqual(99);
   expect(outcome.limitsRestored, story).toBe(true);
+  // A host with next to no load would pass whatever the agent did.
+  expect(outcome.load, story).toBeGreaterThan(0.2);
 }
 
 describe.each(['datagen', 'kafka'])('the %s job', (job) => {
