@@ -18,11 +18,22 @@ export const passwordFields = {
 
 export const timeout = duration(10, 600_000).prefault('5s').describe('How long to wait for one answer.');
 
+/** HTTP ignores the case of names. In lower case, none can be taken for a setting that holds a path. */
+const headers = z
+  .record(z.string(), z.string({ error: "expected text: put the header's value in quotes" }))
+  .refine((all) => new Set(Object.keys(all).map((name) => name.toLowerCase())).size === Object.keys(all).length, {
+    error: 'a header is named twice, in different case',
+  })
+  .overwrite((all) => Object.fromEntries(Object.entries(all).map(([name, value]) => [name.toLowerCase(), value])))
+  .optional()
+  .describe("HTTP headers to send with each request, such as Mimir's X-Scope-OrgID.");
+
 const endpointSchema = z.object({
   url: httpUrl(),
   timeout,
   maxMegabytes: z.number().positive().max(256).default(16).describe('A larger answer is refused.'),
   tokenFile: z.string().optional().describe('A file that holds a bearer token.'),
+  headers,
   ...passwordFields,
   ...tlsFields,
 });

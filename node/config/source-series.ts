@@ -7,7 +7,7 @@ const series = (description: string): z.ZodString => z.string().trim().min(1).de
 
 const seriesFields = {
   processed: series("A counter of records: this host's share of the job. Matching series are added."),
-  backlog: series("A gauge of waiting records: this host's share. Matching series are added.").optional(),
+  backlog: series("A gauge of waiting records: this host's share. The latest series gives the delay.").optional(),
   busy: series('A counter that gains 1 a second when saturated. The busiest series counts.').optional(),
   backPressure: series('A counter that gains 1 a second when back-pressured. The highest series counts.').optional(),
   latency: series('A gauge of the time that a record takes through the job. The highest series counts.').optional(),

@@ -1,9 +1,6 @@
-// From two looks at a job's counters to one reading.
-import { queueDelaySeconds } from '../model/delay.ts';
-import { sum } from '../model/numbers.ts';
-import type { JobReading } from '../model/readings.ts';
+// A job's series, as any source that names them sees them.
 
-/** The value of each series, by any name that stays the same from one look to the next. */
+/** The value of each series, by a name that stays the same from one look to the next: its labels, if it has any. */
 export type Series = ReadonlyMap<string, number>;
 
 /** A job's series at one moment. Those that the source does not offer are left out. */
@@ -19,6 +16,8 @@ export interface Snapshot {
   readonly latency?: Series | undefined;
   /** Anything that changes for as long as the others are live. */
   readonly heartbeat?: Series | undefined;
+  /** The series that are left out above because their samples are old, and for how long they have been too old. */
+  readonly staleMs?: Partial<Record<SeriesKey, Series>>;
 }
 
 export const SERIES_KEYS = ['processed', 'backlog', 'busy', 'backPressure', 'latency', 'heartbeat'] as const;
@@ -43,44 +42,31 @@ export function increase(before: number, after: number, slack = Math.abs(before)
   return Number.isFinite(gain) && gain >= -slack ? Math.max(0, gain) : null;
 }
 
-/** The gain of all series together; null if one was reset, came or went. */
+/** The gain of the series that both looks have and that were not reset; null if there is none. */
 export function totalIncrease(before: Series, after: Series): number | null {
-  if (before.size !== after.size) return null;
-  let total = 0;
+  let total: number | null = null;
   for (const [name, value] of after) {
     const gain = increase(before.get(name) ?? NaN, value);
-    if (gain === null) return null;
-    total += gain;
+    if (gain !== null) total = (total ?? 0) + gain;
   }
   return total;
 }
 
-/** The highest share of `seconds` that any counter of time gained. One that stepped back says nothing. */
-function highestShare(before: Series | undefined, after: Series | undefined, seconds: number): number | null {
-  let highest = -1;
-  for (const [name, value] of after ?? []) {
-    highest = Math.max(highest, increase(before?.get(name) ?? NaN, value, 0) ?? -1);
-  }
-  return highest < 0 ? null : Math.min(1, highest / seconds);
+/** Whether a series that both looks have has changed. */
+export function differs(before: Series | undefined, after: Series | undefined): boolean {
+  return [...(after ?? [])].some(([name, value]) => !Object.is(before?.get(name) ?? value, value));
 }
 
-/** Null for no series, or if one is NaN or negative, which is how Kafka's clients say that they do not know. */
-function gaugeTotal(series: Series | undefined): number | null {
-  const values = [...(series?.values() ?? [])];
-  return values.length > 0 && values.every((value) => value >= 0 && value < Infinity) ? sum(values) : null;
+/** Why a figure that the operator has named has no series, if so. */
+export function absenceOf(snapshot: Snapshot, key: SeriesKey): string | undefined {
+  if (snapshot[key]?.size !== 0) return undefined;
+  return snapshot.staleMs?.[key] ? `\`${key}\` is older than maxAge, or overdue` : `\`${key}\` matches no series`;
 }
 
 /** Why the snapshot cannot give a throughput, if so. */
-export function flawOf({ processed }: Snapshot): string | undefined {
-  if (processed.size === 0) return '`processed` matches no series';
-  return [...processed.values()].every(Number.isFinite) ? undefined : '`processed` is not a number';
-}
-
-/** A warning signal that the operator counts on, but that is not there, is a reason to lower no cap. */
-function missingSignal(snapshot: Snapshot): string | undefined {
-  const empty = SERIES_KEYS.find((key) => snapshot[key]?.size === 0);
-  if (empty) return `\`${empty}\` matches no series`;
-  return snapshot.backlog && gaugeTotal(snapshot.backlog) === null ? '`backlog` is not a count of records' : undefined;
+export function flawOf(snapshot: Snapshot): string | undefined {
+  for (const value of snapshot.processed.values()) if (Number.isFinite(value)) return undefined;
+  return absenceOf(snapshot, 'processed') ?? '`processed` is not a number';
 }
 
 export interface Window {
@@ -88,30 +74,18 @@ export interface Window {
   readonly toMs: number;
 }
 
+/** Two looks, and the time between them. */
+export interface Span extends Window {
+  readonly before: Snapshot;
+  readonly after: Snapshot;
+  /** The time between one series' two samples, since targets are sampled out of step. */
+  secondsOf(key: SeriesKey, name: string): number;
+}
+
 export const RESET = 'a counter was reset, or its series changed';
 
-/** Null if `processed` was reset in between. */
-export function readingBetween(job: string, before: Snapshot, after: Snapshot, window: Window): JobReading | null {
-  const records = totalIncrease(before.processed, after.processed);
-  const seconds = (window.toMs - window.fromMs) / 1000;
-  if (records === null || !(seconds > 0)) return null;
-  const [earlierBacklog, backlog] = [gaugeTotal(before.backlog), gaugeTotal(after.backlog)];
-  const hold = missingSignal(after);
-  // A summary's quantile is NaN while no record comes.
-  const latencies = [...(after.latency?.values() ?? [])].filter((value) => value >= 0 && value < Infinity);
-  const throughput = records / seconds;
-  const backlogGrowth = backlog === null || earlierBacklog === null ? null : (backlog - earlierBacklog) / seconds;
-  return {
-    job,
-    fromMs: window.fromMs,
-    toMs: window.toMs,
-    throughput,
-    delaySeconds: backlog === null ? null : queueDelaySeconds({ backlog, throughput, backlogGrowth }),
-    backlog,
-    backlogGrowth,
-    busy: highestShare(before.busy, after.busy, seconds),
-    backPressure: highestShare(before.backPressure, after.backPressure, seconds),
-    ...(latencies.length > 0 && { latencySeconds: latencies.reduce((a, b) => Math.max(a, b)) }),
-    ...(hold !== undefined && { hold }),
-  };
-}
+/** Fewer records than this in a window are single events, and give no rate to speak of. */
+export const TRICKLE_RECORDS = 10;
+
+/** A series that has been gone, stale or stuck for this long no longer stands in the way of caps. */
+export const ABANDONED_MS = 600_000;

@@ -4,6 +4,7 @@ import type { Endpoint } from '../config/source-fields.ts';
 import { codeOf, messageOf, SettingError } from '../model/errors.ts';
 import type { Clock } from '../runtime/clock.ts';
 import { readAuthorization, readTlsFiles } from './credentials.ts';
+import { checkHeaders } from './headers.ts';
 import type { SourceContext } from './source.ts';
 
 export interface Answer {
@@ -45,7 +46,7 @@ export interface HttpClient {
 const MOST_SOCKETS = 4;
 
 function adviceFor(status: number): string {
-  if (status === 401 || status === 403) return ': check the credentials';
+  if (status === 401 || status === 403) return ': check the credentials, and any tenant in `headers`';
   // Following a redirect would hand the credentials to a server that the operator did not name.
   return status >= 300 && status < 400 ? ', a redirect: set the URL that it leads to' : '';
 }
@@ -130,6 +131,7 @@ export async function openHttpClient(
   if (!secure && Object.keys(tls).length > 0) {
     throw new SettingError(`${key}.url`, 'certificates are set, but the URL is not https', 'Start it with https://');
   }
+  checkHeaders(endpoint, key);
   let authorization = readAuthorization(endpoint, key);
   const transport = secure ? await import('node:https') : http;
   const agent = new transport.Agent({ keepAlive: true, maxSockets: MOST_SOCKETS, ...tls });
@@ -139,6 +141,7 @@ export async function openHttpClient(
     const where = url.origin + url.pathname;
     const headers = {
       'user-agent': 'wattmesh',
+      ...endpoint.headers,
       ...(authorization !== undefined && { authorization }),
       ...(body !== undefined && { 'content-type': 'application/json' }),
     };

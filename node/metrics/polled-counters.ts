@@ -4,15 +4,14 @@
 // has frozen while the job goes on. The first shows in the counter's own rhythm. The other two look alike, so a
 // throughput of 0 needs a witness: another series that still moves, or a CPU that has gone quiet.
 import { Cadence } from './cadence.ts';
-import { flawOf, readingBetween, RESET, type Series, type Snapshot, totalIncrease, type Window } from './counters.ts';
+import { differs, flawOf, RESET, type Snapshot, totalIncrease, TRICKLE_RECORDS, type Window } from './counters.ts';
 import { Latest } from './latest.ts';
+import { SeriesMeter } from './series-meter.ts';
 import { type SourceContext, type SourceResult, unknown } from './source.ts';
 
 const IDLE_CPU = 0.05;
 /** A look dates a change to within an interval, so a window of this many is exact to 5%. */
 const LONG_WINDOW_INTERVALS = 20;
-/** A counter that gains less than this at a time is moved by single records, not by refreshes. */
-const TRICKLE_RECORDS = 10;
 /** A look is badly dated if it may be off by this share of an interval. */
 const VAGUE_SHARE = 0.05;
 const FROZEN = 'the counters have stopped moving; if the job may be idle, set `heartbeat`';
@@ -23,15 +22,14 @@ interface Look {
   readonly atMs: number;
 }
 
-function differs(before: Series | undefined, after: Series | undefined): boolean {
-  return [...(after ?? [])].some(([name, value]) => !Object.is(before?.get(name) ?? value, value));
-}
+type Context = Pick<SourceContext, 'job' | 'intervalMs' | 'cpuBusy'> & Partial<Pick<SourceContext, 'log'>>;
 
 export class PolledCounters {
-  readonly #context: Pick<SourceContext, 'job' | 'intervalMs' | 'cpuBusy'>;
+  readonly #context: Context;
   readonly #maxAgeMs: number;
   readonly #cadence: Cadence;
   readonly #latest: Latest;
+  readonly #meter: SeriesMeter;
   #previous: Look | undefined;
   /** Where the next window starts. */
   #start: Look | undefined;
@@ -48,11 +46,12 @@ export class PolledCounters {
   /** Set while the throughput is 0: `presumed` if no other series has moved either. */
   #stop: 'witnessed' | 'presumed' | null = null;
 
-  constructor(context: Pick<SourceContext, 'job' | 'intervalMs' | 'cpuBusy'>, maxAgeMs: number) {
+  constructor(context: Context, maxAgeMs: number) {
     this.#context = context;
     this.#maxAgeMs = maxAgeMs;
     this.#cadence = new Cadence(context.intervalMs);
     this.#latest = new Latest(maxAgeMs);
+    this.#meter = new SeriesMeter(context.job, maxAgeMs, context.log);
   }
 
   /** Takes the values seen at `atMs`, give or take `slackMs`. */
@@ -83,6 +82,7 @@ export class PolledCounters {
     this.#changes = [];
     this.#stop = null;
     this.#cadence.interrupt();
+    this.#meter.restart();
     this.#latest.set(reason);
   }
 
@@ -124,7 +124,8 @@ export class PolledCounters {
   }
 
   #stood(start: Look, previous: Look, look: Look): void {
-    const others = ['backlog', 'busy', 'backPressure', 'heartbeat'] as const;
+    // `processed` itself can differ only in a series that is new or was reset.
+    const others = ['processed', 'backlog', 'busy', 'backPressure', 'heartbeat'] as const;
     if (others.some((key) => differs(previous.snapshot[key], look.snapshot[key]))) this.#witnessedMs = look.atMs;
 
     const { usualGapMs } = this.#cadence;
@@ -152,7 +153,7 @@ export class PolledCounters {
   }
 
   #publish(start: Look, end: Look, window: Window, hold?: string): void {
-    const reading = readingBetween(this.#context.job, start.snapshot, end.snapshot, window);
-    if (reading) this.#latest.set(hold === undefined ? reading : { hold, ...reading });
+    const reading = this.#meter.between(start.snapshot, end.snapshot, window);
+    this.#latest.set(reading ? { ...(hold !== undefined && { hold }), ...reading } : RESET);
   }
 }

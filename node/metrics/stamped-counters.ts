@@ -1,85 +1,112 @@
 // Readings from counters whose samples say when they were true.
 import { sum } from '../model/numbers.ts';
-import {
-  flawOf,
-  isGauge,
-  readingBetween,
-  RESET,
-  SERIES_KEYS,
-  type Series,
-  type SeriesKey,
-  type Snapshot,
-} from './counters.ts';
+import type { Log } from '../runtime/log.ts';
+import { differs, flawOf, RESET, type SeriesKey, type Snapshot } from './counters.ts';
 import { Latest } from './latest.ts';
+import { type Point, type Points, snapshotOf, staleByAge } from './points.ts';
+import { SamplePace } from './sample-pace.ts';
+import { SeriesMeter } from './series-meter.ts';
 import { type SourceResult, unknown } from './source.ts';
 
-export interface Point {
-  readonly value: number;
-  /** On the wall clock of whoever took the sample. */
-  readonly stampMs: number;
+export type { Point, Points };
+
+const STALE = 'no newer sample has come, or `heartbeat` stands still';
+
+interface Look {
+  readonly points: Points;
+  /** Those of the points that were fresh. */
+  readonly snapshot: Snapshot;
 }
 
-/** The newest point of each series. */
-export type Points = Partial<Record<SeriesKey, ReadonlyMap<string, Point>>>;
-
-const STALE = 'no newer sample has come';
-
-function meanStampMs({ processed }: Points): number {
-  return sum([...(processed?.values() ?? [])].map(({ stampMs }) => stampMs)) / (processed?.size ?? 0);
+interface Step {
+  readonly from: Point;
+  readonly to: Point;
 }
 
-function snapshotOf(points: Points, valueOf: (point: Point, name: string, key: SeriesKey) => number): Snapshot {
-  const snapshot: Partial<Record<SeriesKey, Series>> = {};
-  for (const key of SERIES_KEYS) {
-    const series = points[key];
-    if (series) snapshot[key] = new Map([...series].map(([name, point]) => [name, valueOf(point, name, key)]));
-  }
-  return { processed: new Map(), ...snapshot };
+/** The samples at both ends, of each series that is fresh at both. */
+function stepsOf(key: SeriesKey, start: Look, end: Look): Step[] {
+  return [...(end.snapshot[key]?.keys() ?? [])].flatMap((name) => {
+    const [from, to] = [start.points[key]?.get(name), end.points[key]?.get(name)];
+    return from && to && start.snapshot[key]?.has(name) ? { from, to } : [];
+  });
 }
 
-export const valuesOf = (points: Points): Snapshot => snapshotOf(points, ({ value }) => value);
+const lengthMsOf = ({ from, to }: Step): number => to.stampMs - from.stampMs;
+const meanOf = (values: number[]): number => sum(values) / values.length;
+
+/** Fresh samples of values that have frozen. */
+function isFrozen(before: Snapshot, after: Snapshot): boolean {
+  const keys = ['processed', 'backlog', 'heartbeat'] as const;
+  return Boolean(before.heartbeat?.size) && !keys.some((key) => differs(before[key], after[key]));
+}
 
 export class StampedCounters {
-  readonly #job: string;
   readonly #maxAgeMs: number;
   readonly #leastWindowMs: number;
   readonly #latest: Latest;
-  #start: Points | undefined;
+  readonly #meter: SeriesMeter;
+  readonly #pace: SamplePace;
+  #start: Look | undefined;
+  #awaitsBacklog = false;
 
-  constructor(job: string, maxAgeMs: number, leastWindowMs = 1) {
-    this.#job = job;
+  constructor(job: string, maxAgeMs: number, leastWindowMs = 1, log?: Log) {
     this.#maxAgeMs = maxAgeMs;
     this.#leastWindowMs = leastWindowMs;
     this.#latest = new Latest(maxAgeMs);
+    this.#meter = new SeriesMeter(job, maxAgeMs, log);
+    this.#pace = new SamplePace(maxAgeMs);
+  }
+
+  /** `processed` has moved on, and the next reading lacks only a new sample of `backlog`. */
+  get awaitsBacklog(): boolean {
+    return this.#awaitsBacklog;
   }
 
   /** `wallMs` is the time on the samples' clock when ours showed `atMs`. Without it, a sample is as old as its first sight. */
   observe(points: Points, atMs: number, wallMs?: number): SourceResult {
-    const flaw = flawOf(valuesOf(points));
-    if (flaw !== undefined) return unknown(flaw);
-    const start = this.#start;
-    const stepsMs = [...(points.processed ?? [])].map(
-      ([name, { stampMs }]) => stampMs - (start?.processed?.get(name)?.stampMs ?? NaN),
+    this.#pace.note(points, atMs);
+    const byAge = staleByAge(wallMs ?? -Infinity, this.#maxAgeMs);
+    const snapshot = snapshotOf(points, (point, key, name) =>
+      Math.max(byAge(point, key, name), this.#pace.overdueMs(key, name)),
     );
-    if (!start || !stepsMs.every((stepMs) => stepMs >= 0 && stepMs <= 2 * this.#maxAgeMs)) {
-      this.#start = points;
+    this.#awaitsBacklog = false;
+    const flaw = flawOf(snapshot);
+    if (flaw !== undefined) return unknown(flaw);
+
+    const [start, end] = [this.#start, { points, snapshot }];
+    const steps = (start ? stepsOf('processed', start, end) : []).filter((step) => this.#goesOn(step));
+    if (!start || steps.length === 0) {
+      this.#start = end;
+      this.#meter.restart();
       this.#latest.set(start ? RESET : 'waiting for a second sample');
-    } else if (stepsMs.every((stepMs) => stepMs >= this.#leastWindowMs)) {
-      this.#start = points;
-      const ageMs = wallMs === undefined ? 0 : Math.max(0, wallMs - meanStampMs(points));
-      this.#close(start, points, atMs - ageMs);
+    } else if (steps.every((step) => this.#isWhole(step))) {
+      // A reading is no fresher than its backlog.
+      this.#awaitsBacklog = stepsOf('backlog', start, end).some((step) => lengthMsOf(step) === 0);
+      if (!this.#awaitsBacklog && !isFrozen(start.snapshot, snapshot)) {
+        const ageMs = wallMs === undefined ? 0 : Math.max(0, wallMs - meanOf(steps.map(({ to }) => to.stampMs)));
+        this.#close(start, end, atMs - ageMs, meanOf(steps.map(lengthMsOf)));
+      }
     }
     return this.#latest.at(atMs, STALE);
   }
 
-  #close(start: Points, end: Points, toMs: number): void {
-    const lengthMs = meanStampMs(end) - meanStampMs(start);
-    // Series from different targets are sampled at different times. Each counter's own rate is carried over the window.
-    const aligned = snapshotOf(end, ({ value, stampMs }, name, key) => {
-      const from = start[key]?.get(name);
-      if (isGauge(key) || !from) return value;
-      return from.value + ((value - from.value) * lengthMs) / (stampMs - from.stampMs);
-    });
-    this.#latest.set(readingBetween(this.#job, valuesOf(start), aligned, { fromMs: toMs - lengthMs, toMs }) ?? RESET);
+  /** False if the series' clock has stepped. */
+  #goesOn(step: Step): boolean {
+    return lengthMsOf(step) >= 0 && lengthMsOf(step) <= 2 * this.#maxAgeMs;
+  }
+
+  /** A sum that has the new samples of only some of its series gives no true rate. */
+  #isWhole({ from, to }: Step): boolean {
+    return (to.oldestMs ?? to.stampMs) - (from.newestMs ?? from.stampMs) >= this.#leastWindowMs;
+  }
+
+  #close(start: Look, end: Look, toMs: number, lengthMs: number): void {
+    const secondsOf = (key: SeriesKey, name: string): number => {
+      const [from, to] = [start.points[key]?.get(name), end.points[key]?.get(name)];
+      return from && to && this.#goesOn({ from, to }) ? lengthMsOf({ from, to }) / 1000 : NaN;
+    };
+    const window = { fromMs: toMs - lengthMs, toMs };
+    this.#latest.set(this.#meter.between(start.snapshot, end.snapshot, window, secondsOf) ?? RESET);
+    this.#start = end;
   }
 }

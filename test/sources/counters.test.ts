@@ -1,12 +1,13 @@
 import { describe, expect, test } from 'vitest';
-import { increase, readingBetween } from '../../node/metrics/counters.ts';
+import { increase } from '../../node/metrics/counters.ts';
+import { SeriesMeter } from '../../node/metrics/series-meter.ts';
 import { StampedCounters } from '../../node/metrics/stamped-counters.ts';
 import { readingOf, unknownFor } from './support.ts';
 
 const snapshot = (series) =>
   Object.fromEntries(Object.entries(series).map(([key, values]) => [key, new Map(Object.entries(values))]));
 const between = (before, after) =>
-  readingBetween('clicks', snapshot(before), snapshot(after), { fromMs: 0, toMs: 2000 });
+  new SeriesMeter('clicks', 15_000).between(snapshot(before), snapshot(after), { fromMs: 0, toMs: 2000 });
 
 test.for([
   [100, 150, 50],
@@ -29,20 +30,23 @@ describe('a reading', () => {
 
   test.for([
     ['is reset while the sum still grows', { a: 1, b: 900 }],
-    ['goes', { a: 200 }],
     ['comes', { a: 200, b: 200, c: 1e6 }],
     ['is replaced', { a: 200, c: 200 }],
-  ])('is not given if one series %s', ([, processed]) => {
-    expect(between({ processed: { a: 100, b: 100 } }, { processed })).toBeNull();
+  ])('holds the caps if one series of two %s', ([, processed]) => {
+    expect(between({ processed: { a: 100, b: 100 } }, { processed }).hold).toMatch(/`processed`/);
+  });
+
+  test('is not given if every series is reset or replaced', () => {
+    expect(between({ processed: { a: 100, b: 100 } }, { processed: { a: 1, c: 200 } })).toBeNull();
   });
 
   test('takes nothing from a counter of time that steps back or is NaN', () => {
-    const before = { processed: { a: 0 }, busy: { a: 10, b: 0 }, backPressure: { a: 5 } };
-    const after = { processed: { a: 2 }, busy: { a: NaN, b: 1 }, backPressure: { a: 4.99 } };
+    const before = { processed: { a: 0 }, busy: { a: 10, b: 1 }, backPressure: { a: 5 } };
+    const after = { processed: { a: 2 }, busy: { a: NaN, b: 2 }, backPressure: { a: 4.99 } };
     expect(between(before, after)).toMatchObject({ busy: 0.5, backPressure: null });
   });
 
-  test.for([{}, { a: NaN }, { a: 5, b: -1 }])('holds the caps if the backlog is %o', (backlog) => {
+  test.for([{}, { a: NaN }, { b: -1 }])('holds the caps if the backlog is %o', (backlog) => {
     const reading = between({ processed: { a: 0 } }, { processed: { a: 2 }, backlog });
     expect(reading).toMatchObject({ backlog: null, hold: expect.stringContaining('`backlog`') });
   });

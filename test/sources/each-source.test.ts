@@ -74,7 +74,7 @@ describe('prometheus', () => {
   test('holds the caps if the answer may be partial', async () => {
     const partial = (...args) => ({ ...prometheusAnswer(...args), warnings: ['remote read\nfailed'] });
     const { run } = await start({ type: 'prometheus', ...SERIES }, partial);
-    expect(readingOf(await run(2)).hold).toBe('Prometheus warns: remote read failed');
+    expect(readingOf(await run(2)).hold).toBe('the answer for `processed` has a warning: remote read failed');
   });
 });
 

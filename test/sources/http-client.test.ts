@@ -116,3 +116,25 @@ describe('TLS', () => {
     await expect(textOf(await clientOf(settings))).rejects.toMatchObject({ name: 'RequestError' });
   });
 });
+
+describe('headers', () => {
+  test('are sent, beside the token and in place of our own', async () => {
+    const url = await serve(({ headers }, response) => response.end(JSON.stringify(headers)));
+    const headers = { 'X-Scope-OrgID': 'team-a', 'User-Agent': 'ours' };
+    const sent = JSON.parse(await textOf(await clientOf({ url, headers, tokenFile: fileWith('t') })));
+    expect(sent).toMatchObject({ 'x-scope-orgid': 'team-a', 'user-agent': 'ours', authorization: 'Bearer t' });
+  });
+
+  test.for([
+    [{ 'X-Key: s3cr3t': '' }, /does not allow/],
+    [{ 'X-Key': 's3cr3t\r\nHost: b' }, /line break/],
+    [{ 'X-Key': 's3cr3té' }, /outside ASCII/],
+    [{ 'X-Key': 's3cr3t', 'x-key': 'b' }, /named twice/],
+    [{ 'Content-Length': 's3cr3t' }, /decides this header/],
+    [{ Authorization: 's3cr3t' }, /sets this header too/],
+  ])('are refused without their values: %j', async ([headers, cause]) => {
+    const error = await clientOf({ url: 'http://127.0.0.1', headers, tokenFile: fileWith('t') }).catch((each) => each);
+    expect(error.message).toMatch(cause);
+    expect(error.message).not.toContain('s3cr3t');
+  });
+});

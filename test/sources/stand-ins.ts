@@ -18,8 +18,8 @@ export function prometheusAnswer({ report, fault, nowMs }, url) {
   const [, computed, name] = /^\((sum\()?(\w+)/.exec(url.searchParams.get('query'));
   const now = (WALL_START_MS + nowMs + 7) / 1000;
   const result = [
-    { metric: { __name__: name, job: 'clicks' }, value: [now, String(report[name])] },
-    { metric: { job: 'clicks', wattmesh_stamp: '1' }, value: [now, String(computed ? now : report.wallMs / 1000)] },
+    { metric: computed ? {} : { __name__: name, job: 'clicks' }, value: [now, String(report[name])] },
+    { metric: { job: 'clicks', wattmesh_stamp: '1' }, value: [now, String(report.wallMs / 1000)] },
   ];
   return { status: 'success', data: { resultType: 'vector', result: fault === 'empty' ? [] : result } };
 }

@@ -44,7 +44,42 @@ describe('a selector', () => {
   );
 });
 
+describe('a name in quotes', () => {
+  const page = `# TYPE "records.in" counter
+{"records.in"} 1
+{"records.in","task.id"="a"} 2
+ { "records.in" , "task.id" = "b", job="x" } 3
+{"records.in.all"} 97
+{"records.in"="x","other"} 98
+other{note="records.in"} 99
+{"größe \\"x\\""} 4
+{"plain",job="x"} 5
+plain{"task.id"="a"} 6
+`;
+
+  test.for([
+    ['{"records.in"}', [1, 2, 3], true],
+    ['{"records.in", "task.id"="a"}', [2], true],
+    [`{'task.id'=~"a|b", job="x", "records.in"}`, [3], true],
+    ['{__name__="records.in", job=""}', [1, 2], true],
+    ['{`größe "x"`}', [4], true],
+    ['plain{"task.id"="a"}', [6], true],
+    ['{"plain"}', [5, 6], false],
+  ])('%s picks %j', ([selector, values, needsUtf8]) => {
+    expect(valuesOf(selector, page)).toEqual(values);
+    expect(parseSelector(selector, '').needsUtf8).toBe(needsUtf8);
+  });
+
+  test.for(['a{"b"}', '{"a","b"}', '{""}', '{__name__=~"a.*"}', 'a.b'])('is refused in %s', (selector) =>
+    expect(() => parseSelector(selector, '')).toThrow(SyntaxError),
+  );
+});
+
 describe('a page', () => {
+  test('may have a series twice, which counts once and at its higher value', () => {
+    expect(valuesOf('a', 'a 1\na 1\na{x="1"} NaN\na{x="1"} 7\na{x="1"} 3\n')).toEqual([1, 7]);
+  });
+
   test('may have a byte order mark, CRLF and no last newline', () => {
     expect(valuesOf('a', '\uFEFFa{x="1"} 1\r\na{x="2"} 2 5\r\na 3')).toEqual([1, 2, 3]);
   });
@@ -58,18 +93,9 @@ describe('a page', () => {
     expect(valuesOf('a', 'a{x="1"} NaN\na{x="2"} +Inf\na{x="3"} -Infinity\n')).toEqual([NaN, NaN, NaN]);
   });
 
-  test.for([
-    'a{x="1"}',
-    'a{x="1} 1',
-    'a{x=1} 1',
-    'a 1,5',
-    'a 0x10',
-    'a 1 2 3',
-    'a ',
-    'a 1\na 2',
-    `a${' '.repeat(70_000)}1`,
-  ])('is refused for a broken line of the metric (%#)', (page) =>
-    expect(() => pick('a', page)).toThrow(/^the metric a /),
+  test.for(['a{x="1"}', 'a{x="1} 1', 'a{x=1} 1', 'a 1,5', 'a 0x10', 'a 1 2 3', 'a ', `a${' '.repeat(70_000)}1`])(
+    'is refused for a broken line of the metric (%#)',
+    (page) => expect(() => pick('a', page)).toThrow(/^the metric a /),
   );
 
   test('is not refused for a broken line of another metric', () => {

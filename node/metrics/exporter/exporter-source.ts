@@ -2,47 +2,63 @@ import type { ConfigOf } from '../../config/source.ts';
 import { messageOf, SettingError } from '../../model/errors.ts';
 import { SERIES_KEYS, type SeriesKey, unitOf } from '../counters.ts';
 import { openHttpClient } from '../http-client.ts';
+import { type Point, type Points, snapshotOf, staleByAge } from '../points.ts';
 import { PolledCounters } from '../polled-counters.ts';
+import { PUSH_TIME, pushTimesOf } from '../pushgateway.ts';
 import { type Source, type SourceContext, sourceOf } from '../source.ts';
-import { type Points, StampedCounters, valuesOf } from '../stamped-counters.ts';
-import { parseSelector } from './selector.ts';
+import { StampedCounters } from '../stamped-counters.ts';
+import { parseSelector, type Selector } from './selector.ts';
 import { SeriesPicker } from './text-format.ts';
 
-function pickersOf(config: ConfigOf<'exporter'>, context: SourceContext): Map<SeriesKey, SeriesPicker> {
-  const pickers = new Map<SeriesKey, SeriesPicker>();
+/**
+ * Without this, exporters write underscores for the characters that need quotes. Selectors without quotes rely on just
+ * that, so it is sent only for those with. https://prometheus.io/docs/instrumenting/content_negotiation
+ */
+const ACCEPT_UTF8 =
+  'text/plain;version=1.0.0;escaping=allow-utf-8,text/plain;version=0.0.4;escaping=allow-utf-8;q=0.9,*/*;q=0.1';
+
+function selectorsOf(config: ConfigOf<'exporter'>, context: SourceContext): Map<SeriesKey, Selector> {
+  const selectors = new Map<SeriesKey, Selector>();
   for (const key of SERIES_KEYS) {
     const text = config[key];
     try {
-      if (text !== undefined) pickers.set(key, new SeriesPicker(parseSelector(text, context.host)));
+      if (text !== undefined) selectors.set(key, parseSelector(text, context.host));
     } catch (error) {
       const remedy = 'Write a selector such as records_total{job="clicks"}; functions need the prometheus source';
       throw new SettingError(`${context.key}.${key}`, messageOf(error), remedy);
     }
   }
-  return pickers;
+  return selectors;
 }
 
 export async function openExporter(config: ConfigOf<'exporter'>, context: SourceContext): Promise<Source> {
-  const pickers = pickersOf(config, context);
-  const client = await openHttpClient(config, context);
+  const selectors = [...selectorsOf(config, context)];
+  const pickers = selectors.map(([key, selector]) => [key, new SeriesPicker(selector)] as const);
+  const pushes = new SeriesPicker(parseSelector(PUSH_TIME, context.host));
+  const accept = selectors.some(([, { needsUtf8 }]) => needsUtf8) && { accept: ACCEPT_UTF8 };
+  const client = await openHttpClient({ ...config, headers: { ...accept, ...config.headers } }, context);
   const polled = new PolledCounters(context, config.maxAge);
-  const stamped = new StampedCounters(context.job, config.maxAge);
+  const stamped = new StampedCounters(context.job, config.maxAge, 1, context.log);
 
   return sourceOf(
     async (signal) => {
       const { body, atMs, slackMs } = await client.get('', signal);
       const wallMs = Date.now() - (context.clock() - atMs);
+      const pushedMsOf = pushTimesOf(pushes.pick(body).map(({ series, value }) => [series, value]));
       const points: Points = {};
-      let hasStamps = false;
+      let hasStamps = true;
       for (const [key, picker] of pickers) {
-        const samples = picker.pick(body);
-        if (key === 'processed') hasStamps = samples.every(({ stampMs }) => stampMs !== null);
         const unit = unitOf(key, config.timeUnit);
-        points[key] = new Map(
-          samples.map(({ series, value, stampMs }) => [series, { value: value * unit, stampMs: stampMs ?? wallMs }]),
-        );
+        const series = new Map<string, Point>();
+        points[key] = series;
+        for (const sample of picker.pick(body)) {
+          const stampMs = sample.stampMs ?? pushedMsOf(sample.series);
+          if (key === 'processed' && stampMs === null) hasStamps = false;
+          series.set(sample.series, { value: sample.value * unit, stampMs: stampMs ?? wallMs });
+        }
       }
-      return hasStamps ? stamped.observe(points, atMs, wallMs) : polled.observe(valuesOf(points), atMs, slackMs);
+      if (hasStamps) return stamped.observe(points, atMs, wallMs);
+      return polled.observe(snapshotOf(points, staleByAge(wallMs, config.maxAge)), atMs, slackMs);
     },
     () => client.close(),
   );

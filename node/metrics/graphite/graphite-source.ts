@@ -3,10 +3,12 @@ import * as z from 'zod';
 import type { ConfigOf } from '../../config/source.ts';
 import { SettingError } from '../../model/errors.ts';
 import { expectShape } from '../answer-shape.ts';
-import { readingBetween, RESET, type SeriesKey } from '../counters.ts';
+import { RESET, type SeriesKey } from '../counters.ts';
 import { fillHost } from '../host-name.ts';
 import { type Answer, openHttpClient } from '../http-client.ts';
+import { formatLabels } from '../labels.ts';
 import { Latest } from '../latest.ts';
+import { SeriesMeter } from '../series-meter.ts';
 import { type Source, type SourceContext, type SourceResult } from '../source.ts';
 import { unhurriedSource } from '../unhurried-source.ts';
 import { newestStep, type Row, type Rows } from './graphite-points.ts';
@@ -32,10 +34,25 @@ function pathOf(key: SeriesKey, target: string, config: Config, context: SourceC
   return `/render?${new URLSearchParams({ target: filled, from, format: 'json', noCache: 'true' }).toString()}`;
 }
 
+/** Each node of the path is a label, named after its place, and so is each tag. */
+function labelsOf(target: string): [string, string][] {
+  const [path = '', ...tags] = target.split(';');
+  return [
+    ...path.split('.').map((node, place): [string, string] => [`node${place}`, node]),
+    ...tags.map((tag): [string, string] => [tag.replace(/=.*/s, ''), tag.slice(tag.indexOf('=') + 1)]),
+  ];
+}
+
 function rowsOf(json: unknown): Row[] {
-  return expectShape(answerSchema, json, 'Graphite').map(({ datapoints }, index) => ({
-    // Both ends of a window come from one answer, and aliases can give two series the same name.
-    name: String(index),
+  const copies = new Map<string, number>();
+  /** Aliases can give two series the same name. */
+  function nameOf(target: string): string {
+    const copy = copies.get(target) ?? 0;
+    copies.set(target, copy + 1);
+    return formatLabels([...labelsOf(target), ['copy', copy === 0 ? '' : String(copy)]]);
+  }
+  return expectShape(answerSchema, json, 'Graphite').map(({ target, datapoints }) => ({
+    name: nameOf(target),
     values: new Map(datapoints.flatMap(([value, stamp]) => (value === null ? [] : [[stamp, value]]))),
     stepSeconds: (datapoints[1]?.[1] ?? NaN) - (datapoints[0]?.[1] ?? NaN),
   }));
@@ -54,6 +71,7 @@ export async function openGraphite(config: Config, context: SourceContext): Prom
   });
   const client = await openHttpClient(config, context);
   const latest = new Latest(config.maxAge);
+  const meter = new SeriesMeter(context.job, config.maxAge, context.log);
   let seen: { stampSeconds: number; toMs: number } | undefined;
   let stepMs = 0;
 
@@ -77,7 +95,7 @@ export async function openGraphite(config: Config, context: SourceContext): Prom
     const stepEndMs = (stampSeconds + stepSeconds) * 1000 - wallOffsetMs;
     if (seen?.stampSeconds !== stampSeconds) seen = { stampSeconds, toMs: Math.min(nowMs, stepEndMs) };
     const window = { fromMs: seen.toMs - step.lengthSeconds * 1000, toMs: seen.toMs };
-    latest.set(readingBetween(context.job, step.before, step.after, window) ?? RESET);
+    latest.set(meter.between(step.before, step.after, window) ?? RESET);
     stepMs = stepSeconds * 1000;
   }
 

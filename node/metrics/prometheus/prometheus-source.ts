@@ -1,36 +1,34 @@
 // https://prometheus.io/docs/prometheus/latest/querying/api/
 //
 // An instant query reports the time of the query, and goes on finding a sample for five minutes. So each query also
-// asks for `timestamp()`. For a selector that is the time of the scrape, which gives exact windows and the true age.
-// For a computed series it is the time of the query again, and the values are treated as an exporter's would be.
-import * as z from 'zod';
+// asks for the times of the samples under it, which give exact windows and the true age.
 import type { ConfigOf } from '../../config/source.ts';
 import { messageOf, SettingError } from '../../model/errors.ts';
-import { excerpt, expectShape } from '../answer-shape.ts';
+import { excerpt } from '../answer-shape.ts';
 import { isGauge, SERIES_KEYS, type SeriesKey, unitOf } from '../counters.ts';
-import { type HttpClient, openHttpClient, RequestError } from '../http-client.ts';
+import { openHttpClient, RequestError } from '../http-client.ts';
+import { describeSeries } from '../labels.ts';
+import { type Points, snapshotOf, staleByAge } from '../points.ts';
 import { PolledCounters } from '../polled-counters.ts';
+import { Roster } from '../roster.ts';
 import { type Source, type SourceContext, type SourceResult, withHold } from '../source.ts';
-import { type Point, type Points, StampedCounters, valuesOf } from '../stamped-counters.ts';
+import { StampedCounters } from '../stamped-counters.ts';
 import { unhurriedSource } from '../unhurried-source.ts';
-import { fillQuery, rateFunctionIn, STAMP_LABEL, withStamps } from './promql.ts';
+import { fillQuery, rateFunctionIn, withStamps } from './promql.ts';
+import { type Vector, vectorOf } from './vector.ts';
 
 type Config = ConfigOf<'prometheus'>;
 
-const answerSchema = z.object({
-  data: z.object({
-    result: z.array(z.object({ metric: z.record(z.string(), z.string()), value: z.tuple([z.number(), z.string()]) })),
-  }),
-  warnings: z.array(z.string()).optional(),
-});
+interface Query {
+  readonly key: SeriesKey;
+  readonly path: string;
+  /** Of the series inside a computed one, which does not show that it has lost any. */
+  readonly inputs: Roster;
+}
 
-interface Vector {
-  readonly points: Map<string, Point>;
+interface Answered extends Vector {
+  readonly key: SeriesKey;
   readonly atMs: number;
-  /** When the server ran the query, on its own clock. */
-  readonly wallMs: number;
-  /** Such as that a remote store gave no answer, so that series may be missing. */
-  readonly warning: string | undefined;
 }
 
 function pathOf(key: SeriesKey, query: string, config: Config, context: SourceContext): string {
@@ -40,7 +38,12 @@ function pathOf(key: SeriesKey, query: string, config: Config, context: SourceCo
     throw new SettingError(setting, `${rate}() makes a rate`, 'Give the counter itself: the agent takes differences');
   }
   try {
-    const parameters = { query: withStamps(fillQuery(query, context.host)), timeout: `${config.timeout / 1000}` };
+    // VictoriaMetrics answers as of 30 s ago unless `nocache` is set; older releases ignore `latency_offset`.
+    const parameters = {
+      query: withStamps(fillQuery(query, context.host)),
+      timeout: `${config.timeout / 1000}`,
+      nocache: '1',
+    };
     return `/api/v1/query?${new URLSearchParams(parameters).toString()}`;
   } catch (error) {
     throw new SettingError(setting, messageOf(error), 'Write PromQL such as records_total{instance=~"$host:.*"}');
@@ -54,65 +57,66 @@ function complaintOf(error: unknown): string | undefined {
   return text && excerpt(text.replaceAll('\\"', '"'));
 }
 
-async function ask(
-  client: HttpClient,
-  path: string,
-  key: SeriesKey,
-  unit: number,
-  signal: AbortSignal,
-): Promise<Vector> {
-  const { json, atMs } = await client.getJson(path, signal).catch((error: unknown) => {
-    const complaint = complaintOf(error);
-    throw complaint === undefined ? error : new Error(`Prometheus refuses \`${key}\`: ${complaint}`);
-  });
-  const { data, warnings } = expectShape(answerSchema, json, 'Prometheus');
-  const [values, stampsMs] = [new Map<string, number>(), new Map<string, number>()];
-  for (const { metric, value } of data.result) {
-    // timestamp() drops the metric's name.
-    const labels = Object.entries(metric).filter(([label]) => label !== '__name__' && label !== STAMP_LABEL);
-    const name = JSON.stringify(labels.sort());
-    if (STAMP_LABEL in metric) stampsMs.set(name, Math.round(Number(value[1]) * 1000));
-    else values.set(name, Number(value[1]) * unit);
-  }
-  const wallMs = Math.round((data.result[0]?.value[0] ?? NaN) * 1000);
-  const points = new Map([...values].map(([name, value]) => [name, { value, stampMs: stampsMs.get(name) ?? wallMs }]));
-  return { points, atMs, wallMs, warning: warnings?.[0] };
+/** VictoriaMetrics rounds its time down to a second. Our own wall clock is finer, so it serves if the two agree. */
+function finerWallMs(serverMs: number, ownMs: number): number {
+  return serverMs % 1000 === 0 && ownMs > serverMs && ownMs < serverMs + 1100 ? ownMs : serverMs;
 }
 
 export async function openPrometheus(config: Config, context: SourceContext): Promise<Source> {
-  const processedPath = pathOf('processed', config.processed, config, context);
-  const others = SERIES_KEYS.flatMap((key) => {
-    const query = config[key];
-    return key === 'processed' || query === undefined ? [] : [{ key, path: pathOf(key, query, config, context) }];
+  const queryOf = (key: SeriesKey, text: string): Query => ({
+    key,
+    path: pathOf(key, text, config, context),
+    inputs: new Roster(config.maxAge),
+  });
+  const processedQuery = queryOf('processed', config.processed);
+  const otherQueries = SERIES_KEYS.flatMap((key) => {
+    const text = config[key];
+    return key === 'processed' || text === undefined ? [] : queryOf(key, text);
   });
   const client = await openHttpClient(config, context);
   const polled = new PolledCounters(context, config.maxAge);
-  const stamped = new StampedCounters(context.job, config.maxAge);
-  let last: { points: Points; warning: string | undefined } | undefined;
-  let scraped = false;
+  const stamped = new StampedCounters(context.job, config.maxAge, 1, context.log);
+  let last: { processed: Answered; others: Answered[] } | undefined;
+  /** A reading that was made from a flawed answer stays so when it is given again. */
+  let flawed: { hold: string; toMs: number | undefined } | undefined;
 
-  async function withOthers(processed: Vector, signal: AbortSignal): Promise<NonNullable<typeof last>> {
-    const points: Points = { processed: processed.points };
-    let { warning } = processed;
-    const asked = others.map(async ({ key, path }) => {
-      const vector = await ask(client, path, key, unitOf(key, config.timeUnit), signal);
-      points[key] = vector.points;
-      warning ??= vector.warning;
+  async function ask({ key, path, inputs }: Query, signal: AbortSignal): Promise<Answered> {
+    const { json, atMs } = await client.getJson(path, signal).catch((error: unknown) => {
+      const complaint = complaintOf(error);
+      throw complaint === undefined ? error : new Error(`Prometheus refuses \`${key}\`: ${complaint}`);
     });
-    await Promise.all(asked);
-    return { points, warning };
+    const vector = vectorOf(json, key, unitOf(key, config.timeUnit));
+    const gone = inputs.check(vector.inputs, atMs, vector.hidden);
+    const hold = vector.hold ?? (gone === undefined ? undefined : `${describeSeries(key, gone)} has vanished`);
+    return { ...vector, key, atMs, hold };
+  }
+
+  /** Between scrapes, one query an interval is enough. */
+  async function othersFor(processed: Answered, signal: AbortSignal): Promise<Answered[]> {
+    const earlier = last?.processed.points;
+    const isSame =
+      earlier?.size === processed.points.size &&
+      [...processed.points].every(([name, { stampMs }]) => earlier.get(name)?.stampMs === stampMs);
+    if (last && isSame && !stamped.awaitsBacklog) return last.others;
+    return Promise.all(otherQueries.map((query) => ask(query, signal)));
   }
 
   async function look(signal: AbortSignal): Promise<SourceResult> {
-    const processed = await ask(client, processedPath, 'processed', 1, signal);
-    const { points, atMs, wallMs } = processed;
-    scraped ||= [...points.values()].some(({ stampMs }) => stampMs !== wallMs);
-    const earlier = last?.points.processed;
-    const isNew = [...points].some(([name, { stampMs }]) => earlier?.get(name)?.stampMs !== stampMs);
-    // Between scrapes, one query an interval is enough.
-    if (!last || isNew || earlier?.size !== points.size) last = await withOthers(processed, signal);
-    const result = scraped ? stamped.observe(last.points, atMs, wallMs) : polled.observe(valuesOf(last.points), atMs);
-    return withHold(result, last.warning && `Prometheus warns: ${excerpt(last.warning)}`);
+    const processed = await ask(processedQuery, signal);
+    last = { processed, others: await othersFor(processed, signal) };
+    const all = [processed, ...last.others];
+    const points: Points = Object.fromEntries(all.map((answer) => [answer.key, answer.points]));
+    const { atMs } = processed;
+    const wallMs = finerWallMs(processed.wallMs, Date.now() - (context.clock() - atMs));
+    const result = processed.isDated
+      ? stamped.observe(points, atMs, wallMs)
+      : polled.observe(snapshotOf(points, staleByAge(wallMs, config.maxAge)), atMs);
+
+    const hold = all.find((answer) => answer.hold !== undefined)?.hold;
+    const toMs = result.kind === 'good' ? result.readings[0]?.toMs : undefined;
+    if (hold !== undefined) flawed = { hold, toMs };
+    else if (toMs !== flawed?.toMs) flawed = undefined;
+    return withHold(result, flawed?.hold);
   }
 
   return unhurriedSource({ look, close: () => client.close() }, config.maxAge, context.clock);

@@ -5,8 +5,10 @@ import { readSecretFile } from '../../config/secret-file.ts';
 import type { ConfigOf } from '../../config/source.ts';
 import { HttpError, type Route } from '../../http/route.ts';
 import { SettingError } from '../../model/errors.ts';
+import { formatLabels } from '../labels.ts';
+import type { Point, Points } from '../points.ts';
 import { type Source, type SourceContext, type SourceResult, unknown } from '../source.ts';
-import { type Point, type Points, StampedCounters } from '../stamped-counters.ts';
+import { StampedCounters } from '../stamped-counters.ts';
 
 const MOST_INSTANCES = 256;
 
@@ -43,7 +45,7 @@ function pointsOf(posts: readonly Post[]): Points {
   for (const [key, field] of FIELDS) {
     const series = new Map<string, Point>();
     for (const { instance, atMs, [field]: value } of posts) {
-      if (value !== undefined) series.set(instance, { value, stampMs: atMs });
+      if (value !== undefined) series.set(formatLabels([['instance', instance]]), { value, stampMs: atMs });
     }
     if (series.size > 0) points[key] = series;
   }
@@ -57,7 +59,7 @@ export function openPush(config: ConfigOf<'push'>, { job, key, clock, log }: Sou
     throw new SettingError(`${key}.tokenFile`, cause, 'Make one with `wattmesh keygen`');
   }
   const posts = new Map<string, Post>();
-  const counters = new StampedCounters(job, config.maxAge);
+  const counters = new StampedCounters(job, config.maxAge, 1, log);
 
   function forgetSilent(nowMs: number): void {
     for (const [instance, { atMs }] of posts) if (nowMs - atMs > config.maxAge) posts.delete(instance);
