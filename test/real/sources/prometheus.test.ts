@@ -59,10 +59,11 @@ test.for(['="$host"', "='$host'", '=`$host`', '=~"$host"', "=~'x|${host}'", '=~`
   },
 );
 
-test('a computed series, which hides the time of its scrape, still gives the rate', async () => {
+test('a computed series, which hides the time of its scrape, is dated by its selector', async () => {
   const source = await query({ processed: 'sum(records_total{host="$host"})' });
-  const reading = await readingWhere(source, ({ hold, throughput }) => !hold && isNear(throughput, 1000, 0.05));
-  expect(reading.toMs - reading.fromMs).toBeGreaterThan(2 * INTERVAL_MS);
+  const reading = await readingWhere(source);
+  expectWithin(reading.throughput, 1000, 0.001);
+  expect(reading).not.toHaveProperty('hold');
 });
 
 test('a counter that is scraped but stands still is a throughput of 0', async () => {
@@ -96,9 +97,9 @@ test.for([
 
 test("the exporter source reads Prometheus's own page", async () => {
   const processed = 'promhttp_metric_handler_requests_total{code=~"2.."}';
-  const settings = { type: 'exporter', url: `${prometheus.url}/metrics`, processed, busy: 'process_cpu_seconds_total' };
-  const { throughput, fromMs, toMs, busy } = await readingWhere(await open(settings, { intervalMs: INTERVAL_MS }));
+  const settings = { type: 'exporter', url: `${prometheus.url}/metrics`, processed, backlog: 'go_goroutines' };
+  const { throughput, fromMs, toMs, backlog } = await readingWhere(await open(settings, { intervalMs: INTERVAL_MS }));
   // The counter is of our own reads: one in each window.
   expectWithin((throughput * (toMs - fromMs)) / 1000, 1, 0.001);
-  expect(busy).toBeGreaterThanOrEqual(0);
+  expect(backlog).toBeGreaterThan(1);
 });
