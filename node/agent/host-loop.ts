@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { HostController, type Readings } from '../control/host-controller.ts';
 import type { Grant, Report } from '../control/protocol.ts';
+import { cacheRevisionOf } from '../control/shared-state.ts';
 import type { StrategyKind } from '../control/strategy.ts';
 import { Attendance } from '../control/verify/attendance.ts';
 import type { Trial } from '../control/verify/trial.ts';
@@ -165,9 +166,12 @@ export class HostLoop {
     const { replica, log } = this.#parts;
     const entry = this.#controller.entryToWrite(replica.members.length);
     if (!entry || !replica.leadership.leader) return;
-    replica.propose({ type: 'learn', entry }, AbortSignal.timeout(COMMIT_TIMEOUT_MS)).catch((error: unknown) => {
-      log.debug({ cause: messageOf(error) }, 'a cache entry was not committed and will be proposed again');
-    });
+    const revision = cacheRevisionOf(replica.state, entry.host);
+    replica
+      .propose({ type: 'learn', entry, revision }, AbortSignal.timeout(COMMIT_TIMEOUT_MS))
+      .catch((error: unknown) => {
+        log.debug({ cause: messageOf(error) }, 'a cache entry was not committed and will be proposed again');
+      });
   }
 
   #logChanges(unknownReason: string | null): void {

@@ -5,6 +5,7 @@ import type { Readings } from '../control/host-controller.ts';
 import { jobInputOf, type JobInput } from '../control/load.ts';
 import { liveIntentOf, type SharedState } from '../control/shared-state.ts';
 import type { Route } from '../http/route.ts';
+import { ADVICE } from '../metrics/advice.ts';
 import { handOver } from '../metrics/handover.ts';
 import { openSource } from '../metrics/open-source.ts';
 import type { Source } from '../metrics/source.ts';
@@ -85,21 +86,26 @@ export class JobSources {
 
     const jobs = new Map<string, JobInput>();
     for (const { job, result } of results) {
-      if (result.kind === 'unknown') return { kind: 'unknown', reason: `${job.name}: ${result.reason}` };
+      if (result.kind === 'unknown') return this.#unknown(`${job.name}: ${result.reason}`);
       for (const reading of result.readings) {
         // A job that has an entry of its own takes its objective from there, and not from a wildcard.
         if (jobs.has(reading.job) && reading.job !== job.name) continue;
         const hold = reading.job === this.rescaling && { hold: 'the job is being reconfigured' };
         const named = { ...hold, ...reading, job: reading.job.slice(0, MAX_NAME_LENGTH) };
-        jobs.set(reading.job, jobInputOf(named, liveIntentOf(state, named.job) ?? intentFromConfig(job)));
+        const intent = liveIntentOf(state, named.job) ?? intentFromConfig(job);
+        jobs.set(reading.job, jobInputOf(named, intent, ADVICE[job.source.type]));
       }
     }
-    if (jobs.size > MAX_JOBS) return { kind: 'unknown', reason: `more than ${MAX_JOBS} jobs run here` };
+    if (jobs.size > MAX_JOBS) return this.#unknown(`more than ${MAX_JOBS} jobs run here`);
     return { kind: 'good', jobs: [...jobs.values()] };
   }
 
   async close(): Promise<void> {
     await Promise.all(this.#opened.map(({ source }) => source.close()));
+  }
+
+  #unknown(reason: string): Readings['sources'] {
+    return { kind: 'unknown', reason, jobs: this.#opened.flatMap(({ job }) => (job.name === '*' ? [] : job.name)) };
   }
 
   /** Where only a secret or the interval has changed, the old figures are still the job's. */

@@ -141,6 +141,7 @@ export class Arbiter {
       directive: this.#directives.get(host) ?? null,
     };
     if (grant.paused && !state.paused) grant.pausedByName = true;
+    if (report.sample.jobs.some(({ name }) => this.#buckets.isTested(name))) grant.liftTest = true;
     const allowance = report.sample.claim && allowanceFor(state.budget, host, report.sample.claim);
     if (allowance) grant.allowance = allowance;
     const window = !this.#searching && this.windows?.at(nowMs);

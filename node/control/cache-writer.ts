@@ -22,6 +22,13 @@ function undercuts(points: readonly Point[], others: readonly Point[]): boolean 
 export class CacheWriter {
   #intervalsToWait: number | null = null;
   #gapIntervals = SHORTEST_GAP_INTERVALS;
+  #dropped = 0;
+
+  /** `dropped` counts the points that have been found false. Each is reason to compare with the cache soon. */
+  noteDropped(dropped: number): void {
+    if (dropped > this.#dropped) this.#intervalsToWait = Math.min(this.#intervalsToWait ?? 0, FIRST_WRITE_INTERVALS);
+    this.#dropped = dropped;
+  }
 
   /** Called once an interval. `stored` is the committed entry, so a write that was lost is made again. */
   due(

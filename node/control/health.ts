@@ -2,7 +2,7 @@ import type { JobSample } from '../model/sample.ts';
 import type { Health } from './protocol.ts';
 
 /** The delay, as a share of its objective, at which tokens start to run short and at which all caps are lifted. */
-const STRAINED_LATENESS = 0.25;
+export const STRAINED_LATENESS = 0.25;
 export const LATE_LATENESS = 0.6;
 
 /** A job has a latency even with no backlog, so the same two points lie nearer to that objective. */

@@ -1,7 +1,7 @@
 import type { ControlConfig } from '../config/control.ts';
 import { lowest, type Standing } from '../model/bounds.ts';
 import type { Cause } from '../model/event-kinds.ts';
-import { MAX_REASON_LENGTH } from '../model/limits.ts';
+import { MAX_JOBS, MAX_REASON_LENGTH } from '../model/limits.ts';
 import type { PowerReading } from '../model/readings.ts';
 import type { Sample } from '../model/sample.ts';
 import { HostShare } from './budget/host-share.ts';
@@ -10,7 +10,7 @@ import { Lease } from './lease.ts';
 import { jobSampleOf, type JobInput } from './load.ts';
 import { Planner, type PlannerSettings } from './planner.ts';
 import type { Grant, Health, Report } from './protocol.ts';
-import { isHostPaused, type SharedState } from './shared-state.ts';
+import { isHostPaused, mustStartOver, type SharedState } from './shared-state.ts';
 import type { Proposal } from './strategy.ts';
 import type { Window, WindowDraw } from './verify/windows.ts';
 
@@ -27,7 +27,8 @@ export interface Readings {
   /** Good only if every source is. */
   readonly sources:
     | { readonly kind: 'good'; readonly jobs: readonly JobInput[] }
-    | { readonly kind: 'unknown'; readonly reason: string };
+    /** `jobs` are those that the host is set to read, where it knows them by name. */
+    | { readonly kind: 'unknown'; readonly reason: string; readonly jobs?: readonly string[] };
   /** Why the gate cannot set a cap, or null. */
   readonly obstacle: string | null;
 }
@@ -41,6 +42,7 @@ export type CapOrder =
 const SATURATED_CPU_BUSY = 0.98;
 
 const LIFTED: Cause = { kind: 'verify', reason: 'the cap is lifted for a while, to measure the saving' };
+const TESTED: Cause = { kind: 'lift', reason: 'the caps of the job are lifted, to see that it keeps up' };
 const UNRENEWED: Cause = { kind: 'lease', reason: 'no leader with a quorum renews the lease' };
 
 /**
@@ -59,7 +61,9 @@ export class HostController {
   #paused = false;
   #pausedByName = false;
   #grant: Grant | null = null;
+  #state: SharedState | null = null;
   #readings: Readings | null = null;
+  #lastJobs: readonly JobInput[] = [];
   #proposal: Proposal = { capWatts: null, reason: 'starting' };
   #trialWindow: Window | null = null;
   #capWatts: number | null = null;
@@ -114,7 +118,9 @@ export class HostController {
     this.#share.budgeted = (state.budget.live?.watts ?? state.budget.watts) !== null;
     // A host that has just joined planned without the cache so far.
     if (this.#planner.cache.length === 0 && state.cache.length > 0 && !this.#grant) this.#planner.restart();
+    if (this.#state && mustStartOver(this.#state, state, this.#settings.host)) this.#planner.forget();
     this.#planner.cache = state.cache;
+    this.#state = state;
   }
 
   /** Called once an interval. Send a `report` next. */
@@ -129,12 +135,11 @@ export class HostController {
 
     if (sources.kind === 'unknown') {
       const saturated = (power.cpuBusy ?? 0) >= SATURATED_CPU_BUSY;
-      this.#proposal = {
-        capWatts: saturated ? null : this.#capWatts,
-        reason: `metrics are unknown: ${sources.reason}`,
-      };
+      const capWatts = this.#planner.planUnseen(nowMs, this.#capWatts);
+      this.#proposal = { capWatts: saturated ? null : capWatts, reason: `metrics are unknown: ${sources.reason}` };
     } else {
       this.#lease.read(nowMs);
+      this.#lastJobs = sources.jobs;
       const grant = nowMs < this.#lease.renewalUntilMs ? this.#grant : null;
       this.#proposal = this.#planner.plan(sources.jobs, {
         nowMs,
@@ -142,6 +147,7 @@ export class HostController {
         cpuBusy: power.cpuBusy,
         health: grant?.health ?? 'healthy',
         directive: grant?.directive ?? null,
+        liftTest: grant?.liftTest ?? false,
         alone: this.#alone(nowMs),
       });
     }
@@ -194,6 +200,11 @@ export class HostController {
     };
     if (this.trial) sample.trial = true;
     if (this.#lifted(nowMs)) sample.lifted = true;
+    if (this.#proposal.liftTest) sample.liftTest = true;
+    if (sources?.kind === 'unknown') {
+      const names = new Set([...this.#lastJobs.map(({ reading }) => reading.job), ...(sources.jobs ?? [])]);
+      sample.unknownJobs = [...names].slice(0, MAX_JOBS);
+    }
     return this.#share.annotate(sample, this.#planner, sources?.kind === 'good');
   }
 
@@ -218,6 +229,12 @@ export class HostController {
     return (this.window(nowMs)?.lift ?? null) !== null;
   }
 
+  /** Why caps are lifted for a while. A host that asks for a test says why itself. */
+  #suspension(nowMs: number): Cause | null {
+    if (this.#lifted(nowMs)) return LIFTED;
+    return this.#grant?.liftTest && !this.#proposal.liftTest && nowMs < this.#lease.renewalUntilMs ? TESTED : null;
+  }
+
   /** Why no cap may be held, whatever a leader says. */
   #ownBar(): Cause | null {
     if (this.#settings.control.mode === 'observe' && !this.trial)
@@ -230,7 +247,7 @@ export class HostController {
 
   /** Why no cap may be held now. */
   #bar(nowMs: number): Cause | null {
-    const own = this.#ownBar() ?? (this.#lifted(nowMs) ? LIFTED : null);
+    const own = this.#ownBar() ?? this.#suspension(nowMs);
     if (own !== null || nowMs < this.#untilMs) return own;
     return nowMs >= this.#lease.readingUntilMs ? { kind: 'metrics', reason: this.#proposal.reason } : UNRENEWED;
   }

@@ -1,7 +1,8 @@
 import { arrivalOf } from '../model/delay.ts';
 import { guardedDelaySeconds, plainIntent, sameIntent, type Intent } from '../model/intent.ts';
-import type { JobReading } from '../model/readings.ts';
+import type { Advice, JobReading } from '../model/readings.ts';
 import type { JobSample } from '../model/sample.ts';
+import { STRAINED_LATENESS } from './health.ts';
 
 export interface JobInput {
   readonly reading: JobReading;
@@ -9,13 +10,27 @@ export interface JobInput {
   readonly maxDelaySeconds: number;
   /** Left out where it is `plainIntent(maxDelaySeconds)`. */
   readonly intent?: Intent;
+  readonly advice?: Advice;
 }
 
-export function jobInputOf(reading: JobReading, intent: Intent): JobInput {
+export function jobInputOf(reading: JobReading, intent: Intent, advice?: Advice): JobInput {
   const maxDelaySeconds = guardedDelaySeconds(intent);
   return sameIntent(intent, plainIntent(maxDelaySeconds))
-    ? { reading, maxDelaySeconds }
-    : { reading, maxDelaySeconds, intent };
+    ? { reading, maxDelaySeconds, advice }
+    : { reading, maxDelaySeconds, intent, advice };
+}
+
+/** Whether some part of the job could fall behind with no figure to show it. */
+export function isBlind({ reading }: JobInput): boolean {
+  return (reading.delaySeconds === null || reading.partial === true) && reading.latencySeconds === undefined;
+}
+
+/** Figures show a change if it came within this first share of their window. */
+const EARLY_SHARE = 0.3;
+
+/** Whether figures are mostly from after `changedMs`, and so say something of a cap that was set then. */
+export function coversStep({ fromMs, toMs }: Pick<JobReading, 'fromMs' | 'toMs'>, changedMs: number): boolean {
+  return fromMs + (toMs - fromMs) * EARLY_SHARE >= changedMs;
 }
 
 /** All of a host's jobs as one. Rates add up; the delay is that of the job nearest its objective. */
@@ -25,9 +40,9 @@ export interface Load {
   readonly throughput: number;
   /** Processed plus the backlog's growth. */
   readonly arrival: number;
-  /** Null unless every job shows its backlog. */
+  /** Null unless every part of every job shows its delay. */
   readonly delaySeconds: number | null;
-  /** The delay as a share of its objective; 0 where no backlog shows. */
+  /** The delay as a share of its objective; of the parts that show one, and 0 if none does. */
   readonly lateness: number;
   readonly maxDelaySeconds: number;
   readonly busy: number | null;
@@ -41,8 +56,8 @@ function higher(a: number | null, b: number | null): number | null {
 
 function loadOf({ reading, maxDelaySeconds }: JobInput): Load {
   const { fromMs, toMs, throughput, busy, backPressure } = reading;
-  const delaySeconds = reading.delaySeconds;
-  const lateness = (delaySeconds ?? 0) / maxDelaySeconds;
+  const delaySeconds = reading.partial ? null : reading.delaySeconds;
+  const lateness = (reading.delaySeconds ?? 0) / maxDelaySeconds;
   const [arrival, hold] = [arrivalOf(reading), reading.hold ?? null];
   return { fromMs, toMs, throughput, arrival, delaySeconds, lateness, maxDelaySeconds, busy, backPressure, hold };
 }
@@ -72,24 +87,27 @@ export function combine(jobs: readonly JobInput[]): Load | null {
 
 /** Without a backlog, nothing shows how much has arrived. */
 function consumedShare(reading: JobReading): number | undefined {
-  if (reading.backlogGrowth === null) return undefined;
+  if (reading.backlogGrowth === null || reading.partial) return undefined;
   return reading.backlogGrowth > 0 ? reading.throughput / arrivalOf(reading) : 1;
 }
 
 export function jobSampleOf({ reading, maxDelaySeconds, intent }: JobInput): JobSample {
+  // That the visible parts are on time says nothing of the job; that one is behind does.
+  const isUnknown = reading.partial && (reading.delaySeconds ?? 0) <= maxDelaySeconds * STRAINED_LATENESS;
   const sample: JobSample = {
     name: reading.job,
     maxDelaySeconds,
     throughput: reading.throughput,
     jobThroughput: reading.jobThroughput ?? null,
     backlog: reading.backlog,
-    delaySeconds: reading.delaySeconds,
+    delaySeconds: isUnknown ? null : reading.delaySeconds,
     busy: reading.busy,
     backPressure: reading.backPressure,
     held: reading.hold !== undefined,
   };
   const juice = reading.juice ?? consumedShare(reading);
   if (intent) sample.intent = intent;
+  if (reading.partial) sample.partial = true;
   if (juice !== undefined) sample.juice = Math.min(1, juice);
   if (reading.latencySeconds !== undefined) sample.latencySeconds = reading.latencySeconds;
   return sample;

@@ -1,7 +1,7 @@
 import type { JobSample } from '../model/sample.ts';
 import { intentOf } from './utility.ts';
 
-/** Whether a host's share of a job meets all of its objectives that the source shows; null if it shows none. */
+/** Whether a host's share of a job meets all of its objectives that the source shows; null if it shows none, or only for a part. */
 export function meetsObjective(job: JobSample): boolean | null {
   const { maxDelaySeconds, maxLatencySeconds, minJuice } = intentOf(job);
   const statesNone = (maxDelaySeconds ?? maxLatencySeconds ?? minJuice) === null;
@@ -12,5 +12,6 @@ export function meetsObjective(job: JobSample): boolean | null {
     ...atMost(job.latencySeconds ?? job.delaySeconds, maxLatencySeconds),
     ...atMost(minJuice, job.juice),
   ];
-  return verdicts.length === 0 ? null : !verdicts.includes(false);
+  if (verdicts.includes(false)) return false;
+  return verdicts.length === 0 || (job.partial && job.latencySeconds === undefined) ? null : true;
 }

@@ -16,7 +16,7 @@ export interface PlannerSettings {
   readonly floorWatts: number | null;
 }
 
-type Situation = Omit<Observation, 'load' | 'window'>;
+type Situation = Omit<Observation, 'jobs' | 'load' | 'window'>;
 
 interface Workload {
   readonly key: Pick<CacheEntry, 'jobs' | 'strategy'>;
@@ -32,7 +32,7 @@ export class Planner {
 
   #settings: PlannerSettings;
   readonly #share: HostShare;
-  readonly #floor = new Floor();
+  #floor = new Floor();
   #workload: Workload | null = null;
   #seenToMs = -Infinity;
 
@@ -68,8 +68,9 @@ export class Planner {
     this.#seenToMs = load.toMs;
     this.#share.learn(load, window);
 
-    const { nowMs, capWatts, cpuBusy, health, directive, alone } = situation;
-    const proposal = this.#strategyFor(jobs).plan({ nowMs, capWatts, cpuBusy, health, directive, alone, load, window });
+    const { nowMs, capWatts, cpuBusy, health, directive, liftTest, alone } = situation;
+    const observation = { nowMs, capWatts, cpuBusy, health, directive, liftTest, alone, jobs, load, window };
+    const proposal = this.#strategyFor(jobs).plan(observation);
     if (proposal.saturated && window) this.#floor.saturatedAt({ throughput: load.throughput, watts: window.watts });
     if (proposal.capWatts === null) return proposal;
 
@@ -82,12 +83,19 @@ export class Planner {
     return { ...proposal, capWatts: steppedWatts };
   }
 
+  /** The cap to keep while the sources are unknown. */
+  planUnseen(nowMs: number, capWatts: number | null): number | null {
+    const strategy = this.#workload?.strategy;
+    return strategy?.planUnseen ? strategy.planUnseen(nowMs, capWatts) : capWatts;
+  }
+
   /** Called once an interval: an entry that is worth committing now, if there is one. */
   entryToWrite(capped: boolean, hosts: number): CacheEntry | null {
     if (!this.#workload) return null;
     const { key, strategy, writer } = this.#workload;
     const { host, cpu, wattsOrigin } = this.#settings;
     const stored = (): CacheEntry | undefined => this.cache.find((old) => old.host === host && sameWorkload(old, key));
+    writer.noteDropped(strategy.dropped ?? 0);
     return writer.due(capped, hosts, stored, () => {
       const learned = strategy.learned();
       return learned && { host, ...key, cpu, wattsOrigin, idleWatts: this.#floor.idleWatts, ...learned };
@@ -95,11 +103,14 @@ export class Planner {
   }
 
   #strategyFor(jobs: readonly JobInput[]): Strategy {
-    const { host, cpu, strategy } = this.#settings;
+    const { host, cpu, wattsOrigin, strategy } = this.#settings;
     const key = { jobs: jobs.map(({ reading }) => reading.job).sort(), strategy: strategy.name };
     if (this.#workload && sameWorkload(this.#workload.key, key)) return this.#workload.strategy;
 
-    const known = this.cache.filter((entry) => sameWorkload(entry, key) && entry.cpu === cpu);
+    // Watts from another kind of meter are on another scale.
+    const known = this.cache.filter(
+      (entry) => sameWorkload(entry, key) && entry.cpu === cpu && entry.wattsOrigin === wattsOrigin,
+    );
     const own = known.find((entry) => entry.host === host) ?? null;
     const peers = cpu === null ? [] : known.filter((entry) => entry !== own);
     this.#floor.recall(own?.idleWatts ?? null);
@@ -110,5 +121,12 @@ export class Planner {
   /** Starts the strategy anew if the cache has since brought what it lacked, as on a host that has just joined. */
   restart(): void {
     this.#workload = null;
+  }
+
+  /** Drops all that only this host's memory holds, and goes on from the cache. */
+  forget(): void {
+    this.#floor = new Floor();
+    this.#share.forget();
+    this.restart();
   }
 }

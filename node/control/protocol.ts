@@ -52,6 +52,8 @@ export const grantSchema = z.object({
   directive: directiveSchema.nullable(),
   /** From that version of the budget's table. Null watts end the allowance; without this field it stays as it is. */
   allowance: z.object({ version: z.int().nonnegative(), watts: z.number().positive().nullable() }).optional(),
+  /** Some host of one of this host's jobs runs a lift test, which shows nothing while any of them has a cap. */
+  liftTest: z.literal(true).optional(),
   /** While the saving is being verified. */
   window: windowSchema.optional(),
 });

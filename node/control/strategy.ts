@@ -1,5 +1,5 @@
 import type { CacheEntry } from './cache.ts';
-import type { Load } from './load.ts';
+import type { JobInput, Load } from './load.ts';
 import type { PowerWindow } from './power-history.ts';
 import type { Directive, Health, Report } from './protocol.ts';
 
@@ -13,13 +13,15 @@ export interface Observation {
   readonly capWatts: number | null;
   /** From the kernel, for the interval just ended, however old the engine's figures are. */
   readonly cpuBusy: number | null;
-  /** The newest figures of the host's jobs. */
+  /** The newest figures of the host's jobs, each alone and as one. */
+  readonly jobs: readonly JobInput[];
   readonly load: Load;
   /** The power over the same stretch of time. Null if `load` has been seen before, or the meter failed. */
   readonly window: PowerWindow | null;
   /** From the leader's last grant. */
   readonly health: Health;
   readonly directive: Directive | null;
+  readonly liftTest: boolean;
   /** No leader watches over the job, so only proven caps may be proposed. */
   readonly alone: boolean;
 }
@@ -34,6 +36,8 @@ export interface Proposal {
   readonly stalled?: boolean;
   /** This interval's reading shows the most that the host can do at its power. */
   readonly saturated?: boolean;
+  /** All caps of the host's jobs should be lifted, to see whether their rate jumps. */
+  readonly liftTest?: boolean;
 }
 
 export type Learned = Pick<CacheEntry, 'points' | 'peakThroughput'>;
@@ -42,7 +46,11 @@ export type Learned = Pick<CacheEntry, 'points' | 'peakThroughput'>;
 export interface Strategy {
   /** Called once an interval while the sources are good. */
   plan(observation: Observation): Proposal;
+  /** Called instead while they are not: the cap to keep, never a lower one. Without it, the cap stays for its lease. */
+  planUnseen?(nowMs: number, capWatts: number | null): number | null;
   learned(): Learned | null;
+  /** How many points have been dropped as false. The cache must not keep those for long. */
+  readonly dropped?: number;
 }
 
 /** What the cache holds for this host's jobs when its strategy starts. */

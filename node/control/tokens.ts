@@ -7,6 +7,8 @@ interface Bucket {
   /** How many of the job's hosts report each health. */
   readonly votes: Record<Health, number>;
   hosts: number;
+  /** How many of them ask for a lift test. */
+  testing: number;
   tokens: number;
   granted: number;
 }
@@ -20,17 +22,23 @@ export class TokenBuckets {
     return HEALTHS.findLast((health) => votes && votes[health] > 0) ?? 'healthy';
   }
 
+  isTested(job: string): boolean {
+    return (this.#buckets.get(job)?.testing ?? 0) > 0;
+  }
+
   /** Replaces a host's sample, in constant time. A host that is new to a job brings its first token with it. */
   replace(before: Sample | undefined, after: Sample | undefined): void {
     for (const job of after?.jobs ?? []) {
       const bucket = this.#bucket(job.name);
       bucket.votes[healthOf(job, after?.stalled ?? false)]++;
       bucket.hosts++;
+      if (after?.liftTest) bucket.testing++;
       if (!before?.jobs.some(({ name }) => name === job.name)) bucket.tokens++;
     }
     for (const job of before?.jobs ?? []) {
       const bucket = this.#bucket(job.name);
       bucket.votes[healthOf(job, before?.stalled ?? false)]--;
+      if (before?.liftTest) bucket.testing--;
       if (--bucket.hosts === 0) this.#buckets.delete(job.name);
     }
     // Trouble takes back the tokens that were minted before it.
@@ -70,7 +78,13 @@ export class TokenBuckets {
   #bucket(job: string): Bucket {
     let bucket = this.#buckets.get(job);
     if (!bucket) {
-      bucket = { votes: { healthy: 0, strained: 0, held: 0, stalled: 0, late: 0 }, hosts: 0, tokens: 0, granted: 0 };
+      bucket = {
+        votes: { healthy: 0, strained: 0, held: 0, stalled: 0, late: 0 },
+        hosts: 0,
+        testing: 0,
+        tokens: 0,
+        granted: 0,
+      };
       this.#buckets.set(job, bucket);
     }
     return bucket;

@@ -27,6 +27,8 @@ export const jobSampleSchema = z.object({
   latencySeconds: amountSchema.optional(),
   /** The engine asks that no cap be lowered. */
   held: z.boolean(),
+  /** Some part shows no delay, so the job may be later than `delaySeconds`. */
+  partial: z.literal(true).optional(),
 });
 export type JobSample = z.infer<typeof jobSampleSchema>;
 
@@ -50,5 +52,9 @@ export const sampleSchema = z.object({
   trial: z.literal(true).optional(),
   /** Its cap is lifted for a verification window. */
   lifted: z.literal(true).optional(),
+  /** It asks that all caps of its jobs be lifted, to see whether their rate jumps. */
+  liftTest: z.literal(true).optional(),
+  /** While its sources are unknown: the jobs that it is set to read, or last saw. */
+  unknownJobs: z.array(nameSchema).max(MAX_JOBS).optional(),
 });
 export type Sample = z.infer<typeof sampleSchema>;

@@ -53,6 +53,10 @@ export class HostShare {
     if (window && this.#active) (this.#gauge ??= new AppetiteGauge()).update(load, window);
   }
 
+  forget(): void {
+    this.#gauge = null;
+  }
+
   /** Adds the bounds and the claim to a sample, if there are any. */
   annotate(sample: Sample, floor: KnownFloor, jobsKnown: boolean): Sample {
     const { boundWatts, ceilingWatts } = this.standing;

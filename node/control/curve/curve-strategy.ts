@@ -1,4 +1,7 @@
 import type { Point } from '../cache.ts';
+import { PROMPT_INTERVALS } from '../feedback.ts';
+import { Backoff, type Step } from '../guard/backoff.ts';
+import { Guard, type Clearance } from '../guard/guard.ts';
 import { LATE_LATENESS } from '../health.ts';
 import {
   CAP_STEP_WATTS,
@@ -17,8 +20,11 @@ import { Saturation, type Evidence } from './saturation.ts';
 
 type Choice = Pick<Proposal, 'capWatts' | 'reason' | 'cost'>;
 
-/** Capacity beyond demand, as a share of it. A backlog that shows absorbs noise for free; one that does not cannot. */
-const HEADROOM = { sighted: 0.005, blind: 0.03, perStaleSecond: 0.003 };
+/**
+ * Capacity beyond demand, as a share of it. A backlog that shows absorbs noise for free; one that is hidden cannot.
+ * Where nothing would ever show it, a rise in the input shows only as far as the headroom lets the throughput follow.
+ */
+const HEADROOM = { sighted: 0.005, blind: 0.03, unmeasured: 0.1, perStaleSecond: 0.003 };
 /** Gentle while the delay is small, since catching up fast costs energy, and steep as the objective nears. */
 const CATCH_UP = { linear: 0.1, cubic: 2 };
 /** Trials stop at this lateness, and shorten by this share on the way there. */
@@ -29,9 +35,12 @@ const HELD_BACK = 0.94;
 /** A change of less than this share of the work's watts is not made. */
 const DEAD_BAND = 0.01;
 /** A drop of more than `from` of the work's watts keeps the share `kept` of itself for the next interval. */
-const SOFT_LANDING = { from: 0.1, kept: 0.35, averageCounts: 0.9 };
+const SOFT_LANDING = { from: 0.1, kept: 0.35, keptBlind: 0.6, averageCounts: 0.9 };
 /** How much riskier than a proven cap a trial is, for each share of the cap that it takes away. */
 const COST_PER_SHARE = 20;
+
+/** Throughput this far above the rate of calm times is a burst until it has lasted. */
+const BURST = 1.1;
 
 const RELAPSE_INTERVALS = 15;
 const RELAPSE_SHARE = 0.75;
@@ -44,7 +53,7 @@ function isLate({ load, health }: Observation): boolean {
 
 /** Figures are stale if more than one interval has passed since, or if they blur several. */
 function isStale({ nowMs, load }: Observation, intervalMs: number): boolean {
-  return nowMs - load.toMs > intervalMs * 1.5 || load.toMs - load.fromMs > intervalMs * 2.5;
+  return nowMs - load.toMs > intervalMs * 1.5 || load.toMs - load.fromMs > intervalMs * PROMPT_INTERVALS;
 }
 
 /**
@@ -59,33 +68,91 @@ export class CurveStrategy implements Strategy {
   readonly #demand = new Demand();
   readonly #saturation = new Saturation();
   readonly #debt = new HiddenDebt();
+  readonly #guard: Guard;
+  readonly #backoff = new Backoff();
   #averageWatts = 0;
   #lateMs = -Infinity;
+  /** The demand when the job last had no debt to work off. */
+  #calmRate = Infinity;
+  /** The last cap that was in force, until harm has been laid at its door. */
+  #suspect: { readonly capWatts: number; readonly step: Step | null; readonly rate: number } | null = null;
+  #seen = { atMs: -Infinity, feedbackMs: 0, maxDelaySeconds: 0 };
+  #silence = { atMs: -Infinity, undone: false };
 
   constructor(intervalMs: number, { own, peers }: Memory) {
     this.#intervalMs = intervalMs;
     this.#leveller = new Leveller(intervalMs);
     this.#model = new PowerModel(own);
     this.#explorer = new Explorer(this.#model, intervalMs, peers);
+    this.#guard = new Guard(intervalMs);
+  }
+
+  get dropped(): number {
+    return this.#model.dropped;
   }
 
   learned(): Learned | null {
     return this.#model.learned;
   }
 
-  plan(observation: Observation): Proposal {
-    const evidence = this.#absorb(observation);
-    const { capWatts, reason, cost } = this.#choose(observation, evidence);
-    return { capWatts, reason, cost, stalled: this.#debt.stalled, saturated: evidence?.saturated ?? false };
+  plan(seen: Observation): Proposal {
+    const clearance = this.#guard.assess(seen);
+    const { nowMs, load } = seen;
+    if (clearance.overdue)
+      return { capWatts: this.planUnseen(nowMs, seen.capWatts), reason: "the job's figures are overdue" };
+    const { arrival, lateness, feedbackMs } = clearance;
+    const observation = load.delaySeconds === null ? { ...seen, load: { ...load, arrival, lateness } } : seen;
+    this.#seen = { atMs: nowMs, feedbackMs, maxDelaySeconds: load.maxDelaySeconds };
+    this.#noteCap(nowMs, seen.capWatts);
+
+    const evidence = this.#absorb(observation, clearance);
+    if (clearance.testFailed) this.#explorer.metLimit(nowMs, this.#demand.rate, true);
+    if (clearance.testFailed || (isLate(observation) && seen.capWatts !== null)) this.#blame(nowMs, load.arrival);
+    this.#backoff.trust(nowMs, feedbackMs, lateness <= TRIAL_LATENESS && !this.#debt.stalled);
+
+    const { capWatts, reason, cost } = this.#bounded(nowMs, this.#choose(observation, evidence, clearance));
+    const [stalled, saturated] = [this.#debt.stalled, evidence?.saturated ?? false];
+    return { capWatts, reason, cost, stalled, saturated, liftTest: clearance.testing };
   }
 
-  #absorb(observation: Observation): Evidence | null {
+  /** Silence after a step is harm, so the step is undone. Otherwise the cap stays while the job cannot yet be late. */
+  planUnseen(nowMs: number, capWatts: number | null): number | null {
+    const isFirst = this.#silence.atMs < this.#seen.atMs;
+    if (isFirst) this.#noteCap(nowMs, capWatts);
+    const step = isFirst && capWatts !== null ? this.#backoff.step : null;
+    const wasUndone = !isFirst && this.#silence.undone;
+    this.#silence = { atMs: nowMs, undone: wasUndone || step !== null };
+    if (step) {
+      this.#blame(nowMs, this.#demand.rate);
+      return step.fromCapWatts;
+    }
+    const mayBeLate = nowMs - this.#seen.atMs >= this.#seen.maxDelaySeconds * 1000 * LATE_LATENESS;
+    return wasUndone || (mayBeLate && !isFirst) ? null : capWatts;
+  }
+
+  #noteCap(nowMs: number, capWatts: number | null): void {
+    this.#backoff.note(nowMs, capWatts, this.#averageWatts);
+    if (capWatts !== null) this.#suspect = { capWatts, step: this.#backoff.step, rate: this.#demand.rate };
+  }
+
+  /** The last cap did harm while `arrival` came in. That counts against the step to it, and the points behind it. */
+  #blame(nowMs: number, arrival: number): void {
+    if (!this.#suspect) return;
+    const { capWatts, step, rate } = this.#suspect;
+    this.#suspect = null;
+    if (step) this.#backoff.remember(step, rate, nowMs, this.#seen.feedbackMs);
+    this.#model.refute(arrival, capWatts);
+    this.#explorer.forget();
+  }
+
+  #absorb(observation: Observation, clearance: Clearance): Evidence | null {
     const { nowMs, load, window, cpuBusy, health } = observation;
     const expectedRate = this.#demand.rate;
     const fell = this.#explorer.trying && load.throughput < expectedRate * HELD_BACK;
-    const evidence = window && this.#saturation.weigh(load, window, fell);
-    // Under heat, or while the job restores, a reading says nothing about what a cap allows.
-    if (evidence && !window.throttled && !load.hold) this.#model.learn(evidence, window.capWatts === null);
+    const evidence = window && this.#saturation.weigh(load, window, fell, clearance.testing);
+    // Under heat, while the job restores, or across a silence, a reading says nothing about what a cap allows.
+    if (evidence && !window.throttled && !load.hold && load.fromMs >= this.#silence.atMs)
+      this.#model.learn(evidence, window.capWatts === null, load.throughput > this.#calmRate * BURST);
 
     const stale = isStale(observation, this.#intervalMs);
     const pinned = stale ? this.#saturation.cpuPinned(cpuBusy) : (evidence?.pinned ?? null);
@@ -98,6 +165,7 @@ export class CurveStrategy implements Strategy {
       expectedRate,
     });
     if (evidence) this.#demand.update(this.#debt.arrival(load.arrival, expectedRate));
+    if (evidence && this.#debt.boost === 0 && !clearance.testing) this.#calmRate = this.#demand.rate;
     if (evidence) this.#leveller.update(load);
     if (pinned || evidence?.saturated) this.#explorer.metLimit(nowMs, this.#demand.rate, this.#debt.blind);
     if (evidence) this.#averageWatts += (evidence.watts - this.#averageWatts) * AVERAGE_WEIGHT;
@@ -108,14 +176,27 @@ export class CurveStrategy implements Strategy {
   /** A job that is late again soon after its caps came back shows that the model is wrong, even if no reading does. */
   #fellBehind(nowMs: number): void {
     if (nowMs - this.#lateMs < RELAPSE_INTERVALS * this.#intervalMs) this.#model.distrust(RELAPSE_SHARE);
-    this.#explorer.forget();
     this.#lateMs = nowMs;
   }
 
-  #choose(observation: Observation, evidence: Evidence | null): Choice {
+  #bounded(nowMs: number, choice: Choice): Choice {
+    if (choice.capWatts === null) return choice;
+    const { rate } = this.#demand;
+    const workShare = this.#model.leastWorkWatts({ throughput: rate, watts: choice.capWatts }) / choice.capWatts;
+    const boundWatts = this.#backoff.boundWatts(nowMs, rate, workShare);
+    if (choice.capWatts >= boundWatts) return choice;
+    this.#explorer.blocked();
+    return { capWatts: boundWatts, reason: 'a lower cap has lately done harm' };
+  }
+
+  #choose(observation: Observation, evidence: Evidence | null, { refusal, stepShare }: Clearance): Choice {
     const { load, alone } = observation;
     const lift = (reason: string): Choice => ({ capWatts: null, reason });
     if (load.hold) return lift(load.hold);
+    if (refusal !== null) {
+      this.#explorer.forget();
+      return lift(refusal);
+    }
     if (isLate(observation)) return lift('the job is close to its delay objective');
     if (this.#debt.boost === Infinity) return lift('the job stays saturated');
     // An idle CPU has nothing to save, and a cap would only meet the input when it returns.
@@ -131,13 +212,14 @@ export class CurveStrategy implements Strategy {
     }
     if (alone) return { capWatts: watts, reason: 'following the load from the cache, with no leader' };
     if (this.#debt.boost > 0) return { capWatts: watts, reason: 'the job is saturated' };
-    return this.#approach(observation, evidence, { throughput, watts });
+    return this.#approach(observation, evidence, { throughput, watts }, stepShare);
   }
 
   #aimedThroughput({ nowMs, load }: Observation): number {
     const ageSeconds = (nowMs - load.toMs) / 1000;
+    const hidden = load.delaySeconds === null && load.busy === null ? HEADROOM.unmeasured : HEADROOM.blind;
     const headroom =
-      (this.#debt.blind ? HEADROOM.blind : HEADROOM.sighted) + ageSeconds * HEADROOM.perStaleSecond + this.#model.doubt;
+      (this.#debt.blind ? hidden : HEADROOM.sighted) + ageSeconds * HEADROOM.perStaleSecond + this.#model.doubt;
     const catchUp = load.lateness * CATCH_UP.linear + load.lateness ** 3 * CATCH_UP.cubic;
     const { boost, blind } = this.#debt;
     const rate = blind ? this.#demand.rate : this.#leveller.rate(this.#demand.rate, load);
@@ -145,7 +227,7 @@ export class CurveStrategy implements Strategy {
   }
 
   /** Moves to `aim`, or past it on trial. */
-  #approach(observation: Observation, evidence: Evidence | null, aim: Point): Choice {
+  #approach(observation: Observation, evidence: Evidence | null, aim: Point, stepShare: number): Choice {
     const { nowMs, load, capWatts } = observation;
     const workWatts = this.#model.leastWorkWatts(aim);
     const excessWatts =
@@ -155,16 +237,19 @@ export class CurveStrategy implements Strategy {
     const reason = load.lateness > TRIAL_LATENESS ? 'working off a backlog' : 'following the load';
     // RAPL holds an average, so it answers a sudden drop by going lower still. A part of the drop waits an interval.
     if (excessWatts > Math.max(workWatts * SOFT_LANDING.from, 2 * CAP_STEP_WATTS))
-      return { capWatts: aim.watts + excessWatts * SOFT_LANDING.kept, reason };
+      return {
+        capWatts: aim.watts + excessWatts * (load.delaySeconds === null ? SOFT_LANDING.keptBlind : SOFT_LANDING.kept),
+        reason,
+      };
 
     const near = capWatts !== null && Math.abs(aim.watts - capWatts) < workWatts * DEAD_BAND;
     const follow = { capWatts: near ? capWatts : aim.watts, reason };
-    if (!evidence || this.#explorer.awaits(load.fromMs, load.toMs)) return follow;
+    if (!evidence || this.#explorer.awaits(load)) return follow;
     if (!this.#calm(observation, evidence)) {
       this.#explorer.pause();
       return follow;
     }
-    const room = 1 - (TRIAL_SHORTENING * load.lateness) / TRIAL_LATENESS;
+    const room = stepShare * (1 - (TRIAL_SHORTENING * load.lateness) / TRIAL_LATENESS);
     const watts = this.#explorer.next({ nowMs, evidence, aim, rate: this.#demand.rate, room });
     if (watts === null) return follow;
     return { capWatts: watts, reason: 'trying a lower cap', cost: 1 + (1 - watts / aim.watts) * COST_PER_SHARE };

@@ -1,5 +1,6 @@
 import { clamp } from '../../model/numbers.ts';
 import { wattsAt, type Point } from '../cache.ts';
+import { coversStep, type Load } from '../load.ts';
 import { CAP_STEP_WATTS, type Learned } from '../strategy.ts';
 import type { PowerModel } from './power-model.ts';
 import type { Evidence } from './saturation.ts';
@@ -13,8 +14,6 @@ const SHARE_OF_SLACK = 0.33;
 /** Two readings show the slack if their throughputs are this close, and watts and speed have fallen by this much. */
 const COMPARABLE = { throughput: 0.1, watts: 0.06, speed: 0.002 };
 const REST_INTERVALS = { shortest: 4, longest: 80, blind: 30 };
-/** Figures show a step if it came within this first share of their window. */
-const EARLY_SHARE = 0.3;
 const UNKNOWN_BUSY = 0.9;
 /** A peer's curve is read above the host's own load, and each step goes only a part of the way to it. */
 const PEER = { caution: 1.05, shareOfStep: 0.6 };
@@ -29,7 +28,7 @@ export interface Opening {
   /** The throughput aimed at, and the watts that the model wants for it. */
   readonly aim: Point;
   readonly rate: number;
-  /** The share of a full step that the job's delay leaves room for. */
+  /** The share of a full step that the job's delay, and the age of its figures, leave room for. */
   readonly room: number;
 }
 
@@ -67,9 +66,9 @@ export class Explorer {
     return this.#triedMs !== null;
   }
 
-  /** Whether figures from `fromMs` to `toMs` are mostly older than the last step, and so say nothing of it. */
-  awaits(fromMs: number, toMs: number): boolean {
-    return this.#triedMs !== null && fromMs + (toMs - fromMs) * EARLY_SHARE < this.#triedMs;
+  /** Whether the figures say nothing of the last step yet. */
+  awaits(load: Load): boolean {
+    return this.#triedMs !== null && !coversStep(load, this.#triedMs);
   }
 
   metLimit(nowMs: number, rate: number, blind: boolean): void {
@@ -87,6 +86,12 @@ export class Explorer {
   forget(): void {
     this.#peers = [];
     this.#trial = this.#triedMs = null;
+  }
+
+  /** Something forbids a lower cap. When that ends, the next step is no leap. */
+  blocked(): void {
+    this.#step = Math.min(this.#step, STEP.longestBlind);
+    this.forget();
   }
 
   /** The load has left what the model knows. */
@@ -118,7 +123,8 @@ export class Explorer {
     const step = Math.min(this.#step, Math.max(STEP.shortest, (1 - busy) * STEP_PER_IDLE)) * room;
     // On a small CPU at low load, a share of the work can be less than the hardware's step.
     const stepWatts = Math.max(workWatts * step, distance > NEW_RATE ? CAP_STEP_WATTS * room : 0);
-    const watts = aim.watts - Math.max(stepWatts, (aim.watts - this.#borrowedWatts(aim.throughput)) * PEER.shareOfStep);
+    const towardPeers = (aim.watts - this.#borrowedWatts(aim.throughput)) * PEER.shareOfStep * room;
+    const watts = aim.watts - Math.max(stepWatts, towardPeers);
     this.#trial = { throughput: aim.throughput, watts };
     this.#triedMs = nowMs;
     return watts;

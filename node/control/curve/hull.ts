@@ -34,6 +34,8 @@ function withoutFlattestCorner(hull: readonly Point[]): Point[] {
  */
 export class Hull {
   #points: readonly Point[];
+  /** The watts of the corners that have failed once. */
+  #failedWatts: number[] = [];
 
   constructor(points: readonly Point[] = []) {
     this.#points = lowerHull(points);
@@ -62,6 +64,18 @@ export class Hull {
     if (point.watts >= (this.wattsFor(point.throughput) ?? Infinity)) return;
     const hull = lowerHull([...this.#points, point]);
     this.#points = hull.length > MAX_CACHE_POINTS ? withoutFlattestCorner(hull) : hull;
+  }
+
+  /** A cap that rested on the corners around `throughput` did harm. Drops those that failed before, and counts them. */
+  fail(throughput: number): number {
+    const all = this.#points;
+    const above = all.findIndex((point) => point.throughput >= throughput);
+    const failed = all.filter((_, index) => index === above || index === above - 1).map(({ watts }) => watts);
+    this.#points = all.filter(({ watts }) => !(failed.includes(watts) && this.#failedWatts.includes(watts)));
+    this.#failedWatts = this.#points
+      .map(({ watts }) => watts)
+      .filter((watts) => failed.includes(watts) || this.#failedWatts.includes(watts));
+    return all.length - this.#points.length;
   }
 
   /** Unlearns: every throughput shrinks to `share` of itself, as when a record has come to cost more. */

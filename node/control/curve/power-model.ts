@@ -35,6 +35,8 @@ function workShare(load: number, ratio: number): number {
 
 /** The watts that a host needs for a throughput: the proven hull, and cautious guesses just beyond it. */
 export class PowerModel {
+  /** How many points have been dropped as false. */
+  dropped = 0;
   readonly #hull: Hull;
   #peakThroughput: number | null;
   #idleGuessWatts = 0;
@@ -69,8 +71,11 @@ export class PowerModel {
     return this.#doubt;
   }
 
-  /** Any reading proves that its watts suffice. A saturated one also shows that they buy no more. */
-  learn(evidence: Evidence, uncapped: boolean): void {
+  /**
+   * A reading proves that its watts suffice, unless it is a `burst`: records that leave a buffer may have had most of
+   * their work done before. A saturated one also shows that its watts buy no more.
+   */
+  learn(evidence: Evidence, uncapped: boolean, burst: boolean): void {
     const { throughput, watts, busy, saturated } = evidence;
     const point = { throughput, watts };
     this.#unlearn(point, saturated);
@@ -83,6 +88,7 @@ export class PowerModel {
       this.#peakThroughput = throughput / busy;
       this.#idleGuessWatts = watts * (1 - workShare(busy, WORK_OVER_IDLE.least));
     }
+    if (burst) return;
     this.#hull.prove(point);
     this.#edge = saturated ? point : this.#edgeAfter(point);
   }
@@ -90,6 +96,13 @@ export class PowerModel {
   /** Every throughput that was proven counts for only `share` of itself from now on. */
   distrust(share: number): void {
     this.#hull.shrink(Math.max(share, MOST_SHRINK));
+    this.#edge = null;
+  }
+
+  /** `capWatts` did harm at `throughput`. If the hull vouched for it, that counts against the points that did. */
+  refute(throughput: number, capWatts: number): void {
+    if ((this.#hull.wattsFor(throughput) ?? Infinity) > capWatts / ONE_READING_SHRINK) return;
+    this.dropped += this.#hull.fail(throughput);
     this.#edge = null;
   }
 

@@ -39,13 +39,14 @@ export class Saturation {
   }
 
   /** `fell` says that throughput fell on a trial, which is all that a source without backlog can show. */
-  weigh(load: Load, window: PowerWindow, fell: boolean): Evidence {
+  weigh(load: Load, window: PowerWindow, fell: boolean, catchingUp: boolean): Evidence {
     const { capWatts, cpuBusy } = window;
     const binds = capWatts !== null && window.watts >= capWatts * BINDING_SHARE && !window.throttled;
     const behind =
       load.delaySeconds === null ? fell : load.arrival > load.throughput * (1 + BEHIND) && load.lateness > BEHIND;
     const suspect = binds && (load.busy === null ? behind : load.busy >= PINNED_BUSY);
-    this.#learnCeiling(window, suspect, load.busy === null ? CEILING_WEIGHT.suspected : CEILING_WEIGHT.known);
+    if (catchingUp && capWatts === null) this.#raiseCeiling(cpuBusy);
+    else this.#learnCeiling(window, suspect, load.busy === null ? CEILING_WEIGHT.suspected : CEILING_WEIGHT.known);
 
     const ownBusy = load.busy ?? this.#onEngineScale(cpuBusy);
     const busy = ownBusy === null ? null : Math.max(ownBusy, cpuBusy ?? 0);
@@ -63,6 +64,11 @@ export class Saturation {
       flatOut: (busy ?? 1) >= FLAT_OUT_BUSY,
       saturated: pinned && binds,
     };
+  }
+
+  /** A job that works off a debt with no cap runs flat out. */
+  #raiseCeiling(cpuBusy: number | null): void {
+    if (this.#cpuCeiling !== null) this.#cpuCeiling = Math.max(this.#cpuCeiling, cpuBusy ?? 0);
   }
 
   #learnCeiling({ cpuBusy, capWatts }: PowerWindow, saturated: boolean, weight: number): void {

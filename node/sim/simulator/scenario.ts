@@ -2,6 +2,7 @@ import type { ControlConfig } from '../../config/control.ts';
 import type { VerificationConfig } from '../../config/verification.ts';
 import type { CacheEntry } from '../../control/cache.ts';
 import type { Account } from '../../control/verify/account.ts';
+import type { ModelledHost } from '../plant/modelled-host.ts';
 import type { ModelledJob } from '../plant/modelled-job.ts';
 
 /** How well the agents can see the job. */
@@ -10,6 +11,10 @@ export interface Instruments {
   readonly meterNoise?: number;
   /** How old the engine's figures are when they are read. Default 0. */
   readonly staleSeconds?: number;
+  /** How often the engine makes new figures, which are means over that time. Default: every interval. */
+  readonly refreshSeconds?: number;
+  /** Whether a host's source fails to answer now. */
+  readonly silent?: (host: ModelledHost) => boolean;
   /** Metrics that the source lacks. */
   readonly missing?: readonly ('backlog' | 'busy' | 'backPressure')[];
 }

@@ -36,6 +36,8 @@ export class SimulatedAgent {
   readonly #attendance = new Attendance();
   readonly #books = new Bookkeeper();
   #previous: Snapshot;
+  /** Where the engine's next figures start. */
+  #refreshed: Snapshot;
   #capWatts: number | null = null;
   #allowanceWatts: number | null = null;
   /** Readings that the engine has made and not yet shown, after the one that it shows. */
@@ -46,7 +48,7 @@ export class SimulatedAgent {
     this.#host = host;
     this.#scenario = scenario;
     this.#random = random;
-    this.#previous = this.#snapshot(0);
+    this.#previous = this.#refreshed = this.#snapshot(0);
     this.controller = new HostController({
       host: name,
       cpu: `modelled, ${host.spec.cpu.at(-1)?.watts ?? 0} W`,
@@ -61,11 +63,16 @@ export class SimulatedAgent {
   observe(nowMs: number): void {
     const [before, after] = [this.#previous, this.#snapshot(nowMs)];
     this.#previous = after;
-    this.#readings.push(this.#jobReading(before, after));
-    const job = this.#shownAt(nowMs);
+    const { refreshSeconds = 0, silent } = this.#scenario.instruments ?? {};
+    const answers = !silent?.(this.#host);
+    if (answers && Math.round(nowMs - this.#refreshed.atMs) >= refreshSeconds * 1000) {
+      this.#readings.push(this.#jobReading(this.#refreshed, after));
+      this.#refreshed = after;
+    }
+    const job = answers ? this.#shownAt(nowMs) : null;
     const readings: Readings = {
       power: this.#powerReading(before, after),
-      sources: job ? { kind: 'good', jobs: [job] } : { kind: 'unknown', reason: 'the engine has no figures yet' },
+      sources: job ? { kind: 'good', jobs: [job] } : { kind: 'unknown', reason: 'the engine gives no figures' },
       obstacle: null,
     };
     if (this.#scenario.verification) {

@@ -1,0 +1,109 @@
+import { arrivalOf } from '../../model/delay.ts';
+import { clamp, round } from '../../model/numbers.ts';
+import { FeedbackTime, isTooSlow } from '../feedback.ts';
+import { isBlind, type JobInput } from '../load.ts';
+import type { Observation } from '../strategy.ts';
+import { LiftTest } from './lift-test.ts';
+
+/** However old the figures, a step keeps this share of its length. */
+const LEAST_STEP_SHARE = 0.25;
+
+/** What the evidence of all of a host's jobs allows in one interval. */
+export interface Clearance {
+  /** Why no cap may be set, or null. */
+  refusal: string | null;
+  /** This host wants all caps of its jobs lifted, to see whether the rate jumps. */
+  testing: boolean;
+  /** Such a test has just shown that the last cap held a job back. */
+  testFailed: boolean;
+  /** Some job's next reading should have come by now. */
+  overdue: boolean;
+  /** Of the job with the slowest figures. */
+  feedbackMs: number;
+  /** The share of its length that a step may have, for the age of the figures. */
+  stepShare: number;
+  /** As `Load` has them, with what is inferred for jobs that show no delay. */
+  arrival: number;
+  lateness: number;
+}
+
+interface Watched {
+  readonly feedback: FeedbackTime;
+  readonly test: LiftTest;
+}
+
+function tooSlowReason(job: JobInput, feedbackMs: number): string {
+  const { reading, maxDelaySeconds, advice } = job;
+  const figures = `${reading.job} has figures up to ${round(feedbackMs / 1000, feedbackMs < 5000 ? 1 : 0)} s old`;
+  const blind = isBlind(job) ? ' and none of its delay' : '';
+  const remedy = advice ? `${advice.fresher}, or raise slo.maxDelay` : 'raise slo.maxDelay';
+  return `${figures}${blind}, too old to keep it within ${maxDelaySeconds} s: ${remedy}`;
+}
+
+function testReason({ reading, advice }: JobInput): string {
+  const cause = `nothing shows the delay of ${reading.job}, so caps are lifted now and then to see that it keeps up`;
+  return advice ? `${cause}: to save more, ${advice.delay}` : cause;
+}
+
+/** Decides whether there is evidence enough for a cap. It looks at each job alone, since a large one would hide a small one. */
+export class Guard {
+  readonly #intervalMs: number;
+  readonly #jobs = new Map<string, Watched>();
+  #wasAsked = false;
+  #wasCapped = false;
+
+  constructor(intervalMs: number) {
+    this.#intervalMs = intervalMs;
+  }
+
+  /** Called once an interval while the sources are good. */
+  assess(observation: Observation): Clearance {
+    const clearance: Clearance = {
+      refusal: null,
+      testing: false,
+      testFailed: false,
+      overdue: false,
+      feedbackMs: 0,
+      stepShare: 1,
+      arrival: 0,
+      lateness: observation.load.lateness,
+    };
+    for (const job of observation.jobs) this.#assessJob(job, observation, clearance);
+    this.#wasAsked = observation.liftTest;
+    this.#wasCapped = observation.capWatts !== null;
+    return clearance;
+  }
+
+  #assessJob(job: JobInput, { nowMs, capWatts, liftTest }: Observation, clearance: Clearance): void {
+    const { reading, maxDelaySeconds } = job;
+    const { feedback, test } = this.#watched(reading.job);
+    const [isNew, blind, intervalMs] = [feedback.observe(nowMs, reading), isBlind(job), this.#intervalMs];
+    clearance.overdue ||= feedback.isOverdue(nowMs, intervalMs);
+    clearance.feedbackMs = Math.max(clearance.feedbackMs, feedback.ms);
+    // Timers are a little late, and that is no age.
+    const staleSeconds = Math.max(0, feedback.ms - intervalMs * 1.5) / 1000;
+    clearance.stepShare = Math.min(clearance.stepShare, clamp(1 - staleSeconds / maxDelaySeconds, LEAST_STEP_SHARE, 1));
+    if (isTooSlow({ feedbackSeconds: feedback.ms / 1000, maxDelaySeconds, intervalMs, blind }))
+      clearance.refusal = tooSlowReason(job, feedback.ms);
+    if (!blind) {
+      clearance.arrival += arrivalOf(reading);
+      return;
+    }
+
+    const context = { nowMs, intervalMs, feedbackMs: feedback.ms, maxDelaySeconds, capped: capWatts !== null };
+    // Another host's test serves this one too. The grant that told of it has lifted the cap already.
+    if (liftTest && !this.#wasAsked) test.start(nowMs, this.#wasCapped);
+    if (isNew && test.observe(reading, context)) clearance.testFailed = true;
+    clearance.arrival += Math.max(arrivalOf(reading), test.inputRate ?? 0);
+    clearance.lateness = Math.max(clearance.lateness, test.lateness(maxDelaySeconds));
+    if (!test.running) return;
+    clearance.testing ||= test.inputRate !== null;
+    clearance.refusal ??= testReason(job);
+  }
+
+  #watched(name: string): Watched {
+    const watched = this.#jobs.get(name) ?? { feedback: new FeedbackTime(), test: new LiftTest() };
+    this.#jobs.set(name, watched);
+    return watched;
+  }
+}
