@@ -126,7 +126,7 @@ export class HostLoop {
   }
 
   #act(): void {
-    const { gate, clock } = this.#parts;
+    const { gate, sources, clock } = this.#parts;
     const { allowanceWatts } = this.#controller;
     if (allowanceWatts !== gate.bounds.allowanceWatts && !this.#stopped) gate.bound({ ...gate.bounds, allowanceWatts });
     const order = this.#controller.order(clock());
@@ -134,6 +134,7 @@ export class HostLoop {
     if (!result) gate.release();
     const [nowMs, { standing }] = [clock(), gate];
     this.#controller.bound(nowMs, standing);
+    sources.capped = result?.kind === 'held' || standing.boundWatts !== null;
     this.#recorder.note({
       nowMs,
       boundWatts: standing.boundWatts,

@@ -28,6 +28,8 @@ interface Opened extends Reopenable {
 export class JobSources {
   /** The latest figure from the kernel, which sources use to tell stopped input from frozen counters. */
   cpuBusy: number | null = null;
+  /** Whether a cap, an allowance or a ceiling is in force. */
+  capped = false;
   /** A job that is being rescaled or moved. No cap is lowered until that has been judged. */
   rescaling: string | null = null;
 
@@ -50,7 +52,8 @@ export class JobSources {
   /** Opens the sources that `config` adds or changes. The others go on with their counters. */
   async prepare(config: Config): Promise<Change> {
     const { clock, log } = this.#parts;
-    const shared = { host: config.name, intervalMs: config.control.interval, clock, log, cpuBusy: () => this.cpuBusy };
+    const ofHost = { cpuBusy: () => this.cpuBusy, capped: () => this.capped };
+    const shared = { host: config.name, intervalMs: config.control.interval, clock, log, ...ofHost };
     const jobs = jobsOfThisHost(config);
     const wanted = jobs.map((job) => ({
       settings: [job.name, job.source, shared.intervalMs],

@@ -19,6 +19,11 @@ export function nearestToObjective<Job extends Delayed>(jobs: readonly Job[]): J
   return jobs.toSorted((a, b) => latenessOf(b) - latenessOf(a))[0];
 }
 
+/** Whether a figure would show any part of the job falling behind. */
+export function showsDelay(job: Pick<JobSample, 'delaySeconds' | 'partial' | 'latencySeconds'>): boolean {
+  return (job.delaySeconds !== null && !job.partial) || job.latencySeconds !== undefined;
+}
+
 /** What one host's sample says about a job. The job is as healthy as the worst of its hosts says. */
 export function healthOf(job: JobSample, hostStalled: boolean): Health {
   const lateness = latenessOf(job);

@@ -6,6 +6,7 @@ import type { PowerReading } from '../model/readings.ts';
 import type { Sample } from '../model/sample.ts';
 import { HostShare } from './budget/host-share.ts';
 import type { CacheEntry } from './cache.ts';
+import { LIFT_TEST_REASON } from './guard/guard.ts';
 import { Lease } from './lease.ts';
 import { jobSampleOf, type JobInput } from './load.ts';
 import { Planner, type PlannerSettings } from './planner.ts';
@@ -42,7 +43,7 @@ export type CapOrder =
 const SATURATED_CPU_BUSY = 0.98;
 
 const LIFTED: Cause = { kind: 'verify', reason: 'the cap is lifted for a while, to measure the saving' };
-const TESTED: Cause = { kind: 'lift', reason: 'the caps of the job are lifted, to see that it keeps up' };
+const TESTED: Cause = { kind: 'lift', reason: LIFT_TEST_REASON };
 const UNRENEWED: Cause = { kind: 'lease', reason: 'no leader with a quorum renews the lease' };
 
 /**
@@ -201,6 +202,7 @@ export class HostController {
     if (this.trial) sample.trial = true;
     if (this.#lifted(nowMs)) sample.lifted = true;
     if (this.#proposal.liftTest) sample.liftTest = true;
+    if (this.#proposal.caveat) sample.caveat = this.#proposal.caveat.slice(0, MAX_REASON_LENGTH);
     if (sources?.kind === 'unknown') {
       const names = new Set([...this.#lastJobs.map(({ reading }) => reading.job), ...(sources.jobs ?? [])]);
       sample.unknownJobs = [...names].slice(0, MAX_JOBS);

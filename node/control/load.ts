@@ -20,11 +20,6 @@ export function jobInputOf(reading: JobReading, intent: Intent, advice?: Advice)
     : { reading, maxDelaySeconds, intent, advice };
 }
 
-/** Whether some part of the job could fall behind with no figure to show it. */
-export function isBlind({ reading }: JobInput): boolean {
-  return (reading.delaySeconds === null || reading.partial === true) && reading.latencySeconds === undefined;
-}
-
 /** Figures show a change if it came within this first share of their window. */
 const EARLY_SHARE = 0.3;
 

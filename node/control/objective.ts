@@ -1,4 +1,5 @@
 import type { JobSample } from '../model/sample.ts';
+import { showsDelay } from './health.ts';
 import { intentOf } from './utility.ts';
 
 /** Whether a host's share of a job meets all of its objectives that the source shows; null if it shows none, or only for a part. */
@@ -13,5 +14,5 @@ export function meetsObjective(job: JobSample): boolean | null {
     ...atMost(minJuice, job.juice),
   ];
   if (verdicts.includes(false)) return false;
-  return verdicts.length === 0 || (job.partial && job.latencySeconds === undefined) ? null : true;
+  return verdicts.length === 0 || (job.partial && !showsDelay(job)) ? null : true;
 }

@@ -51,5 +51,6 @@ function verdictOf(node: NodeAnswer, status: StatusAnswer): Verdict {
 
 export function explain(node: NodeAnswer, status: StatusAnswer, lastChange: CapEvent | null): ExplainAnswer {
   const [state, sentence] = verdictOf(node, status);
-  return { host: node.name, state, sentence: `${sentence}.`, capWatts: node.capWatts, lastChange };
+  const note = node.caveat === null || sentence.includes(node.caveat) ? '' : ` Note that ${node.caveat}.`;
+  return { host: node.name, state, sentence: `${sentence}.${note}`, capWatts: node.capWatts, lastChange };
 }

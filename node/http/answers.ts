@@ -26,6 +26,8 @@ export interface NodeAnswer {
   readonly proposedWatts: number | null;
   /** Why the cap is where it is. */
   readonly reason: string | null;
+  /** What its jobs' figures lack, so that it saves less or nothing, and the setting that would help. */
+  readonly caveat: string | null;
   /** Records a second, over all its jobs. */
   readonly throughput: number | null;
   /** From 0 to 1, the highest of its jobs. */
@@ -51,8 +53,11 @@ export interface JobAnswer {
   readonly name: string;
   /** The live hosts that report it. */
   readonly hosts: readonly string[];
+  /** The members that run it, and are silent or cannot read it now. */
+  readonly unknownHosts: readonly string[];
+  /** `unknown` if no part shows trouble, but the delay of some part or host is not known. */
   readonly health: 'healthy' | 'strained' | 'held' | 'stalled' | 'late' | 'unknown';
-  /** On every host that reports it. Null if its source shows nothing that an objective is about. */
+  /** False if any host says so. Null unless all of the job is seen. */
   readonly meetsObjective: boolean | null;
   readonly throughput: number | null;
   readonly backlog: number | null;

@@ -2,7 +2,7 @@ import { intentFromConfig } from '../config/intent.ts';
 import type { Config } from '../config/schema.ts';
 import type { Leadership, Member } from '../consensus/replica.ts';
 import { entryOf, type Table } from '../control/budget/table.ts';
-import { healthOf } from '../control/health.ts';
+import { healthOf, showsDelay } from '../control/health.ts';
 import { meetsObjective } from '../control/objective.ts';
 import { silenceMs } from '../control/pacing.ts';
 import { worse } from '../control/protocol.ts';
@@ -37,6 +37,8 @@ interface Host {
   readonly ageMs: number | null;
   /** Null unless the host is alive. */
   readonly sample: Sample | null;
+  /** Those that run there, as far as anybody knows, and of which it tells nothing now. */
+  readonly unknownJobs: readonly string[];
 }
 
 function hostsOf({ config, replica, view, nowMs }: StatusInput): Host[] {
@@ -46,7 +48,14 @@ function hostsOf({ config, replica, view, nowMs }: StatusInput): Host[] {
   const hosts = [...roles].map(([name, role]) => {
     const sighting = view.get(name);
     const alive = sighting && !sighting.lost && nowMs - sighting.atMs <= longestMs;
-    return { name, role, ageMs: sighting ? nowMs - sighting.atMs : null, sample: alive ? sighting.sample : null };
+    const { jobs = [], unknownJobs = [] } = sighting?.sample ?? {};
+    return {
+      name,
+      role,
+      ageMs: sighting ? nowMs - sighting.atMs : null,
+      sample: alive ? sighting.sample : null,
+      unknownJobs: alive ? unknownJobs : [...unknownJobs, ...jobs.map((job) => job.name)],
+    };
   });
   return hosts.sort((a, b) => a.name.length - b.name.length || (a.name < b.name ? -1 : 1));
 }
@@ -67,6 +76,7 @@ function nodeOf({ name, role, ageMs, sample }: Host, budget: Table): NodeAnswer 
     ceilingWatts: sample?.ceilingWatts ?? null,
     proposedWatts: sample?.proposedWatts ?? null,
     reason: sample?.reason ?? null,
+    caveat: sample?.caveat ?? null,
     throughput: total(...jobs.map((job) => job.throughput)),
     backPressure: highest(...jobs.map((job) => job.backPressure)),
     busy: highest(...jobs.map((job) => job.busy)),
@@ -81,21 +91,30 @@ interface Share extends JobSample {
   readonly stalled: boolean;
 }
 
-function jobOf({ config, replica }: StatusInput, name: string, shares: readonly Share[]): JobAnswer {
+function jobOf(
+  { config, replica }: StatusInput,
+  name: string,
+  shares: readonly Share[],
+  unknownHosts: string[],
+): JobAnswer {
   const entry = config.jobs.find((job) => job.name === name) ?? config.jobs.find((job) => job.name === '*');
   const [live, fileIntent] = [liveIntentOf(replica.state, name), entry ? intentFromConfig(entry) : null];
   const intent = live ?? (shares[0] ? intentOf(shares[0]) : fileIntent) ?? plainIntent(DEFAULT_MAX_DELAY_SECONDS);
   const service = serviceOf(shares);
-  const healths = shares.map((share) => healthOf(share, share.stalled));
-  const verdicts = shares.flatMap((share) => meetsObjective(share) ?? []);
+  const health = shares.map((share) => healthOf(share, share.stalled)).reduce(worse, 'healthy');
+  const verdicts = shares.map(meetsObjective);
   const whole = shares.find((share) => share.jobThroughput !== null);
+  // Trouble in any part is the job's. That there is none takes evidence of every part.
+  const isCovered = whole ? showsDelay(whole) : unknownHosts.length === 0 && shares.every(showsDelay);
+  const isKnown = (shares.length > 0 && isCovered) || worse(health, 'strained') !== 'strained';
   // Where the source sees the whole job, hosts count in units of their own, and each carries the whole backlog.
   const wholeBacklog = whole && whole.delaySeconds !== null ? whole.delaySeconds * (whole.jobThroughput ?? 0) : null;
   return {
     name,
     hosts: shares.map(({ host }) => host),
-    health: healths.length === 0 ? 'unknown' : healths.reduce(worse),
-    meetsObjective: verdicts.length === 0 ? null : !verdicts.includes(false),
+    unknownHosts,
+    health: isKnown ? health : 'unknown',
+    meetsObjective: verdicts.includes(false) ? false : isCovered && verdicts.includes(true) ? true : null,
     throughput: whole ? total(whole.jobThroughput) : total(...shares.map((share) => share.throughput)),
     backlog: whole ? total(wholeBacklog) : total(...shares.map((share) => share.backlog)),
     delaySeconds: highest(...shares.map((share) => share.delaySeconds)),
@@ -119,7 +138,14 @@ function jobsOf(input: StatusInput, hosts: readonly Host[]): JobAnswer[] {
       jobs.set(job.name, shares);
     }
   }
-  return [...jobs].map(([name, shares]) => jobOf(input, name, shares));
+  const unknownHosts = new Map<string, string[]>();
+  for (const { name: host, unknownJobs } of hosts) {
+    for (const name of unknownJobs) {
+      if (!jobs.has(name)) jobs.set(name, []);
+      unknownHosts.set(name, [...(unknownHosts.get(name) ?? []), host]);
+    }
+  }
+  return [...jobs].map(([name, shares]) => jobOf(input, name, shares, unknownHosts.get(name) ?? []));
 }
 
 /** The cluster as this agent sees it. */

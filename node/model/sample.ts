@@ -54,6 +54,8 @@ export const sampleSchema = z.object({
   lifted: z.literal(true).optional(),
   /** It asks that all caps of its jobs be lifted, to see whether their rate jumps. */
   liftTest: z.literal(true).optional(),
+  /** What its jobs' figures lack, and the setting that would help. */
+  caveat: z.string().max(MAX_REASON_LENGTH).optional(),
   /** While its sources are unknown: the jobs that it is set to read, or last saw. */
   unknownJobs: z.array(nameSchema).max(MAX_JOBS).optional(),
 });

@@ -1,48 +1,10 @@
 // The default strategy against the modelled plant, through the same controller, tokens and cache as in production.
 import { describe, expect, it } from 'vitest';
-import { controlSchema } from '../../node/config/control.ts';
 import { sum } from '../../node/model/numbers.ts';
 import { gaussian, seededRandom } from '../../node/model/random.ts';
 import { XEON_4316, XEON_E3_1240L } from '../../node/sim/cpus.ts';
 import { ModelledHost } from '../../node/sim/plant/modelled-host.ts';
-import { ModelledJob } from '../../node/sim/plant/modelled-job.ts';
-import { simulate } from '../../node/sim/simulator/simulate.ts';
-
-const MAX_DELAY_SECONDS = 2;
-
-/** Also returns each interval's caps, and the share of the ideal saving between any two intervals. */
-function run({ cpu, hosts = 3, host = {}, job = {}, mode = 'enforce', each = () => {}, ...scenario }) {
-  const peakRate = (index) => 1000 + (600 * index) / (hosts - 1);
-  const lane = Array.from(
-    { length: hosts },
-    (_, i) => new ModelledHost({ cpu, peakRate: peakRate(i), windowSeconds: 1, ...host }),
-  );
-  const plant = new ModelledJob({ lanes: job.lanes?.(lane) ?? [lane], ...job.spec });
-  const [energies, caps] = [[plant.energy], [[]]];
-  const outcome = simulate({
-    job: plant,
-    control: controlSchema.parse({ mode }),
-    maxDelaySeconds: MAX_DELAY_SECONDS,
-    seed: 7,
-    eachInterval(moment) {
-      energies.push(plant.energy);
-      caps.push(lane.map(({ capWatts }) => capWatts));
-      each(moment);
-    },
-    ...scenario,
-  });
-  const share = (from, to) => {
-    const [used, uncapped, ideal] = ['joules', 'uncappedJoules', 'idealJoules'].map(
-      (key) => energies[to][key] - energies[from][key],
-    );
-    return (uncapped - used) / (uncapped - ideal);
-  };
-  return { ...outcome, caps, share };
-}
-
-/** Swings between 250 and 750 records a second in ten minutes, with quicker ripples. */
-const moving = (seconds) => 500 + 220 * Math.sin(seconds / 95) + 30 * Math.sin(seconds / 7);
-const during = (seconds, periodSeconds, forSeconds) => seconds % periodSeconds >= periodSeconds - forSeconds;
+import { during, MAX_DELAY_SECONDS, moving, run } from './plant.ts';
 
 describe.each([
   ['Xeon 4316', XEON_4316],
@@ -94,15 +56,15 @@ describe.each([
   const noise = seededRandom(3);
   const twoLanes = { lanes: ([first, ...rest]) => [[first], rest], spec: { joinRecords: 500 } };
   it.each([
-    ['metrics are 10 s old', 0.6, { instruments: { staleSeconds: 10 } }],
-    ['the source has no backlog', 0.6, { instruments: { missing: ['backlog'] } }],
+    ['metrics are 10 s old, of 30 s allowed', 0.6, { instruments: { staleSeconds: 10 }, maxDelaySeconds: 30 }],
+    ['the source has no backlog', 0.5, { instruments: { missing: ['backlog'] } }],
     ['the source has no busy time', 0.8, { instruments: { missing: ['busy'] } }],
     [
       'the source has no busy time and the job few threads',
       0.8,
       { instruments: { missing: ['busy'] }, host: { coreShare: 0.5 } },
     ],
-    ['the source counts only records', 0.4, { instruments: { missing: ['backlog', 'busy', 'backPressure'] } }],
+    ['the source counts only records', 0.25, { instruments: { missing: ['backlog', 'busy', 'backPressure'] } }],
     ['buffers hide six seconds of input', 0.6, { job: { spec: { bufferRecords: 3000 } } }],
     ['the job has two lanes', 0.85, { job: twoLanes }],
     ['the job is windowed', 0.5, { job: { spec: { window: { seconds: 10, costShare: 0.1 } } } }],

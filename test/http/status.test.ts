@@ -36,6 +36,22 @@ describe('the status', () => {
     ]);
   });
 
+  it.each([
+    ['shows no delay', sample({ jobs: [jobSample({ delaySeconds: null })] }), []],
+    ['shows the delay of only some parts', sample({ jobs: [jobSample({ delaySeconds: 0.6, partial: true })] }), []],
+    ['cannot read it', sample({ jobs: [], unknownJobs: ['clicks'] }), ['b']],
+  ])('calls a job unknown, not healthy, while one of its hosts %s', (_, b, unknownHosts) => {
+    expect(status({ a: sample(), b }).jobs[1]).toMatchObject({ health: 'unknown', meetsObjective: null, unknownHosts });
+    const late = sample({ jobs: [jobSample({ delaySeconds: 3 })] });
+    expect(status({ a: late, b }).jobs[1]).toMatchObject({ health: 'late', meetsObjective: false });
+  });
+
+  it('knows no more of a job whose host has gone silent, unless another sees the whole of it', () => {
+    const jobWithout = (each) => status({ a: each, b: each }, (view) => view.lose('b')).jobs[1];
+    expect(jobWithout(sample())).toMatchObject({ health: 'unknown', hosts: ['a'], unknownHosts: ['b'] });
+    expect(jobWithout(sample({ jobs: [jobSample({ jobThroughput: 40 })] })).health).toBe('healthy');
+  });
+
   it('counts a job once where each host sees the whole of it', () => {
     const whole = sample({ jobs: [jobSample({ jobThroughput: 40, backlog: 50, delaySeconds: 0.5 })] });
     expect(status({ a: whole, b: whole }).jobs[1]).toMatchObject({ throughput: 40, backlog: 20 });

@@ -1,7 +1,7 @@
 import type { Point } from '../cache.ts';
 import { PROMPT_INTERVALS } from '../feedback.ts';
-import { Backoff, type Step } from '../guard/backoff.ts';
 import { Guard, type Clearance } from '../guard/guard.ts';
+import { HarmWatch } from '../guard/harm-watch.ts';
 import { LATE_LATENESS } from '../health.ts';
 import {
   CAP_STEP_WATTS,
@@ -69,15 +69,14 @@ export class CurveStrategy implements Strategy {
   readonly #saturation = new Saturation();
   readonly #debt = new HiddenDebt();
   readonly #guard: Guard;
-  readonly #backoff = new Backoff();
+  readonly #harm = new HarmWatch((capWatts, arrival) => {
+    this.#model.refute(arrival, capWatts);
+    this.#explorer.forget();
+  });
   #averageWatts = 0;
   #lateMs = -Infinity;
   /** The demand when the job last had no debt to work off. */
   #calmRate = Infinity;
-  /** The last cap that was in force, until harm has been laid at its door. */
-  #suspect: { readonly capWatts: number; readonly step: Step | null; readonly rate: number } | null = null;
-  #seen = { atMs: -Infinity, feedbackMs: 0, maxDelaySeconds: 0 };
-  #silence = { atMs: -Infinity, undone: false };
 
   constructor(intervalMs: number, { own, peers }: Memory) {
     this.#intervalMs = intervalMs;
@@ -97,61 +96,35 @@ export class CurveStrategy implements Strategy {
 
   plan(seen: Observation): Proposal {
     const clearance = this.#guard.assess(seen);
+    const { arrival, lateness, feedbackMs, caveat, testing: liftTest } = clearance;
     const { nowMs, load } = seen;
     if (clearance.overdue)
-      return { capWatts: this.planUnseen(nowMs, seen.capWatts), reason: "the job's figures are overdue" };
-    const { arrival, lateness, feedbackMs } = clearance;
+      return { capWatts: this.planUnseen(nowMs, seen.capWatts), reason: "the job's figures are overdue", caveat };
     const observation = load.delaySeconds === null ? { ...seen, load: { ...load, arrival, lateness } } : seen;
-    this.#seen = { atMs: nowMs, feedbackMs, maxDelaySeconds: load.maxDelaySeconds };
-    this.#noteCap(nowMs, seen.capWatts);
 
-    const evidence = this.#absorb(observation, clearance);
-    if (clearance.testFailed) this.#explorer.metLimit(nowMs, this.#demand.rate, true);
-    if (clearance.testFailed || (isLate(observation) && seen.capWatts !== null)) this.#blame(nowMs, load.arrival);
-    this.#backoff.trust(nowMs, feedbackMs, lateness <= TRIAL_LATENESS && !this.#debt.stalled);
+    const evidence = this.#absorb(observation, liftTest);
+    const [{ rate }, { stalled }, { maxDelaySeconds }] = [this.#demand, this.#debt, load];
+    const drawnWatts = evidence?.watts ?? this.#averageWatts;
+    this.#harm.see({ nowMs, capWatts: seen.capWatts, drawnWatts, rate, feedbackMs, maxDelaySeconds });
+    if (clearance.testFailed) this.#explorer.metLimit(nowMs, rate, true);
+    if (clearance.testFailed || (isLate(observation) && seen.capWatts !== null)) this.#harm.blame(nowMs, load.arrival);
+    this.#harm.backoff.trust(nowMs, feedbackMs, lateness <= TRIAL_LATENESS && !stalled);
 
     const { capWatts, reason, cost } = this.#bounded(nowMs, this.#choose(observation, evidence, clearance));
-    const [stalled, saturated] = [this.#debt.stalled, evidence?.saturated ?? false];
-    return { capWatts, reason, cost, stalled, saturated, liftTest: clearance.testing };
+    return { capWatts, reason, cost, stalled, saturated: evidence?.saturated ?? false, liftTest, caveat };
   }
 
-  /** Silence after a step is harm, so the step is undone. Otherwise the cap stays while the job cannot yet be late. */
   planUnseen(nowMs: number, capWatts: number | null): number | null {
-    const isFirst = this.#silence.atMs < this.#seen.atMs;
-    if (isFirst) this.#noteCap(nowMs, capWatts);
-    const step = isFirst && capWatts !== null ? this.#backoff.step : null;
-    const wasUndone = !isFirst && this.#silence.undone;
-    this.#silence = { atMs: nowMs, undone: wasUndone || step !== null };
-    if (step) {
-      this.#blame(nowMs, this.#demand.rate);
-      return step.fromCapWatts;
-    }
-    const mayBeLate = nowMs - this.#seen.atMs >= this.#seen.maxDelaySeconds * 1000 * LATE_LATENESS;
-    return wasUndone || (mayBeLate && !isFirst) ? null : capWatts;
+    return this.#harm.unseen(nowMs, capWatts);
   }
 
-  #noteCap(nowMs: number, capWatts: number | null): void {
-    this.#backoff.note(nowMs, capWatts, this.#averageWatts);
-    if (capWatts !== null) this.#suspect = { capWatts, step: this.#backoff.step, rate: this.#demand.rate };
-  }
-
-  /** The last cap did harm while `arrival` came in. That counts against the step to it, and the points behind it. */
-  #blame(nowMs: number, arrival: number): void {
-    if (!this.#suspect) return;
-    const { capWatts, step, rate } = this.#suspect;
-    this.#suspect = null;
-    if (step) this.#backoff.remember(step, rate, nowMs, this.#seen.feedbackMs);
-    this.#model.refute(arrival, capWatts);
-    this.#explorer.forget();
-  }
-
-  #absorb(observation: Observation, clearance: Clearance): Evidence | null {
+  #absorb(observation: Observation, testing: boolean): Evidence | null {
     const { nowMs, load, window, cpuBusy, health } = observation;
     const expectedRate = this.#demand.rate;
     const fell = this.#explorer.trying && load.throughput < expectedRate * HELD_BACK;
-    const evidence = window && this.#saturation.weigh(load, window, fell, clearance.testing);
+    const evidence = window && this.#saturation.weigh(load, window, fell, testing);
     // Under heat, while the job restores, or across a silence, a reading says nothing about what a cap allows.
-    if (evidence && !window.throttled && !load.hold && load.fromMs >= this.#silence.atMs)
+    if (evidence && !window.throttled && !load.hold && load.fromMs >= this.#harm.silentMs)
       this.#model.learn(evidence, window.capWatts === null, load.throughput > this.#calmRate * BURST);
 
     const stale = isStale(observation, this.#intervalMs);
@@ -165,7 +138,7 @@ export class CurveStrategy implements Strategy {
       expectedRate,
     });
     if (evidence) this.#demand.update(this.#debt.arrival(load.arrival, expectedRate));
-    if (evidence && this.#debt.boost === 0 && !clearance.testing) this.#calmRate = this.#demand.rate;
+    if (evidence && this.#debt.boost === 0 && !testing) this.#calmRate = this.#demand.rate;
     if (evidence) this.#leveller.update(load);
     if (pinned || evidence?.saturated) this.#explorer.metLimit(nowMs, this.#demand.rate, this.#debt.blind);
     if (evidence) this.#averageWatts += (evidence.watts - this.#averageWatts) * AVERAGE_WEIGHT;
@@ -183,7 +156,7 @@ export class CurveStrategy implements Strategy {
     if (choice.capWatts === null) return choice;
     const { rate } = this.#demand;
     const workShare = this.#model.leastWorkWatts({ throughput: rate, watts: choice.capWatts }) / choice.capWatts;
-    const boundWatts = this.#backoff.boundWatts(nowMs, rate, workShare);
+    const boundWatts = this.#harm.backoff.boundWatts(nowMs, rate, workShare);
     if (choice.capWatts >= boundWatts) return choice;
     this.#explorer.blocked();
     return { capWatts: boundWatts, reason: 'a lower cap has lately done harm' };

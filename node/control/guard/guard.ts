@@ -1,17 +1,22 @@
 import { arrivalOf } from '../../model/delay.ts';
 import { clamp, round } from '../../model/numbers.ts';
 import { FeedbackTime, isTooSlow } from '../feedback.ts';
-import { isBlind, type JobInput } from '../load.ts';
+import { showsDelay } from '../health.ts';
+import type { JobInput } from '../load.ts';
 import type { Observation } from '../strategy.ts';
 import { LiftTest } from './lift-test.ts';
 
 /** However old the figures, a step keeps this share of its length. */
 const LEAST_STEP_SHARE = 0.25;
 
+export const LIFT_TEST_REASON = 'the job runs without caps for a moment, to show that it keeps up';
+
 /** What the evidence of all of a host's jobs allows in one interval. */
 export interface Clearance {
   /** Why no cap may be set, or null. */
   refusal: string | null;
+  /** What the evidence lacks, and the setting that would help. */
+  caveat: string | undefined;
   /** This host wants all caps of its jobs lifted, to see whether the rate jumps. */
   testing: boolean;
   /** Such a test has just shown that the last cap held a job back. */
@@ -35,12 +40,12 @@ interface Watched {
 function tooSlowReason(job: JobInput, feedbackMs: number): string {
   const { reading, maxDelaySeconds, advice } = job;
   const figures = `${reading.job} has figures up to ${round(feedbackMs / 1000, feedbackMs < 5000 ? 1 : 0)} s old`;
-  const blind = isBlind(job) ? ' and none of its delay' : '';
+  const blind = showsDelay(reading) ? '' : ' and none of its delay';
   const remedy = advice ? `${advice.fresher}, or raise slo.maxDelay` : 'raise slo.maxDelay';
   return `${figures}${blind}, too old to keep it within ${maxDelaySeconds} s: ${remedy}`;
 }
 
-function testReason({ reading, advice }: JobInput): string {
+function blindCaveat({ reading, advice }: JobInput): string {
   const cause = `nothing shows the delay of ${reading.job}, so caps are lifted now and then to see that it keeps up`;
   return advice ? `${cause}: to save more, ${advice.delay}` : cause;
 }
@@ -60,6 +65,7 @@ export class Guard {
   assess(observation: Observation): Clearance {
     const clearance: Clearance = {
       refusal: null,
+      caveat: undefined,
       testing: false,
       testFailed: false,
       overdue: false,
@@ -77,14 +83,14 @@ export class Guard {
   #assessJob(job: JobInput, { nowMs, capWatts, liftTest }: Observation, clearance: Clearance): void {
     const { reading, maxDelaySeconds } = job;
     const { feedback, test } = this.#watched(reading.job);
-    const [isNew, blind, intervalMs] = [feedback.observe(nowMs, reading), isBlind(job), this.#intervalMs];
+    const [isNew, blind, intervalMs] = [feedback.observe(nowMs, reading), !showsDelay(reading), this.#intervalMs];
     clearance.overdue ||= feedback.isOverdue(nowMs, intervalMs);
     clearance.feedbackMs = Math.max(clearance.feedbackMs, feedback.ms);
     // Timers are a little late, and that is no age.
     const staleSeconds = Math.max(0, feedback.ms - intervalMs * 1.5) / 1000;
     clearance.stepShare = Math.min(clearance.stepShare, clamp(1 - staleSeconds / maxDelaySeconds, LEAST_STEP_SHARE, 1));
     if (isTooSlow({ feedbackSeconds: feedback.ms / 1000, maxDelaySeconds, intervalMs, blind }))
-      clearance.refusal = tooSlowReason(job, feedback.ms);
+      clearance.caveat = clearance.refusal = tooSlowReason(job, feedback.ms);
     if (!blind) {
       clearance.arrival += arrivalOf(reading);
       return;
@@ -96,9 +102,10 @@ export class Guard {
     if (isNew && test.observe(reading, context)) clearance.testFailed = true;
     clearance.arrival += Math.max(arrivalOf(reading), test.inputRate ?? 0);
     clearance.lateness = Math.max(clearance.lateness, test.lateness(maxDelaySeconds));
+    clearance.caveat ??= blindCaveat(job);
     if (!test.running) return;
     clearance.testing ||= test.inputRate !== null;
-    clearance.refusal ??= testReason(job);
+    clearance.refusal ??= LIFT_TEST_REASON;
   }
 
   #watched(name: string): Watched {
