@@ -154,9 +154,7 @@ export class CurveStrategy implements Strategy {
 
   #bounded(nowMs: number, choice: Choice): Choice {
     if (choice.capWatts === null) return choice;
-    const { rate } = this.#demand;
-    const workShare = this.#model.leastWorkWatts({ throughput: rate, watts: choice.capWatts }) / choice.capWatts;
-    const boundWatts = this.#harm.backoff.boundWatts(nowMs, rate, workShare);
+    const boundWatts = this.#harm.backoff.boundWatts(nowMs, this.#demand.rate);
     if (choice.capWatts >= boundWatts) return choice;
     this.#explorer.blocked();
     return { capWatts: boundWatts, reason: 'a lower cap has lately done harm' };

@@ -143,12 +143,16 @@ export class PowerModel {
     return Math.min(1, throughput / (this.#peakThroughput ?? throughput));
   }
 
-  /** One bad reading may be a pause for garbage collection, and unlearns little. Two in a row move the whole curve. */
+  /**
+   * One bad reading may be a pause for garbage collection, and unlearns little. Two in a row move the whole curve, and
+   * two at any time drop the points that promised more.
+   */
   #unlearn(point: Point, saturated: boolean): void {
     const promised = saturated ? this.#hull.throughputAt(point.watts) : 0;
     const achieved = promised > 0 ? Math.min(1, point.throughput / promised) : 1;
     const twice = Math.max(achieved, this.#surprise);
     if (twice < SURPRISE) this.distrust(twice);
+    else if (achieved < SURPRISE) this.dropped += this.#hull.fail(promised);
     else if (achieved < 1) this.#hull.shrinkNear(point.watts, Math.max(achieved, ONE_READING_SHRINK));
     this.#surprise = achieved < SURPRISE && twice >= SURPRISE ? Math.max(achieved, MOST_SHRINK) : 1;
     const missed = Math.min(DOUBT.most, 1 - achieved - DOUBT.usualMiss);

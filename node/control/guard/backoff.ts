@@ -6,7 +6,7 @@ const PROBATION = 8;
 const MEMORY = { first: 60, longest: 3600 };
 /** Halving stops when the bound is within this share of the harmful cap. */
 const RESOLUTION = 0.03;
-/** The bound holds whole down to this share of the load at which the harm was done. */
+/** The bound holds whole down to this share of the load at which the harm was done, and falls with it below. */
 const SAME_LOAD = 0.9;
 
 /** A way down from a limit under which the job was seen to do well. */
@@ -86,10 +86,10 @@ export class Backoff {
     };
   }
 
-  /** The lowest cap to set for `rate`; 0 if no harm is remembered. A lighter load takes its share of `workShare` off. */
-  boundWatts(nowMs: number, rate: number, workShare: number): number {
+  /** The lowest cap to set for `rate`; 0 if no harm is remembered. */
+  boundWatts(nowMs: number, rate: number): number {
     const setback = this.#setback;
     if (!setback || nowMs >= setback.untilMs) return 0;
-    return setback.boundWatts * (1 - workShare * Math.max(0, SAME_LOAD - rate / setback.rate));
+    return setback.boundWatts * Math.min(1, rate / (setback.rate * SAME_LOAD) || 1);
   }
 }
