@@ -13,6 +13,7 @@ import { plainIntent } from '../../node/model/intent.ts';
 import { reportCsv } from '../../node/report/csv.ts';
 import { reportHtml } from '../../node/report/html.ts';
 import { reportText, trialText } from '../../node/report/text.ts';
+import { reading } from '../control/support.ts';
 import { recordingLog, scratchDir } from '../support/helpers.ts';
 import { sampleReport } from './sample-report.ts';
 import { accountOf, entry } from './support.ts';
@@ -26,7 +27,6 @@ const NEVER = accountOf([capped(40, NO_DELAY)]);
 describe('time in which a job is unknown', () => {
   it.each([
     ['no delay', NO_DELAY],
-    ['overdue figures', { overdue: true }],
     ['one objective met and one not shown', { ...NO_DELAY, juice: 1, intent: { ...plainIntent(2), minJuice: 0.9 } }],
   ])('counts as not met under a cap, with %s', (_, job) => {
     expect(objective(accountOf([capped(32), capped(8, job)]))).toEqual({
@@ -43,6 +43,16 @@ describe('time in which a job is unknown', () => {
   it('is left out at the original limits', () => {
     const account = accountOf([capped(32), { ...capped(8, NO_DELAY), uncapped: true }]);
     expect(objective(account)).toMatchObject({ judgedShare: 0.8, withinShare: 1, unknownSeconds: 0 });
+  });
+
+  it('includes that in which the same reading comes again, long after the next was due', () => {
+    const attendance = new Attendance();
+    const conditions = { window: null, bounded: false, wattsOrigin: 'modelled' };
+    const entries = [0, 1, 2, 3, 3, 3, 3, 3, 8].map((madeAt, second) => {
+      const sources = { kind: 'good', jobs: [{ maxDelaySeconds: 2, reading: reading(madeAt * 1000) }] };
+      return attendance.note(second * 1000, { power: { watts: 48, capWatts: 48 }, sources }, conditions);
+    });
+    expect(objective(accountOf(entries))).toMatchObject({ withinShare: 5 / 8, unknownSeconds: 3 });
   });
 
   it('goes to the jobs last seen while the sources are silent, with or without a meter, and not to one that left', () => {

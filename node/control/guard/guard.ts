@@ -84,7 +84,7 @@ export class Guard {
     const { reading, maxDelaySeconds } = job;
     const { feedback, test } = this.#watched(reading.job);
     const [isNew, blind, intervalMs] = [feedback.observe(nowMs, reading), !showsDelay(reading), this.#intervalMs];
-    clearance.overdue ||= feedback.isOverdue(nowMs, intervalMs);
+    clearance.overdue ||= !isNew && feedback.isOverdue(nowMs, intervalMs);
     clearance.feedbackMs = Math.max(clearance.feedbackMs, feedback.ms);
     // Timers are a little late, and that is no age.
     const staleSeconds = Math.max(0, feedback.ms - intervalMs * 1.5) / 1000;

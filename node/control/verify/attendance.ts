@@ -1,4 +1,5 @@
 import type { WattsOrigin } from '../../model/readings.ts';
+import { FeedbackTime } from '../feedback.ts';
 import type { Readings } from '../host-controller.ts';
 import { jobSampleOf, type JobInput } from '../load.ts';
 import type { Entry } from './bookkeeper.ts';
@@ -18,7 +19,8 @@ export class Attendance {
   #cappedAtMs = -Infinity;
   #limitedAtMs = -Infinity;
   #entered = { id: NaN, atMs: 0 };
-  #lastSeen: readonly JobInput[] = [];
+  /** Of the jobs that were last seen here, by name. */
+  #feedback = new Map<string, FeedbackTime>();
 
   /** Called once an interval, before the controller acts on `readings`. */
   note(nowMs: number, { power, sources }: Readings, { window, bounded, wattsOrigin }: Conditions): Entry {
@@ -29,7 +31,6 @@ export class Attendance {
     if (window && window.id !== this.#entered.id) this.#entered = { id: window.id, atMs: fromMs };
 
     const jobs = sources.kind === 'good' ? sources.jobs : [];
-    if (sources.kind === 'good') this.#lastSeen = jobs;
     const oldestMs = Math.min(fromMs, ...jobs.map(({ reading }) => reading.fromMs));
     const freeMs = oldestMs - Math.max(this.#entered.atMs, this.#cappedAtMs);
     return {
@@ -37,9 +38,19 @@ export class Attendance {
       watts: power.watts,
       wattsOrigin,
       jobs: jobs.map(jobSampleOf),
-      unseenJobs: sources.kind === 'good' ? undefined : this.#lastSeen.map(({ reading }) => reading.job),
+      unseenJobs: sources.kind === 'good' ? this.#overdue(jobs, fromMs, nowMs) : [...this.#feedback.keys()],
       uncapped: oldestMs > this.#limitedAtMs,
       window: window && { ...window, settled: freeMs >= window.settleMs, bounded },
     };
+  }
+
+  #overdue(jobs: readonly JobInput[], fromMs: number, nowMs: number): string[] {
+    const known = this.#feedback;
+    this.#feedback = new Map();
+    return jobs.flatMap(({ reading }) => {
+      const feedback = known.get(reading.job) ?? new FeedbackTime();
+      this.#feedback.set(reading.job, feedback);
+      return !feedback.observe(nowMs, reading) && feedback.isOverdue(nowMs, nowMs - fromMs) ? reading.job : [];
+    });
   }
 }

@@ -2,9 +2,8 @@ import type { JobSample } from '../../model/sample.ts';
 import { meetsObjective } from '../objective.ts';
 import { intentOf } from '../utility.ts';
 
-/** For the accounts: a miss needs one figure that shows it, but to be met every objective needs a fresh one. */
+/** For the accounts: a miss needs one figure that shows it, but to be met every objective needs one. */
 export function verdictOf(job: JobSample): boolean | null {
-  if ('overdue' in job) return null;
   const meets = meetsObjective(job);
   if (!meets) return meets;
   const { maxDelaySeconds, maxLatencySeconds, minJuice } = intentOf(job);
