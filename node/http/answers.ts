@@ -54,7 +54,7 @@ export interface JobAnswer {
   /** The live hosts that report it. */
   readonly hosts: readonly string[];
   /** The members that run it, and are silent or cannot read it now. */
-  readonly unknownHosts: readonly string[];
+  readonly missingHosts: readonly string[];
   /** `unknown` if no part shows trouble, but the delay of some part or host is not known. */
   readonly health: 'healthy' | 'strained' | 'held' | 'stalled' | 'late' | 'unknown';
   /** False if any host says so. Null unless all of the job is seen. */

@@ -95,7 +95,7 @@ function jobOf(
   { config, replica }: StatusInput,
   name: string,
   shares: readonly Share[],
-  unknownHosts: string[],
+  missingHosts: string[],
 ): JobAnswer {
   const entry = config.jobs.find((job) => job.name === name) ?? config.jobs.find((job) => job.name === '*');
   const [live, fileIntent] = [liveIntentOf(replica.state, name), entry ? intentFromConfig(entry) : null];
@@ -105,14 +105,14 @@ function jobOf(
   const verdicts = shares.map(meetsObjective);
   const whole = shares.find((share) => share.jobThroughput !== null);
   // Trouble in any part is the job's. That there is none takes evidence of every part.
-  const isCovered = whole ? showsDelay(whole) : unknownHosts.length === 0 && shares.every(showsDelay);
+  const isCovered = whole ? showsDelay(whole) : missingHosts.length === 0 && shares.every(showsDelay);
   const isKnown = (shares.length > 0 && isCovered) || worse(health, 'strained') !== 'strained';
   // Where the source sees the whole job, hosts count in units of their own, and each carries the whole backlog.
   const wholeBacklog = whole && whole.delaySeconds !== null ? whole.delaySeconds * (whole.jobThroughput ?? 0) : null;
   return {
     name,
     hosts: shares.map(({ host }) => host),
-    unknownHosts,
+    missingHosts,
     health: isKnown ? health : 'unknown',
     meetsObjective: verdicts.includes(false) ? false : isCovered && verdicts.includes(true) ? true : null,
     throughput: whole ? total(whole.jobThroughput) : total(...shares.map((share) => share.throughput)),
@@ -138,14 +138,14 @@ function jobsOf(input: StatusInput, hosts: readonly Host[]): JobAnswer[] {
       jobs.set(job.name, shares);
     }
   }
-  const unknownHosts = new Map<string, string[]>();
+  const missingHosts = new Map<string, string[]>();
   for (const { name: host, unknownJobs } of hosts) {
     for (const name of unknownJobs) {
       if (!jobs.has(name)) jobs.set(name, []);
-      unknownHosts.set(name, [...(unknownHosts.get(name) ?? []), host]);
+      missingHosts.set(name, [...(missingHosts.get(name) ?? []), host]);
     }
   }
-  return [...jobs].map(([name, shares]) => jobOf(input, name, shares, unknownHosts.get(name) ?? []));
+  return [...jobs].map(([name, shares]) => jobOf(input, name, shares, missingHosts.get(name) ?? []));
 }
 
 /** The cluster as this agent sees it. */

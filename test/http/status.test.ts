@@ -40,15 +40,15 @@ describe('the status', () => {
     ['shows no delay', sample({ jobs: [jobSample({ delaySeconds: null })] }), []],
     ['shows the delay of only some parts', sample({ jobs: [jobSample({ delaySeconds: 0.6, partial: true })] }), []],
     ['cannot read it', sample({ jobs: [], unknownJobs: ['clicks'] }), ['b']],
-  ])('calls a job unknown, not healthy, while one of its hosts %s', (_, b, unknownHosts) => {
-    expect(status({ a: sample(), b }).jobs[1]).toMatchObject({ health: 'unknown', meetsObjective: null, unknownHosts });
+  ])('calls a job unknown, not healthy, while one of its hosts %s', (_, b, missingHosts) => {
+    expect(status({ a: sample(), b }).jobs[1]).toMatchObject({ health: 'unknown', meetsObjective: null, missingHosts });
     const late = sample({ jobs: [jobSample({ delaySeconds: 3 })] });
     expect(status({ a: late, b }).jobs[1]).toMatchObject({ health: 'late', meetsObjective: false });
   });
 
   it('knows no more of a job whose host has gone silent, unless another sees the whole of it', () => {
     const jobWithout = (each) => status({ a: each, b: each }, (view) => view.lose('b')).jobs[1];
-    expect(jobWithout(sample())).toMatchObject({ health: 'unknown', hosts: ['a'], unknownHosts: ['b'] });
+    expect(jobWithout(sample())).toMatchObject({ health: 'unknown', hosts: ['a'], missingHosts: ['b'] });
     expect(jobWithout(sample({ jobs: [jobSample({ jobThroughput: 40 })] })).health).toBe('healthy');
   });
 

@@ -39,7 +39,7 @@ export class Saturation {
   }
 
   /** `fell` says that throughput fell on a trial, which is all that a source without backlog can show. */
-  weigh(load: Load, window: PowerWindow, fell: boolean, catchingUp: boolean): Evidence {
+  weigh(load: Load, window: PowerWindow, fell: boolean, catchingUp = false): Evidence {
     const { capWatts, cpuBusy } = window;
     const binds = capWatts !== null && window.watts >= capWatts * BINDING_SHARE && !window.throttled;
     const behind =
