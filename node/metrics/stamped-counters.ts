@@ -10,7 +10,7 @@ import { type SourceResult, unknown } from './source.ts';
 
 export type { Point, Points };
 
-const STALE = 'no newer sample has come, or `heartbeat` stands still';
+const STALE = 'no newer sample has come';
 
 interface Look {
   readonly points: Points;
@@ -87,7 +87,7 @@ export class StampedCounters {
         this.#close(start, end, atMs - ageMs, meanOf(steps.map(lengthMsOf)));
       }
     }
-    return this.#latest.at(atMs, STALE);
+    return this.#latest.at(atMs, points.heartbeat ? `${STALE}, or \`heartbeat\` stands still` : STALE);
   }
 
   /** False if the series' clock has stepped. */
