@@ -50,7 +50,7 @@ spec:
       initContainers:
         # As a sidecar it starts before the agent, and is stopped after it.
         - name: guardian
-          image: wattmesh:0.2.0
+          image: wattmesh:0.3.0
           restartPolicy: Always
           command: [wattmesh-guardian, /run/wattmesh]
           startupProbe:
@@ -66,7 +66,7 @@ spec:
             - { name: pipes, mountPath: /run/wattmesh }
       containers:
         - name: agent
-          image: wattmesh:0.2.0
+          image: wattmesh:0.3.0
           env:
             - name: WATTMESH_NAME
               valueFrom: { fieldRef: { fieldPath: spec.nodeName } }

@@ -1,11 +1,14 @@
 import { mean, quantile, round, sum } from '../../node/model/numbers.ts';
 import { MAX_DELAY_SECONDS } from './fleet.ts';
+import { settledPercent } from './in-flight.ts';
 import type { Sample } from './run.ts';
 
 export interface Summary {
   readonly offered: number;
   /** Of the records offered, those that had reached the last stage at the end, with no time given to catch up. */
   readonly processedPercent: number;
+  /** The same without the input of the last 2 s. */
+  readonly settledPercent: number;
   /** Modelled, as is the saving. */
   readonly meanWatts: number;
   readonly hostWatts: readonly number[];
@@ -43,6 +46,7 @@ export function summarise(all: readonly Sample[], skipped = 0): Summary {
   return {
     offered: gain('offered'),
     processedPercent: round(Math.min(100, (100 * gain('processed')) / gain('offered')), 2),
+    settledPercent: settledPercent(all),
     meanWatts: round(sum(hostWatts), 1),
     hostWatts: hostWatts.map((watts) => round(watts, 1)),
     savedPercent: round(100 * (1 - gain('joules') / gain('uncappedJoules')), 1),

@@ -67,9 +67,8 @@ function problemsOf(issue: z.core.$ZodIssue, input: unknown): Problem[] {
     });
   }
   const value = valueAt(input, issue.path);
-  // A URL may hold a password.
-  const shown =
-    value === undefined || value instanceof Object || issue.path.at(-1) === 'url' ? '' : JSON.stringify(value);
+  const mayBeSecret = issue.path.includes('url') || issue.path.includes('headers');
+  const shown = value === undefined || value instanceof Object || mayBeSecret ? '' : JSON.stringify(value);
   return [{ path: issue.path, message: shown ? `${issue.message} (found ${shown.slice(0, 80)})` : issue.message }];
 }
 

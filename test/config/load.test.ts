@@ -105,3 +105,10 @@ describe('a wrong file', () => {
     expect(() => loadConfig('/dev/zero')).toThrow('larger than 1 MiB');
   });
 });
+
+it('a header that is written wrongly is refused without its value', () => {
+  const source = '{ type: exporter, url: "http://127.0.0.1:1/", processed: n, headers: "X-Key: s3cr3t" }';
+  const parse = () => parseConfig(`jobs: [{ name: a, source: ${source} }]`, 'w.yaml');
+  expect(parse).toThrow(/headers/);
+  expect(parse).not.toThrow(/s3cr3t/);
+});

@@ -194,6 +194,17 @@ describe('the delay of a source', () => {
     expect(last).toMatchObject({ seconds: 15, backlog: { records: near(1500), growth: near(50) } });
   });
 
+  test.each([
+    ['waits its turn behind a hot one', 1000, 8],
+    ['had no input even while the reader kept up', 0, 4],
+  ])('is that of its latest partition, if one %s', (_, paceMs, expected) => {
+    const second = watching();
+    times(5, (index) => second({ watermarkMs: paceMs * index }));
+    const starved = (index) => ({ emitLagMs: 520 + 500 * index, watermarkMs: paceMs * 4, idle: 0, capped: true });
+
+    expect(times(8, (index) => second(starved(index))).at(-1).seconds).toBe(expected);
+  });
+
   test('is at least what event time shows, which does not rule out more', () => {
     const stamped = watching({ pending: NaN, emitLagMs: 0 });
     const marked = watching({ pending: NaN, emitLagMs: NaN });

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { settledPercent } from '../../bench/flink/in-flight.ts';
 import { judgeDatagen, judgeKafka, trueDelaySeconds } from '../../bench/flink/sql/judge.ts';
 import { summarise, truthfulPercent } from '../../bench/flink/sql/summary.ts';
 
@@ -36,7 +37,7 @@ test('rows that wait at the end, and late parts of a second, count against a run
     { ...second, offered: 600, processed: 600, onTimeShare: 1, worstDelaySeconds: 0, capWatts: null, watts: 100 },
     { ...second, offered: 1200, processed: 900, onTimeShare: 0.8, worstDelaySeconds: 3, capWatts: 60, watts: 60 },
   ];
-  expect(summarise(samples)).toEqual({
+  expect(summarise(samples)).toMatchObject({
     seconds: 2,
     load: 0.45,
     processedPercent: 75,
@@ -45,4 +46,12 @@ test('rows that wait at the end, and late parts of a second, count against a run
     cappedSeconds: 1,
     savedPercent: 20,
   });
+});
+
+test.each([
+  [1, 100],
+  [3, 98.98],
+])('a job that ends %d s behind a run of 100 s has settled %d percent of its input', (behindSeconds, percent) => {
+  const samples = Array.from({ length: 101 }, (_, at) => ({ offered: at, processed: at - behindSeconds }));
+  expect(settledPercent(samples)).toBe(percent);
 });

@@ -1,4 +1,5 @@
 import { mean, round, sum } from '../../../node/model/numbers.ts';
+import { settledPercent } from '../in-flight.ts';
 import { REFRESH_SECONDS, type SourceName } from './cases.ts';
 import type { Sample } from './watch.ts';
 
@@ -9,6 +10,8 @@ export interface Summary {
   readonly load: number;
   /** Of the rows offered, with no time given to catch up. */
   readonly processedPercent: number;
+  /** The same without the input of the last 2 s. */
+  readonly settledPercent: number;
   /** Of the time, that in which the true delay was within the objective. */
   readonly onTimePercent: number;
   readonly worstDelaySeconds: number;
@@ -25,6 +28,7 @@ export function summarise(samples: readonly Sample[]): Summary {
     seconds: samples.length,
     load: round(mean(all('load')), 2),
     processedPercent: round((100 * processed) / offered, 2),
+    settledPercent: settledPercent(samples),
     onTimePercent: round(100 * mean(all('onTimeShare')), 1),
     worstDelaySeconds: Math.max(...all('worstDelaySeconds')),
     cappedSeconds: samples.filter(({ capWatts }) => capWatts !== null).length,

@@ -171,7 +171,7 @@ export class CurveStrategy implements Strategy {
     if (isLate(observation)) return lift('the job is close to its delay objective');
     if (this.#debt.boost === Infinity) return lift('the job stays saturated');
     // An idle CPU has nothing to save, and a cap would only meet the input when it returns.
-    if (this.#demand.rate === 0) return lift('no input is arriving');
+    if (this.#demand.rate === 0) return lift(load.arrival > 0 ? 'waiting for the meter' : 'no input is arriving');
 
     const throughput = this.#aimedThroughput(observation);
     const watts = alone

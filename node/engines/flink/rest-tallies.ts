@@ -39,9 +39,9 @@ export function readSubtasks(
   vertex: VertexLayout,
   signal: AbortSignal,
 ): Promise<Metrics> {
-  const eventTimes = vertex.sources.flatMap(({ prefix, pending, watermarks }) => [
+  const eventTimes = vertex.sources.flatMap(({ prefix, watermarks }) => [
     ...EVENT_TIMES.map((name) => `${prefix}.${name}`),
-    ...(pending.length === 0 ? watermarks : []),
+    ...watermarks,
   ]);
   const namesOf = (index: number, ofTask: readonly string[]): string[] =>
     [...ofTask, ...countsOf(vertex), ...eventTimes].map((name) => `${index}.${name}`);

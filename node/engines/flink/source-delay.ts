@@ -14,6 +14,8 @@ const SLIGHT_BACK_PRESSURE = 0.05;
 const ARRIVAL_MEMORY_SECONDS = 5;
 /** Event time that passes this many times faster than the clock has jumped, and that many times slower has stalled. */
 const WILDEST_PACE = 10;
+/** A watermark may make a reader this many times later than its other gauges do, since a partition may have gone quiet. */
+const MOST_PARTITION_SKEW = 2.5;
 
 export interface Backlog {
   readonly records: number;
@@ -53,6 +55,9 @@ function hasSlack({ before, after, ms }: Span<SourceTally>): boolean {
   return after.emptyForMs > 0 || after.idleMs - before.idleMs >= AMPLE_IDLE * ms;
 }
 
+/** One partition without input holds a watermark still, so by itself only one that moves says anything. */
+const hasMoved = ({ before, after }: Span<SourceTally>): boolean => after.watermarkMs > before.watermarkMs;
+
 export class SourceDelay {
   readonly #emitLag = new UsualLag(0);
   readonly #watermarkLag = new UsualLag(NaN);
@@ -61,6 +66,8 @@ export class SourceDelay {
   readonly #eventArrival = new RecentRate();
   #excessMs = 0;
   #hadBacklog = false;
+  /** It moved when the reader last kept up. */
+  #watermarkFollows = false;
 
   /** `remoteMs` is any steady clock at the end of the span. */
   next(span: Span<SourceTally>, remoteMs: number, wasCapped: boolean): SourceWait {
@@ -69,7 +76,8 @@ export class SourceDelay {
     if (hasLag) this.#eventArrival.add(span.records, eventMs / 1000, span.ms / 1000);
     const queue = this.#queueOf(span);
     const mayLearn = !wasCapped && span.records > 0 && (queue?.seconds ?? 0) < IN_FLIGHT_SECONDS;
-    const lagMs = hasLag ? this.#emitLagMs(span, mayLearn) : queue ? 0 : this.#watermarkLagMs(span, remoteMs, mayLearn);
+    const watermarkLagMs = this.#watermarkLagMs(span, remoteMs, mayLearn);
+    const lagMs = hasLag ? this.#emitLagMs(span, mayLearn) : !queue && hasMoved(span) ? watermarkLagMs : 0;
     const lagSeconds = Math.min(LONGEST_DELAY_SECONDS, lagMs / 1000);
 
     const isFetched = hasLag && !Number.isNaN(span.after.fetchLagMs);
@@ -80,7 +88,16 @@ export class SourceDelay {
       backlog = { records: Math.max(backlog.records, lagSeconds * arrival), growth: arrival - perSecond(span) };
     }
     this.#hadBacklog ||= backlog !== null;
-    return { seconds: Math.max(queue?.seconds ?? 0, lagSeconds), backlog, hasLostFigure: this.#hadBacklog && !backlog };
+    const seconds = this.#ofLatestPartition(span, Math.max(queue?.seconds ?? 0, lagSeconds), watermarkLagMs / 1000);
+    return { seconds, backlog, hasLostFigure: this.#hadBacklog && !backlog };
+  }
+
+  /** A reader that is behind serves its partitions in turns, and its watermark is that of the one that has waited longest. */
+  #ofLatestPartition(span: Span<SourceTally>, seconds: number, watermarkSeconds: number): number {
+    if (seconds >= IN_FLIGHT_SECONDS)
+      return this.#watermarkFollows ? clamp(watermarkSeconds, seconds, seconds * MOST_PARTITION_SKEW) : seconds;
+    this.#watermarkFollows = hasMoved(span);
+    return seconds;
   }
 
   #queueOf(span: Span<SourceTally>): { seconds: number; backlog: Backlog } | null {
@@ -114,10 +131,9 @@ export class SourceDelay {
     return after.emptyForMs > 0 ? Math.min(lastMs, this.#excessMs) : this.#excessMs;
   }
 
-  /** One partition without input holds a watermark still, so only one that moves says anything. */
   #watermarkLagMs(span: Span<SourceTally>, remoteMs: number, mayLearn: boolean): number {
-    if (!(span.after.watermarkMs > span.before.watermarkMs)) return 0;
+    if (Number.isNaN(span.after.watermarkMs)) return 0;
     const lagMs = (span.after.ageMs || remoteMs) - span.after.watermarkMs;
-    return this.#watermarkLag.excessMs(lagMs, mayLearn && hasSlack(span) ? span.ms : 0) || 0;
+    return this.#watermarkLag.excessMs(lagMs, mayLearn && hasMoved(span) && hasSlack(span) ? span.ms : 0) || 0;
   }
 }

@@ -2,6 +2,7 @@
 import path from 'node:path';
 import { type ControlConfig, controlSchema } from '../../config/control.ts';
 import { formatDuration } from '../../config/fields.ts';
+import { isTooSlow } from '../../control/feedback.ts';
 import { readCpuCurve } from '../../csv/cpu-curve-file.ts';
 import { readTrace } from '../../csv/trace-file.ts';
 import type { CpuCurve } from '../../model/cpu-curve.ts';
@@ -117,6 +118,9 @@ export function studyOf(flags: SimulateFlags): { study: Study; setup: string[] }
     `${hosts} x ${path.basename(flags.cpu)} under the ${governor} governor.`,
     `The load peaks at ${round(peakShare * 100, 0)}% of the slowest host; the objective is a delay of ${formatDuration(flags.maxDelay)}.`,
   ];
+  const feedback = { feedbackSeconds: (flags.stale + flags.interval) / 1000, intervalMs: flags.interval };
+  if (isTooSlow({ ...feedback, maxDelaySeconds: flags.maxDelay / 1000, blind: flags.without?.includes('backlog') }))
+    setup.push('The figures come too slowly for that objective, so curve sets no cap: raise --max-delay.');
   return { study, setup };
 }
 

@@ -48,7 +48,7 @@ function startDemo(...args) {
 
 const NOTHING = { folder: false, cgroups: 0, processes: 0 };
 
-/** What is in flight at the end counts as not processed, and 0.5% of this run is about half a second of input. */
+/** Long enough for 99% of its seconds to leave one over. */
 const SECONDS = 120;
 
 test('agents cap a real job along a trace, outlive their leader, and put every limit back', async () => {
@@ -65,7 +65,7 @@ test('agents cap a real job along a trace, outlive their leader, and put every l
   expect(wattsOrigin).toBe('modelled');
   expect(runs).toEqual([expect.objectContaining({ strategy: 'curve', limitsRestored: true })]);
   expect(runs[0].savedPercent, demo.stderr).toBeGreaterThanOrEqual(10);
-  expect(runs[0].processedPercent, demo.stderr).toBeGreaterThanOrEqual(99.5);
+  expect(runs[0].settledPercent, demo.stderr).toBeGreaterThanOrEqual(99.5);
   expect(runs[0].onTimePercent, demo.stderr).toBeGreaterThanOrEqual(99);
   const samples = fs.readFileSync(path.join(out, 'curve.jsonl'), 'utf8').trim().split('\n').map(JSON.parse);
   expect(samples[SECONDS / 2].rate / samples[0].rate).toBeCloseTo(0.41, 1);

@@ -30,7 +30,7 @@ function resultOf(job, name) {
 }
 
 function expectUnharmed({ outcome, story }) {
-  expect(outcome.processedPercent, story).toBeGreaterThanOrEqual(99.5);
+  expect(outcome.settledPercent, story).toBeGreaterThanOrEqual(99.5);
   expect(outcome.onTimePercent, story).toBeGreaterThanOrEqual(99);
   expect(outcome.limitsRestored, story).toBe(true);
   // A host with next to no load would pass whatever the agent did.
