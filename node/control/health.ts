@@ -1,3 +1,4 @@
+import type { Intent } from '../model/intent.ts';
 import type { JobSample } from '../model/sample.ts';
 import type { Health } from './protocol.ts';
 
@@ -19,9 +20,13 @@ export function nearestToObjective<Job extends Delayed>(jobs: readonly Job[]): J
   return jobs.toSorted((a, b) => latenessOf(b) - latenessOf(a))[0];
 }
 
-/** Whether a figure would show any part of the job falling behind. */
-export function showsDelay(job: Pick<JobSample, 'delaySeconds' | 'partial' | 'latencySeconds'>): boolean {
-  return (job.delaySeconds !== null && !job.partial) || job.latencySeconds !== undefined;
+/** Whether a figure would show any part of the job falling behind. A latency does so only for an objective of latency. */
+export function showsDelay(
+  figures: Pick<JobSample, 'delaySeconds' | 'partial' | 'latencySeconds'>,
+  intent: Intent | undefined,
+): boolean {
+  if (figures.delaySeconds !== null && !figures.partial) return true;
+  return figures.latencySeconds !== undefined && intent?.maxDelaySeconds === null && intent.maxLatencySeconds !== null;
 }
 
 /** What one host's sample says about a job. The job is as healthy as the worst of its hosts says. */

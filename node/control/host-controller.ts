@@ -199,6 +199,7 @@ export class HostController {
       stalled: this.#proposal.stalled ?? false,
       jobs: sources?.kind === 'good' ? sources.jobs.map(jobSampleOf) : [],
     };
+    for (const job of sample.jobs) if (this.#proposal.overdueJobs?.includes(job.name)) job.partial = true;
     if (this.trial) sample.trial = true;
     if (this.#lifted(nowMs)) sample.lifted = true;
     if (this.#proposal.liftTest) sample.liftTest = true;

@@ -14,5 +14,5 @@ export function meetsObjective(job: JobSample): boolean | null {
     ...atMost(minJuice, job.juice),
   ];
   if (verdicts.includes(false)) return false;
-  return verdicts.length === 0 || (job.partial && !showsDelay(job)) ? null : true;
+  return verdicts.length === 0 || (job.partial && !showsDelay(job, job.intent)) ? null : true;
 }

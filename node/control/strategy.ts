@@ -38,6 +38,8 @@ export interface Proposal {
   readonly saturated?: boolean;
   /** All caps of the host's jobs should be lifted, to see whether their rate jumps. */
   readonly liftTest?: boolean;
+  /** Their figures are no evidence of how they do now. */
+  readonly overdueJobs?: readonly string[];
   /** What the jobs' figures lack, and the setting that would help. */
   readonly caveat?: string | undefined;
 }

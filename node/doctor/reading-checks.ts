@@ -3,6 +3,7 @@ import { formatDuration } from '../config/fields.ts';
 import { intentFromConfig } from '../config/intent.ts';
 import type { JobConfig } from '../config/schema.ts';
 import { isTooSlow } from '../control/feedback.ts';
+import { showsDelay } from '../control/health.ts';
 import { WARMING_UP } from '../engines/flink/warm-up.ts';
 import { ADVICE } from '../metrics/advice.ts';
 import { guardedDelaySeconds } from '../model/intent.ts';
@@ -21,15 +22,12 @@ export const isWarmingUp = (hold: string): boolean => hold === WARMING_UP;
 
 const sentence = (clause: string): string => clause.charAt(0).toUpperCase() + clause.slice(1);
 
-const isBlind = ({ delaySeconds, partial, latencySeconds }: JobReading): boolean =>
-  (delaySeconds === null || partial === true) && latencySeconds === undefined;
-
 function slowness(reading: JobReading, { job, ageMs, intervalMs }: Setting): Problem | null {
   const feedback = {
     feedbackSeconds: (reading.toMs - reading.fromMs + ageMs) / 1000,
     maxDelaySeconds: guardedDelaySeconds(intentFromConfig(job)),
     intervalMs,
-    blind: isBlind(reading),
+    blind: !showsDelay(reading, intentFromConfig(job)),
   };
   if (!isTooSlow(feedback)) return null;
   const objective = formatDuration(1000 * feedback.maxDelaySeconds);
@@ -39,13 +37,13 @@ function slowness(reading: JobReading, { job, ageMs, intervalMs }: Setting): Pro
   };
 }
 
-function blindness(reading: JobReading, { job: { source } }: Setting): Problem | null {
-  if (!isBlind(reading)) return null;
+function blindness(reading: JobReading, { job: entry }: Setting): Problem | null {
+  if (showsDelay(reading, intentFromConfig(entry))) return null;
   const { job, delaySeconds } = reading;
   const what = delaySeconds === null ? 'its delay' : 'the delay of one of its parts';
   return {
     cause: `${job}: no backlog shows ${what}, so caps rest on lifting them now and then to see if the job was behind`,
-    remedy: sentence(ADVICE[source.type].delay),
+    remedy: sentence(ADVICE[entry.source.type].delay),
   };
 }
 

@@ -105,7 +105,8 @@ function jobOf(
   const verdicts = shares.map(meetsObjective);
   const whole = shares.find((share) => share.jobThroughput !== null);
   // Trouble in any part is the job's. That there is none takes evidence of every part.
-  const isCovered = whole ? showsDelay(whole) : missingHosts.length === 0 && shares.every(showsDelay);
+  const isSeen = (share: Share): boolean => showsDelay(share, share.intent);
+  const isCovered = whole ? isSeen(whole) : missingHosts.length === 0 && shares.every(isSeen);
   const isKnown = (shares.length > 0 && isCovered) || worse(health, 'strained') !== 'strained';
   // Where the source sees the whole job, hosts count in units of their own, and each carries the whole backlog.
   const wholeBacklog = whole && whole.delaySeconds !== null ? whole.delaySeconds * (whole.jobThroughput ?? 0) : null;

@@ -27,7 +27,7 @@ export const jobSampleSchema = z.object({
   latencySeconds: amountSchema.optional(),
   /** The engine asks that no cap be lowered. */
   held: z.boolean(),
-  /** Some part shows no delay, so the job may be later than `delaySeconds`. */
+  /** Some part shows no delay, or the figures are overdue, so the job may be later than `delaySeconds`. */
   partial: z.literal(true).optional(),
 });
 export type JobSample = z.infer<typeof jobSampleSchema>;

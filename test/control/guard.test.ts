@@ -40,18 +40,18 @@ class CurveHost {
   }
 
   /** Null figures are silence. Returns the cap for the next second. */
-  tick(figures = {}, job = {}) {
+  tick(figures = {}, job = {}, others = []) {
     this.nowMs += 1000;
     const { capWatts } = this.sample;
     const jobs = [{ reading: reading(this.nowMs, { throughput: 600, ...figures }), maxDelaySeconds: 2, ...job }];
     this.controller.observe(this.nowMs, {
       power: { watts: capWatts ?? 126, cpuBusy: 0.5, throttled: false, capWatts },
-      sources: figures ? { kind: 'good', jobs } : { kind: 'unknown', reason: 'no answer' },
+      sources: figures ? { kind: 'good', jobs: [...jobs, ...others] } : { kind: 'unknown', reason: 'no answer' },
       obstacle: null,
     });
     const { serial } = this.controller.report(this.nowMs);
     const grant = { term: 1, serial, quorumAgeMs: 0, paused: false, token: true, health: 'healthy', directive: null };
-    this.controller.receive(this.nowMs, grant);
+    this.controller.receive(this.nowMs, { ...grant, ...this.grant });
     const entry = this.controller.entryToWrite(1);
     if (entry) this.commit({ type: 'learn', entry, revision: this.state.cacheRevisions?.hosts[0]?.revision });
     return this.sample.capWatts;
@@ -157,15 +157,26 @@ describe('a job of which one part shows no delay', () => {
     expect([0, 5].map((seconds) => jobSampleOf(partial(seconds)).delaySeconds)).toEqual([null, 5]);
   });
 
-  it('is tested like one that shows none', () => {
-    const host = new CurveHost();
-    const samples = Array.from({ length: 40 }, () => (host.tick({ partial: true }), host.sample));
-    expect(samples.filter(({ capWatts }) => capWatts !== null).length).toBeGreaterThan(25);
-    expect(samples.filter(({ liftTest }) => liftTest)).toMatchObject(Array(3).fill({ capWatts: null }));
-  });
+  it.each([{ partial: true }, { backlog: null, latencySeconds: 0.05 }])(
+    'is tested like one that shows none: %o',
+    (figures) => {
+      const host = new CurveHost();
+      const samples = Array.from({ length: 40 }, () => (host.tick(figures), host.sample));
+      expect(samples.filter(({ capWatts }) => capWatts !== null).length).toBeGreaterThan(25);
+      expect(samples.filter(({ liftTest }) => liftTest)).toMatchObject(Array(3).fill({ capWatts: null }));
+    },
+  );
 });
 
 describe("another host's lift test", () => {
+  it('is not drawn out by a host that has no cap', () => {
+    const host = new CurveHost([], { control: controlSchema.parse({ mode: 'observe' }) });
+    host.ticks(5, { backlog: null });
+    host.grant = { liftTest: true };
+    const asks = Array.from({ length: 5 }, () => (host.tick({ backlog: null }), host.sample.liftTest));
+    expect(asks.filter(Boolean)).toEqual([]);
+  });
+
   it('lifts the cap at once, and for as long as the leader says', () => {
     const host = new ScriptedHost().capped();
     expect(host.answer(host.tick(), { liftTest: true }).cap).toBeNull();
@@ -206,7 +217,21 @@ describe('silence', () => {
     host.ticks(12);
     const frozen = { fromMs: host.nowMs - 1000, toMs: host.nowMs };
     expect(host.ticks(3, frozen).at(-1)).toBeNull();
-    expect(host.sample.reason).toMatch(/overdue/);
+    expect(host.sample).toMatchObject({ reason: expect.stringMatching(/overdue/), jobs: [{ partial: true }] });
+  });
+
+  it.each([
+    ['the other job is late', { frozen: 'slow', figures: { backlog: 6000 } }],
+    ['it is the job with the shorter objective', { frozen: 'clicks' }],
+  ])("of one of a host's jobs lifts the cap soon if %s", (_, { frozen, figures }) => {
+    const host = new CurveHost([], { floorWatts: 110 });
+    const caps = Array.from({ length: 24 }, (_, second) => {
+      const at = (job) => (job === frozen ? Math.min(20, second + 1) : second + 1) * 1000;
+      const slow = { reading: reading(at('slow'), { job: 'slow', backlog: 10 }), maxDelaySeconds: 60 };
+      const own = { fromMs: at('clicks') - 1000, toMs: at('clicks'), ...(second > 21 && figures) };
+      return host.tick(own, {}, [slow]);
+    });
+    expect([caps[20], caps[22]]).toEqual([110, null]);
   });
 });
 

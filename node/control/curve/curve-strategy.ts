@@ -96,16 +96,20 @@ export class CurveStrategy implements Strategy {
 
   plan(seen: Observation): Proposal {
     const clearance = this.#guard.assess(seen);
-    const { arrival, lateness, feedbackMs, caveat, testing: liftTest } = clearance;
+    const { arrival, lateness, feedbackMs, safeUntilMs, overdueJobs, caveat, testing: liftTest } = clearance;
     const { nowMs, load } = seen;
-    if (clearance.overdue)
-      return { capWatts: this.planUnseen(nowMs, seen.capWatts), reason: "the job's figures are overdue", caveat };
+    if (overdueJobs.length > 0) {
+      // What the other jobs show still counts.
+      const isBarred = isLate(seen) || load.hold !== null || clearance.refusal !== null;
+      const capWatts = this.planUnseen(nowMs, seen.capWatts);
+      return { capWatts: isBarred ? null : capWatts, reason: "the job's figures are overdue", overdueJobs, caveat };
+    }
     const observation = load.delaySeconds === null ? { ...seen, load: { ...load, arrival, lateness } } : seen;
 
     const evidence = this.#absorb(observation, liftTest);
-    const [{ rate }, { stalled }, { maxDelaySeconds }] = [this.#demand, this.#debt, load];
+    const [{ rate }, { stalled }] = [this.#demand, this.#debt];
     const drawnWatts = evidence?.watts ?? this.#averageWatts;
-    this.#harm.see({ nowMs, capWatts: seen.capWatts, drawnWatts, rate, feedbackMs, maxDelaySeconds });
+    this.#harm.see({ nowMs, capWatts: seen.capWatts, drawnWatts, rate, feedbackMs, safeUntilMs });
     if (clearance.testFailed) this.#explorer.metLimit(nowMs, rate, true);
     if (clearance.testFailed || (isLate(observation) && seen.capWatts !== null)) this.#harm.blame(nowMs, load.arrival);
     this.#harm.backoff.trust(nowMs, feedbackMs, lateness <= TRIAL_LATENESS && !stalled);

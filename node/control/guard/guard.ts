@@ -1,7 +1,7 @@
 import { arrivalOf } from '../../model/delay.ts';
 import { clamp, round } from '../../model/numbers.ts';
 import { FeedbackTime, isTooSlow } from '../feedback.ts';
-import { showsDelay } from '../health.ts';
+import { LATE_LATENESS, showsDelay } from '../health.ts';
 import type { JobInput } from '../load.ts';
 import type { Observation } from '../strategy.ts';
 import { LiftTest } from './lift-test.ts';
@@ -21,8 +21,10 @@ export interface Clearance {
   testing: boolean;
   /** Such a test has just shown that the last cap held a job back. */
   testFailed: boolean;
-  /** Some job's next reading should have come by now. */
-  overdue: boolean;
+  /** The jobs whose next reading should have come by now. */
+  readonly overdueJobs: string[];
+  /** Until then, no job can have become late since its last figures. */
+  safeUntilMs: number;
   /** Of the job with the slowest figures. */
   feedbackMs: number;
   /** The share of its length that a step may have, for the age of the figures. */
@@ -40,7 +42,7 @@ interface Watched {
 function tooSlowReason(job: JobInput, feedbackMs: number): string {
   const { reading, maxDelaySeconds, advice } = job;
   const figures = `${reading.job} has figures up to ${round(feedbackMs / 1000, feedbackMs < 5000 ? 1 : 0)} s old`;
-  const blind = showsDelay(reading) ? '' : ' and none of its delay';
+  const blind = showsDelay(reading, job.intent) ? '' : ' and none of its delay';
   const remedy = advice ? `${advice.fresher}, or raise slo.maxDelay` : 'raise slo.maxDelay';
   return `${figures}${blind}, too old to keep it within ${maxDelaySeconds} s: ${remedy}`;
 }
@@ -56,6 +58,7 @@ export class Guard {
   readonly #jobs = new Map<string, Watched>();
   #wasAsked = false;
   #wasCapped = false;
+  #assessedMs = Infinity;
 
   constructor(intervalMs: number) {
     this.#intervalMs = intervalMs;
@@ -68,13 +71,15 @@ export class Guard {
       caveat: undefined,
       testing: false,
       testFailed: false,
-      overdue: false,
+      overdueJobs: [],
+      safeUntilMs: Infinity,
       feedbackMs: 0,
       stepShare: 1,
       arrival: 0,
       lateness: observation.load.lateness,
     };
     for (const job of observation.jobs) this.#assessJob(job, observation, clearance);
+    this.#assessedMs = observation.nowMs;
     this.#wasAsked = observation.liftTest;
     this.#wasCapped = observation.capWatts !== null;
     return clearance;
@@ -83,8 +88,14 @@ export class Guard {
   #assessJob(job: JobInput, { nowMs, capWatts, liftTest }: Observation, clearance: Clearance): void {
     const { reading, maxDelaySeconds } = job;
     const { feedback, test } = this.#watched(reading.job);
-    const [isNew, blind, intervalMs] = [feedback.observe(nowMs, reading), !showsDelay(reading), this.#intervalMs];
-    clearance.overdue ||= !isNew && feedback.isOverdue(nowMs, intervalMs);
+    const [isNew, blind, intervalMs] = [
+      feedback.observe(nowMs, reading),
+      !showsDelay(reading, job.intent),
+      this.#intervalMs,
+    ];
+    const overdue = !isNew && feedback.isOverdue(nowMs, intervalMs);
+    if (overdue) clearance.overdueJobs.push(reading.job);
+    clearance.safeUntilMs = Math.min(clearance.safeUntilMs, reading.toMs + LATE_LATENESS * maxDelaySeconds * 1000);
     clearance.feedbackMs = Math.max(clearance.feedbackMs, feedback.ms);
     // Timers are a little late, and that is no age.
     const staleSeconds = Math.max(0, feedback.ms - intervalMs * 1.5) / 1000;
@@ -98,7 +109,9 @@ export class Guard {
 
     const context = { nowMs, intervalMs, feedbackMs: feedback.ms, maxDelaySeconds, capped: capWatts !== null };
     // Another host's test serves this one too. The grant that told of it has lifted the cap already.
-    if (liftTest && !this.#wasAsked) test.start(nowMs, this.#wasCapped);
+    if (liftTest && !this.#wasAsked && this.#wasCapped) test.start(nowMs, true);
+    // A host that sees nothing asks for nothing, so the others may have capped meanwhile.
+    if (overdue || nowMs - this.#assessedMs > intervalMs * 1.5) test.interrupt(nowMs + intervalMs);
     if (isNew && test.observe(reading, context)) clearance.testFailed = true;
     clearance.arrival += Math.max(arrivalOf(reading), test.inputRate ?? 0);
     clearance.lateness = Math.max(clearance.lateness, test.lateness(maxDelaySeconds));

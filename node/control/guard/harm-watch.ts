@@ -1,4 +1,3 @@
-import { LATE_LATENESS } from '../health.ts';
 import { Backoff, type Step } from './backoff.ts';
 
 /** An interval with fresh figures. */
@@ -10,7 +9,8 @@ export interface SeenInterval {
   /** Records a second that are expected. */
   readonly rate: number;
   readonly feedbackMs: number;
-  readonly maxDelaySeconds: number;
+  /** Until then, no job can have become late unseen. */
+  readonly safeUntilMs: number;
 }
 
 /** Lays harm at the door of the cap that did it, whether the job fell behind or its figures fell silent. */
@@ -52,10 +52,7 @@ export class HarmWatch {
     if (!seen) return null;
     const isFirst = this.silentMs < seen.nowMs;
     this.silentMs = nowMs;
-    if (!isFirst) {
-      const mayBeLate = nowMs - seen.nowMs >= seen.maxDelaySeconds * 1000 * LATE_LATENESS;
-      return this.#hasUndone || mayBeLate ? null : capWatts;
-    }
+    if (!isFirst) return this.#hasUndone || nowMs >= seen.safeUntilMs ? null : capWatts;
     this.#noteCap(nowMs, capWatts, seen);
     const { step } = this.backoff;
     this.#hasUndone = step !== null;

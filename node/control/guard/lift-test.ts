@@ -23,7 +23,7 @@ export interface TestContext {
 }
 
 interface Test {
-  readonly liftedMs: number;
+  liftedMs: number;
   /** The rate under the cap just before; null if there was no cap to blame. */
   readonly cappedRate: number | null;
   readonly whole: Count;
@@ -74,6 +74,11 @@ export class LiftTest {
       latest: { records: 0, seconds: 0 },
       measurements: 0,
     };
+  }
+
+  /** A running test measures anew, from `liftedMs`. */
+  interrupt(liftedMs: number): void {
+    if (this.#test) Object.assign(this.#test, { liftedMs, latest: { records: 0, seconds: 0 } });
   }
 
   /** Takes each new reading. Returns true if a test has just shown that the cap held the job back. */

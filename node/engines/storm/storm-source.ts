@@ -4,7 +4,7 @@ import type { ConfigOf } from '../../config/source.ts';
 import { excerpt } from '../../metrics/answer-shape.ts';
 import { fillHost } from '../../metrics/host-name.ts';
 import { openHttpClient } from '../../metrics/http-client.ts';
-import { type Source, type SourceContext, type SourceResult, unknown, withHold } from '../../metrics/source.ts';
+import { type Source, type SourceContext, type SourceResult, unknown } from '../../metrics/source.ts';
 import { type Points, StampedCounters } from '../../metrics/stamped-counters.ts';
 import { unhurriedSource } from '../../metrics/unhurried-source.ts';
 import { juiceOf } from '../../model/job-flow.ts';
@@ -107,10 +107,8 @@ export async function openStorm(config: ConfigOf<'storm'>, context: SourceContex
     const whole = spoutCounters.observe(pointsOf(summary.id, spouts), atMs);
     const jobThroughput = whole.kind === 'good' ? whole.readings[0]?.throughput : undefined;
     const gap = gapIn(topology, local, { here, spouts }, atMs);
-    const own = withHold(
-      hostCounters.observe(pointsOf(summary.id, here), atMs),
-      holdFor(summary.status, here, spouts, atMs) ?? gap,
-    );
+    const own = hostCounters.observe(pointsOf(summary.id, here), atMs);
+    const hold = holdFor(summary.status, here, spouts, atMs) ?? gap;
     if (atMs - service.atMs >= config.window) {
       const juice = juiceOf((await flow.read(summary.id, topology, signal)) ?? []);
       const latencySeconds = latency.next(spouts);
@@ -120,7 +118,11 @@ export async function openStorm(config: ConfigOf<'storm'>, context: SourceContex
       };
     }
     if (own.kind === 'unknown') return own;
-    const ofJob = { ...service.figures, ...(jobThroughput !== undefined && { jobThroughput }) };
+    const ofJob = {
+      ...service.figures,
+      ...(hold !== undefined && { hold }),
+      ...(jobThroughput !== undefined && { jobThroughput }),
+    };
     return { kind: 'good', readings: own.readings.map((reading) => ({ ...reading, ...ofJob })) };
   }
 
