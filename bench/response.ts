@@ -1,5 +1,5 @@
 // npm run bench:response: how fast and how steadily `curve` answers, in the simulator. All watts are modelled.
-import { formatTable, type Column } from '../node/cli/table.ts';
+import { formatTable, type Column } from '../node/runtime/table.ts';
 import { controlSchema } from '../node/config/control.ts';
 import type { CpuCurve } from '../node/model/cpu-curve.ts';
 import { quantile, sum } from '../node/model/numbers.ts';

@@ -36,8 +36,8 @@ fs.chmodSync(`${root}dist/wattmesh.js`, 0o755);
 const page = await build({
   absWorkingDir: root,
   entryPoints: [
-    { in: 'node/dashboard/main.tsx', out: 'dashboard' },
-    { in: 'node/dashboard/style/index.css', out: 'dashboard' },
+    { in: 'node/http/dashboard/main.tsx', out: 'dashboard' },
+    { in: 'node/http/dashboard/style/index.css', out: 'dashboard' },
   ],
   outdir: 'dist/public',
   bundle: true,
@@ -46,7 +46,7 @@ const page = await build({
   target: 'es2022',
   logLevel: 'warning',
 });
-fs.copyFileSync(`${root}node/dashboard/index.html`, `${root}dist/public/index.html`);
+fs.copyFileSync(`${root}node/http/dashboard/index.html`, `${root}dist/public/index.html`);
 
 const { code } = await transform(fs.readFileSync(`${root}node/power/guardian-script.ts`), { loader: 'ts' });
 const { STANDALONE_GUARDIAN } = await import(`data:text/javascript,${encodeURIComponent(code)}`);

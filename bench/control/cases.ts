@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { controlSchema } from '../../node/config/control.ts';
-import { readCpuCurve } from '../../node/csv/cpu-curve-file.ts';
-import { readTrace } from '../../node/csv/trace-file.ts';
+import { readCpuCurve } from '../../node/config/csv/cpu-curve-file.ts';
+import { readTrace } from '../../node/config/csv/trace-file.ts';
 import { UserError } from '../../node/model/errors.ts';
 import type { StrategyName } from '../../node/model/strategy-names.ts';
 import { simulate } from '../../node/sim/simulator/simulate.ts';

@@ -1,5 +1,5 @@
 // The findings as the Markdown tables of docs/savings.md.
-import { formatFigure } from '../../node/cli/table.ts';
+import { formatFigure } from '../../node/runtime/table.ts';
 import { mean } from '../../node/model/numbers.ts';
 import { PUBLISHED_STRATEGIES, type StrategyName } from '../../node/model/strategy-names.ts';
 import type { Result } from '../../node/sim/study/result.ts';

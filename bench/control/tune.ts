@@ -6,7 +6,7 @@ import type { StrategyName } from '../../node/model/strategy-names.ts';
 import { STUDY_DEFAULTS } from '../../node/sim/study/defaults.ts';
 import type { Result } from '../../node/sim/study/result.ts';
 import type { Study } from '../../node/sim/study/study.ts';
-import { Trace } from '../../node/sim/trace.ts';
+import { Trace } from '../../node/model/trace.ts';
 import { measure, meetsObjective, type Parameters } from './cases.ts';
 
 const DIGEST = { pieces: 8, pieceSeconds: 600, rampSeconds: 60 };

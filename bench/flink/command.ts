@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { jsonOption } from '../../node/cli/options.ts';
 import { formatDuration, parseDurationMs } from '../../node/config/fields.ts';
-import { readCpuCurve } from '../../node/csv/cpu-curve-file.ts';
+import { readCpuCurve } from '../../node/config/csv/cpu-curve-file.ts';
 import { UserError, codeOf } from '../../node/model/errors.ts';
 import { XEON_4316 } from '../../node/sim/cpus.ts';
 import { programFile } from '../../node/sim/rig/agent-process.ts';

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { InvalidArgumentError, Option } from 'commander';
-import { formatFigure, formatTable } from '../../node/cli/table.ts';
+import { formatFigure, formatTable } from '../../node/runtime/table.ts';
 import { UserError } from '../../node/model/errors.ts';
 import { calibrate } from './calibrate.ts';
 import { durationOption, jobOption, makeFolder, runUnwinding, testbedCommand, type CommonOptions } from './command.ts';

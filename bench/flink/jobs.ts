@@ -1,6 +1,6 @@
 // npm run bench:flink
 import { Option } from 'commander';
-import { formatFigure, formatTable, type Column } from '../../node/cli/table.ts';
+import { formatFigure, formatTable, type Column } from '../../node/runtime/table.ts';
 import { UserError } from '../../node/model/errors.ts';
 import { calibrate, type Capacity } from './calibrate.ts';
 import { durationOption, jobOption, runUnwinding, testbedCommand, type CommonOptions } from './command.ts';

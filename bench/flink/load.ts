@@ -1,6 +1,6 @@
 import { UserError } from '../../node/model/errors.ts';
 import { formatDuration } from '../../node/config/fields.ts';
-import { readTrace } from '../../node/csv/trace-file.ts';
+import { readTrace } from '../../node/config/csv/trace-file.ts';
 import { sum } from '../../node/model/numbers.ts';
 
 /** Points of the trace that are averaged into one second of the run. */

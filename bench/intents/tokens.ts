@@ -1,6 +1,6 @@
 // Tokens against granting every proposal, on three modelled jobs over a day. The managers are the same in both.
 import { elasticSchema } from '../../node/config/elastic.ts';
-import { formatFigure, formatTable } from '../../node/cli/table.ts';
+import { formatFigure, formatTable } from '../../node/runtime/table.ts';
 import type { ManagerReport } from '../../node/control/elastic/proposals.ts';
 import { plainIntent } from '../../node/model/intent.ts';
 import { quantile, sum } from '../../node/model/numbers.ts';

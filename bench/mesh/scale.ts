@@ -69,13 +69,13 @@ function buildFleet(size: number): { hosts: VirtualHost[]; run(seconds: number):
       for (const to of byId.values()) {
         if (to === from) continue;
         // An author pays only for its own links. The others get it from a relay.
-        const linked = from.participant.lobby.links.has(to.self.id);
+        const linked = from.participant.peerTable.links.has(to.self.id);
         carry(linked ? from : null, to, bytes, deliver);
       }
     },
     link(from, toId) {
       const to = byId.get(toId);
-      if (!to || to === from || from.participant.lobby.links.has(toId)) return;
+      if (!to || to === from || from.participant.peerTable.links.has(toId)) return;
       from.participant.linked(to.self, nowMs);
       to.participant.linked(from.self, nowMs);
     },

@@ -79,7 +79,7 @@ export class VirtualHost {
     for (const { peerId, envelope } of participant.drain(world.clock()).messages) {
       world.send(this, peerId, envelope, (to) => to.participant.receive(this.self, envelope, world.clock()));
     }
-    const wanted = participant.lobby.wanted(participant.raft);
+    const wanted = participant.peerTable.wanted(participant.raft);
     if (wanted !== this.#wanted) for (const { id } of wanted) world.link(this, id);
     this.#wanted = wanted;
   }

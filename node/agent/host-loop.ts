@@ -3,9 +3,9 @@ import { HostController, type Readings } from '../control/host-controller.ts';
 import type { Grant, Report } from '../control/protocol.ts';
 import { cacheRevisionOf } from '../control/shared-state.ts';
 import type { StrategyKind } from '../control/strategy.ts';
-import { Attendance } from '../control/verify/attendance.ts';
+import { IntervalAccounting } from '../control/verify/interval-accounting.ts';
 import type { Trial } from '../control/verify/trial.ts';
-import { Recorder } from '../events/recorder.ts';
+import { Recorder } from '../history/events/recorder.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Cause } from '../model/event-kinds.ts';
 import type { Peer } from '../model/peer.ts';
@@ -29,7 +29,7 @@ export class HostLoop {
   #parts: HostParts;
   readonly #controller: HostController;
   readonly #recorder: Recorder;
-  readonly #attendance = new Attendance();
+  readonly #accounting = new IntervalAccounting();
   #trial: Trial | null = null;
   #reportedTo = { term: 0, leaderId: '' };
   #logged: { capped: boolean; unknownReason: string | null } = { capped: false, unknownReason: null };
@@ -149,7 +149,7 @@ export class HostLoop {
     const { gate, accounts, clock } = this.#parts;
     const [nowMs, bounded] = [clock(), gate.standing.boundWatts !== null];
     const window = this.#controller.window(nowMs);
-    const entry = this.#attendance.note(nowMs, readings, { window, bounded, wattsOrigin: gate.info.origin });
+    const entry = this.#accounting.note(nowMs, readings, { window, bounded, wattsOrigin: gate.info.origin });
     this.#trial?.record(entry);
     // A trial's windows are not the cluster's.
     accounts.record(this.#trial ? { ...entry, window: null } : entry);

@@ -4,10 +4,10 @@ import { jobsOfThisHost, type Config, type JobConfig } from '../config/schema.ts
 import type { Readings } from '../control/host-controller.ts';
 import { jobInputOf, type JobInput } from '../control/load.ts';
 import { liveIntentOf, type SharedState } from '../control/shared-state.ts';
-import type { Route } from '../http/route.ts';
+import type { Route } from '../api/route.ts';
 import { ADVICE } from '../metrics/advice.ts';
 import { handOver } from '../metrics/handover.ts';
-import { openSource } from '../metrics/open-source.ts';
+import { openSource } from '../engines/open-source.ts';
 import type { Source } from '../metrics/source.ts';
 import { MAX_JOBS, MAX_NAME_LENGTH } from '../model/limits.ts';
 import type { Change } from '../runtime/change.ts';

@@ -3,7 +3,7 @@ import type { Grant, Report } from '../control/protocol.ts';
 import type { SharedCommand } from '../control/shared-state.ts';
 import type { StrategyKind } from '../control/strategy.ts';
 import { leaderDraw } from '../control/verify/windows.ts';
-import type { JobTokensAnswer } from '../http/tokens-answer.ts';
+import type { JobTokensAnswer } from '../api/tokens-answer.ts';
 import { memberById, type Peer } from '../model/peer.ts';
 import type { Parts } from './parts.ts';
 import { Treasury } from './treasury.ts';

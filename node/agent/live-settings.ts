@@ -1,6 +1,6 @@
 import { changedKeys, withoutRestart } from '../config/changes.ts';
 import type { Config } from '../config/schema.ts';
-import type { ReloadAnswer } from '../http/reload-answer.ts';
+import type { ReloadAnswer } from '../api/reload-answer.ts';
 import type { Change } from '../runtime/change.ts';
 import type { Log } from '../runtime/log.ts';
 

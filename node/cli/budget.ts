@@ -1,10 +1,10 @@
 import { Command } from 'commander';
-import type { BudgetAnswer, BudgetChangeAnswer as Answer } from '../http/answers.ts';
+import type { BudgetAnswer, BudgetChangeAnswer as Answer } from '../api/answers.ts';
 import { MAX_WATTS } from '../model/bounds.ts';
 import { UserError } from '../model/errors.ts';
 import { ask, print, withClientOptions, type ClientOptions } from './client.ts';
 import { NOT_CHANGED, withHelp } from './help.ts';
-import { printable } from './table.ts';
+import { printable } from '../runtime/table.ts';
 
 /** `900`, `900W` or `1.2kW`; null for `off`. */
 export function parseWatts(text: string): number | null {

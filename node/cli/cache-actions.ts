@@ -1,12 +1,12 @@
-import type { MembersAnswer } from '../consensus/answers.ts';
-import type { CacheAnswer } from '../http/answers.ts';
-import type { CacheChangeAnswer, CacheFileAnswer } from '../http/cache-answer.ts';
+import type { MembersAnswer } from '../api/members-answer.ts';
+import type { CacheAnswer } from '../api/answers.ts';
+import type { CacheChangeAnswer, CacheFileAnswer } from '../api/cache-answer.ts';
 import { messageOf, UserError } from '../model/errors.ts';
-import { memberNamed } from '../http/member-named.ts';
+import { memberNamed } from '../api/member-named.ts';
 import { checkOutputFile, writeOutputFile } from '../runtime/output-file.ts';
 import { readCacheFile } from './cache-input.ts';
 import { ask, print, withQuery, type ClientOptions } from './client.ts';
-import { formatFigure, formatTable, printable, type Column } from './table.ts';
+import { formatFigure, formatTable, printable, type Column } from '../runtime/table.ts';
 
 export interface HostOptions extends ClientOptions {
   readonly host?: string;

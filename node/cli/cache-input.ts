@@ -1,9 +1,9 @@
 import { cacheFileSchema, faultOf } from '../control/cache-file.ts';
-import type { CacheFileAnswer } from '../http/cache-answer.ts';
+import type { CacheFileAnswer } from '../api/cache-answer.ts';
 import { messageOf, UserError } from '../model/errors.ts';
 import { nearest } from '../model/nearest.ts';
 import { readTextFile } from '../runtime/text-file.ts';
-import { printable } from './table.ts';
+import { printable } from '../runtime/table.ts';
 
 /** The export of a thousand hosts with full caches. */
 const MAX_FILE_BYTES = 16 << 20;

@@ -1,9 +1,9 @@
 import { Command } from 'commander';
-import type { CeilingAnswer } from '../http/answers.ts';
+import type { CeilingAnswer } from '../api/answers.ts';
 import { parseWatts } from './budget.ts';
 import { ask, print, withClientOptions, type ClientOptions } from './client.ts';
 import { withHelp } from './help.ts';
-import { printable } from './table.ts';
+import { printable } from '../runtime/table.ts';
 
 function formatCeiling({ host, watts, inForceWatts, problem }: CeilingAnswer): string {
   const battery = inForceWatts === watts ? '' : ` On battery, it keeps to ${inForceWatts ?? 0} W.`;

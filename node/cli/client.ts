@@ -5,7 +5,7 @@ import type { ClientConfig } from '../config/load.ts';
 import { readSecretFile } from '../config/secret-file.ts';
 import { codeOf, messageOf, UserError } from '../model/errors.ts';
 import { configOption, DEFAULT_CONFIG_FILE, jsonOption } from './options.ts';
-import { printable } from './table.ts';
+import { printable } from '../runtime/table.ts';
 
 const DEFAULT_ADDRESS = '127.0.0.1:7401';
 const TIMEOUT_MS = 8000;

@@ -33,8 +33,8 @@ export function doctorCommand(): Command {
     .addOption(jsonOption())
     .action(async ({ config, probe, wait, json }: Options) => {
       const { loadConfig } = await import('../config/load.ts');
-      const { examine, formatReport } = await import('../doctor/examine.ts');
-      const { waitingAtTerminal } = await import('../doctor/patience.ts');
+      const { examine, formatReport } = await import('../tools/doctor/examine.ts');
+      const { waitingAtTerminal } = await import('../tools/doctor/patience.ts');
       const waiting = waitingAtTerminal(wait);
       const report = await examine(loadConfig(config), { probe: probe ?? false, ...waiting });
       print({ json }, report, formatReport);

@@ -1,5 +1,5 @@
-import type { ActionAnswer, ElasticAnswer } from '../http/elastic-answer.ts';
-import { formatTable, type Column } from './table.ts';
+import type { ActionAnswer, ElasticAnswer } from '../http/elastic-status.ts';
+import { formatTable, type Column } from '../runtime/table.ts';
 
 const HISTORY_SHOWN = 5;
 

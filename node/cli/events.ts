@@ -1,14 +1,14 @@
 import { Command } from 'commander';
-import type { CapEvent, EventsAnswer, ExplainAnswer } from '../http/events-answer.ts';
-import type { StatusAnswer } from '../http/answers.ts';
+import type { CapEvent, EventsAnswer, ExplainAnswer } from '../api/events-answer.ts';
+import type { StatusAnswer } from '../api/answers.ts';
 import { EVENT_KINDS, NOTABLE } from '../model/event-kinds.ts';
 import { MOST_EVENTS } from '../model/limits.ts';
-import { formatMoment, periodQuery } from '../report/period.ts';
+import { formatMoment, periodQuery } from '../tools/report/period.ts';
 import { ask, print, withClientOptions, withQuery, type ClientOptions } from './client.ts';
 import { printError } from './failure.ts';
 import { NOT_ANSWERED, withHelp } from './help.ts';
 import { keepPolling } from './polling.ts';
-import { printable } from './table.ts';
+import { printable } from '../runtime/table.ts';
 import { wholeNumber } from './values.ts';
 
 interface Options extends ClientOptions {

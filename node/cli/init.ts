@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import type { InitOptions } from '../setup/init.ts';
+import type { InitOptions } from '../tools/setup/init.ts';
 import { print } from './client.ts';
 import { waitOption } from './doctor.ts';
 import { withHelp } from './help.ts';
@@ -41,7 +41,7 @@ export function initCommand(): Command {
     .option('-y, --yes', 'ask nothing, as without a terminal')
     .addOption(jsonOption())
     .action(async (options: InitOptions) => {
-      const { initialise, describeInit } = await import('../setup/init.ts');
+      const { initialise, describeInit } = await import('../tools/setup/init.ts');
       const flag = options.config === DEFAULT_CONFIG_FILE ? '' : ` -c ${options.config}`;
       print(options, await initialise(options), (answer) => describeInit(answer, flag));
     });

@@ -1,12 +1,12 @@
 import { Command, Option } from 'commander';
 import { formatDuration } from '../config/fields.ts';
 import { MAX_PRIORITY } from '../config/intent.ts';
-import type { IntentChangeAnswer as Answer, JobAnswer } from '../http/answers.ts';
+import type { IntentChangeAnswer as Answer, JobAnswer } from '../api/answers.ts';
 import { UserError } from '../model/errors.ts';
 import { sameIntent, type Intent } from '../model/intent.ts';
 import { ask, print, withClientOptions, type ClientOptions } from './client.ts';
 import { NOT_CHANGED, withHelp } from './help.ts';
-import { formatFigure, formatTable, printable, type Column } from './table.ts';
+import { formatFigure, formatTable, printable, type Column } from '../runtime/table.ts';
 import { durationMs, numberFrom } from './values.ts';
 
 interface Options extends ClientOptions {

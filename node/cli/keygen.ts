@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { newSecret, writeNewFile } from '../setup/new-file.ts';
+import { newSecret, writeNewFile } from '../tools/setup/new-file.ts';
 import { print } from './client.ts';
 import { withHelp } from './help.ts';
 import { jsonOption } from './options.ts';

@@ -1,9 +1,9 @@
 import { Command } from 'commander';
-import type { MemberAnswer, MembersAnswer } from '../consensus/answers.ts';
+import type { MemberAnswer, MembersAnswer } from '../api/members-answer.ts';
 import { UserError } from '../model/errors.ts';
 import { ask, print, withClientOptions, type ClientOptions } from './client.ts';
 import { NOT_ANSWERED, NOT_CHANGED, withHelp } from './help.ts';
-import { formatTable, printable, type Column } from './table.ts';
+import { formatTable, printable, type Column } from '../runtime/table.ts';
 
 const COLUMNS: Column<MemberAnswer>[] = [
   { title: 'NAME', cell: ({ name }) => name },

@@ -1,8 +1,8 @@
 import { Command } from 'commander';
-import type { PauseAnswer } from '../http/answers.ts';
+import type { PauseAnswer } from '../api/answers.ts';
 import { ask, print, withClientOptions, type ClientOptions } from './client.ts';
 import { NOT_CHANGED, withHelp } from './help.ts';
-import { printable } from './table.ts';
+import { printable } from '../runtime/table.ts';
 
 const WITHIN = 'original limits, within any allowance or ceiling';
 

@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import type { Weights } from '../control/placement/resource-aware.ts';
 import { MAX_RATE, MAX_SLOTS_PER_HOST } from '../model/limits.ts';
-import type { PlanFlags } from '../plan/run.ts';
+import type { PlanFlags } from '../tools/plan/run.ts';
 import { withClientOptions } from './client.ts';
 import { withHelp } from './help.ts';
 import { durationMs, listOf, numberFrom, share, valueOption, wholeNumber } from './values.ts';
@@ -53,7 +53,7 @@ export function planCommand(): Command {
     .addOption(valueOption('--slots-per-host <count>', 'where none are given', wholeNumber(1, MAX_SLOTS_PER_HOST), '4'))
     .option('--learned', "take the hosts' curves from an agent; --agent implies it");
   return withClientOptions(command).action(async (file: string | undefined, flags: PlanFlags) => {
-    const { runPlan } = await import('../plan/run.ts');
+    const { runPlan } = await import('../tools/plan/run.ts');
     await runPlan(file, flags);
   });
 }

@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { CURRENCY, MOST_CO2_GRAMS_PER_KWH, MOST_PRICE_PER_KWH } from '../config/report.ts';
-import type { ReportAnswer } from '../http/report-answer.ts';
-import { periodQuery } from '../report/period.ts';
+import type { ReportAnswer } from '../api/report-answer.ts';
+import { periodQuery } from '../tools/report/period.ts';
 import { checkOutputFile, writeOutputFile } from '../runtime/output-file.ts';
 import { ask, clientConfig, print, withClientOptions, withQuery, type ClientOptions } from './client.ts';
 import { NOT_ANSWERED, withHelp } from './help.ts';
@@ -33,11 +33,11 @@ async function run(options: Options): Promise<void> {
     co2GramsPerKwh: options.co2 ?? settings.co2GramsPerKwh,
   };
   const answer = await ask<ReportAnswer>(options, 'GET', withQuery('/v1/report', { host, ...periodQuery(options) }));
-  const report = { ...answer, factors, ...(await import('../report/wording.ts')).worthOf(answer, factors) };
+  const report = { ...answer, factors, ...(await import('../tools/report/wording.ts')).worthOf(answer, factors) };
 
-  if (html !== undefined) writeOutputFile(html, (await import('../report/html.ts')).reportHtml(report));
-  if (options.csv) process.stdout.write((await import('../report/csv.ts')).reportCsv(report));
-  else print(options, report, (await import('../report/text.ts')).reportText);
+  if (html !== undefined) writeOutputFile(html, (await import('../tools/report/html.ts')).reportHtml(report));
+  if (options.csv) process.stdout.write((await import('../tools/report/csv.ts')).reportCsv(report));
+  else print(options, report, (await import('../tools/report/text.ts')).reportText);
 }
 
 export function reportCommand(): Command {

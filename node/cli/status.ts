@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import type { JobAnswer, NodeAnswer, StatusAnswer } from '../http/answers.ts';
+import type { JobAnswer, NodeAnswer, StatusAnswer } from '../api/answers.ts';
 import { sum } from '../model/numbers.ts';
 import { formatBudget } from './budget.ts';
 import { ask, print, withClientOptions, type ClientOptions } from './client.ts';
@@ -10,7 +10,7 @@ import { differences, INTENT_COLUMNS } from './intent.ts';
 import { formatViewpoint } from './members.ts';
 import { formatPausedHosts } from './pause.ts';
 import { keepPolling } from './polling.ts';
-import { canRedraw, formatFigure, formatTable, printable, type Column } from './table.ts';
+import { canRedraw, formatFigure, formatTable, printable, type Column } from '../runtime/table.ts';
 
 const percent = (share: number | null): string => formatFigure(share === null ? null : share * 100, 0, '%');
 

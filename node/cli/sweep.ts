@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import type { SweepFlags } from '../sweep/run.ts';
+import type { SweepFlags } from '../tools/sweep/run.ts';
 import { INTERRUPTED, withHelp } from './help.ts';
 import { interruptible } from './interruptible.ts';
 import { configOption, jsonOption } from './options.ts';
@@ -27,7 +27,7 @@ export function sweepCommand(): Command {
     .action(async (flags: SweepFlags) => {
       const [{ loadConfig, withOrigin }, { runSweep }] = await Promise.all([
         import('../config/load.ts'),
-        import('../sweep/run.ts'),
+        import('../tools/sweep/run.ts'),
       ]);
       const config = loadConfig(flags.config);
       await interruptible((signal) => runSweep(config, flags, signal)).catch((error: unknown) => {

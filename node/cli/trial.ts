@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command, Option } from 'commander';
-import type { TrialAnswer } from '../http/report-answer.ts';
+import type { TrialAnswer } from '../api/report-answer.ts';
 import { formatSpan } from '../model/amounts.ts';
 import { messageOf, UserError } from '../model/errors.ts';
 import { LEAST_TRIAL_MS, MOST_TRIAL_MS } from '../model/limits.ts';
 import { ask, print, withClientOptions, type ClientOptions } from './client.ts';
 import { INTERRUPTED, withHelp } from './help.ts';
 import { interruptible } from './interruptible.ts';
-import { ProgressBar } from './progress-bar.ts';
-import { printable } from './table.ts';
+import { ProgressBar } from '../runtime/progress-bar.ts';
+import { printable } from '../runtime/table.ts';
 import { durationMs, valueOption } from './values.ts';
 
 const POLL_MS = 500;
@@ -54,7 +54,7 @@ async function run(options: Options): Promise<void> {
     : options.stop
       ? ask<TrialAnswer>(options, 'POST', '/v1/trial/stop')
       : interruptible((signal) => start(options, signal)));
-  print(options, trial, (await import('../report/text.ts')).trialText);
+  print(options, trial, (await import('../tools/report/text.ts')).trialText);
 }
 
 export function trialCommand(): Command {

@@ -1,6 +1,6 @@
 // The file that `wattmesh plan` reads: a job's graph, and the hosts that it may use.
 import * as z from 'zod';
-import { breadthFirst } from '../control/placement/graph.ts';
+import { breadthFirst } from '../model/graph.ts';
 import { MAX_NAME_LENGTH, MAX_RATE, MAX_SLOTS_PER_HOST } from '../model/limits.ts';
 import { WATTS_ORIGINS } from '../model/readings.ts';
 

@@ -240,7 +240,7 @@ export class MeshReplica<State, Command> implements Replica<State, Command> {
   }
 
   #keepConnected(): void {
-    const wanted = this.participant.lobby.wanted(this.participant.raft);
+    const wanted = this.participant.peerTable.wanted(this.participant.raft);
     if (wanted !== this.#kept) this.#parts.mesh.keepConnected(wanted);
     this.#kept = wanted;
   }

@@ -1,7 +1,7 @@
-import type { JobTokensAnswer } from '../http/tokens-answer.ts';
+import type { JobTokensAnswer } from '../api/tokens-answer.ts';
 import { allowanceFor, entryOf, type Allot } from './budget/table.ts';
 import { acknowledges } from './budget/transfer.ts';
-import { Treasurer } from './budget/treasurer.ts';
+import { BudgetAllocator } from './budget/allocator.ts';
 import { worse, type Directive, type Grant, type Health, type Report } from './protocol.ts';
 import { isHostPaused, isPaused, type SharedState } from './shared-state.ts';
 import type { Coordinator } from './strategy.ts';
@@ -43,7 +43,7 @@ export class Arbiter {
   #searching = false;
   /** Those that got no token at the last tick. */
   #refused: readonly Report[] = [];
-  #treasurer: Treasurer | null = null;
+  #allocator: BudgetAllocator | null = null;
 
   constructor(term: number, intervalMs: number, coordinator?: Coordinator) {
     this.term = term;
@@ -61,7 +61,7 @@ export class Arbiter {
     this.#buckets.replace(this.#reports.get(host)?.sample, report.sample);
     this.#reports.set(host, report);
     this.#heardMs.set(host, authority.nowMs);
-    if (report.sample.claim) this.#treasurer ??= new Treasurer(this.term);
+    if (report.sample.claim) this.#allocator ??= new BudgetAllocator(this.term);
 
     const asks = report.lower !== null && !isPaused(authority.state, host);
     const token = asks && this.#health(report) === 'healthy' && this.#buckets.take(report.sample);
@@ -97,11 +97,11 @@ export class Arbiter {
     return this.#buckets.list(this.#refused.map(({ sample }) => sample));
   }
 
-  /** The next change to the budget's table, for Raft. See `Treasurer.next`. */
+  /** The next change to the budget's table, for Raft. See `BudgetAllocator.next`. */
   allot({ state }: Authority, members: readonly { readonly name: string }[], tick: boolean): Allot | null {
-    if (!this.#treasurer) return null;
+    if (!this.#allocator) return null;
     const names = members.map(({ name }) => name);
-    return this.#treasurer.next({ table: state.budget, members: names, reports: this.#reports }, tick);
+    return this.#allocator.next({ table: state.budget, members: names, reports: this.#reports }, tick);
   }
 
   /** Before `answer`: whether this report brings an acknowledgement that `allot` waits for. */

@@ -1,4 +1,4 @@
-import type { JobTokensAnswer } from '../http/tokens-answer.ts';
+import type { JobTokensAnswer } from '../api/tokens-answer.ts';
 import type { Sample } from '../model/sample.ts';
 import { healthOf, tokensPerHost } from './health.ts';
 import { HEALTHS, type Health } from './protocol.ts';

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import type { Replica } from '../consensus/replica.ts';
 import type { SharedCommand, SharedState } from '../control/shared-state.ts';
-import type { PauseAnswer, StatusAnswer } from './answers.ts';
-import { memberNamed } from './member-named.ts';
-import { HttpError, type Reply, type Request, type Route } from './route.ts';
+import type { PauseAnswer, StatusAnswer } from '../api/answers.ts';
+import { memberNamed } from '../api/member-named.ts';
+import { HttpError, type Reply, type Request, type Route } from '../api/route.ts';
 
 export interface RouteParts {
   readonly status: () => StatusAnswer;

@@ -7,8 +7,8 @@ import { sum } from '../model/numbers.ts';
 import type { View } from '../model/view.ts';
 import type { Gate } from '../power/power.ts';
 import { commit, type RouteParts } from './agent-routes.ts';
-import type { CeilingAnswer } from './answers.ts';
-import { HttpError, parseBody, type Reply, type Request, type Route } from './route.ts';
+import type { CeilingAnswer } from '../api/answers.ts';
+import { HttpError, parseBody, type Reply, type Request, type Route } from '../api/route.ts';
 
 export interface BudgetRouteParts extends Pick<RouteParts, 'status' | 'replica'> {
   readonly config: Config;

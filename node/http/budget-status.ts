@@ -3,7 +3,7 @@ import { budgetInForce, entryOf, type Table } from '../control/budget/table.ts';
 import { floorOf, neededWatts, wantsOf, type Bidder } from '../control/budget/wants.ts';
 import { round, sum } from '../model/numbers.ts';
 import type { Sample } from '../model/sample.ts';
-import type { BudgetAnswer } from './answers.ts';
+import type { BudgetAnswer } from '../api/answers.ts';
 
 interface Host {
   readonly name: string;

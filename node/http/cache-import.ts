@@ -1,8 +1,8 @@
 // Whether entries from a file suit the hosts that they are for.
 import * as z from 'zod';
-import type { Gathered } from '../agent/calls.ts';
+import type { Gathered } from '../consensus/calls.ts';
 import { cacheEntrySchema, type CacheEntry } from '../control/cache.ts';
-import { HttpError } from './route.ts';
+import { HttpError } from '../api/route.ts';
 
 export const hardwareSchema = cacheEntrySchema.pick({ cpu: true, wattsOrigin: true });
 export type Hardware = z.infer<typeof hardwareSchema>;

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Calls } from '../agent/calls.ts';
+import type { Calls } from '../consensus/calls.ts';
 import { MAX_PAYLOAD_BYTES } from '../consensus/core/messages.ts';
 import { isForgotten, type ForgetCache } from '../control/cache-edits.ts';
 import { CACHE_FORMAT, cacheFileSchema, faultOf } from '../control/cache-file.ts';
@@ -8,11 +8,11 @@ import { toBytes } from '../mesh/wire.ts';
 import { round } from '../model/numbers.ts';
 import { nameSchema } from '../model/sample.ts';
 import { commit, type RouteParts } from './agent-routes.ts';
-import type { CacheAnswer } from './answers.ts';
-import type { CacheChangeAnswer, CacheFileAnswer } from './cache-answer.ts';
+import type { CacheAnswer } from '../api/answers.ts';
+import type { CacheChangeAnswer, CacheFileAnswer } from '../api/cache-answer.ts';
 import { fitToHosts, hardwareSchema, type Hardware } from './cache-import.ts';
-import { memberNamed } from './member-named.ts';
-import { HttpError, parseBody, type Request, type Route } from './route.ts';
+import { memberNamed } from '../api/member-named.ts';
+import { HttpError, parseBody, type Request, type Route } from '../api/route.ts';
 
 interface CacheParts extends Pick<RouteParts, 'replica'> {
   readonly calls: Pick<Calls, 'define'>;

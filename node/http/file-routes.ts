@@ -1,6 +1,6 @@
 import fs from 'node:fs/promises';
 import { packageFile } from '../runtime/package-file.ts';
-import type { Route } from './route.ts';
+import type { Route } from '../api/route.ts';
 
 /** The page may load its own two files and ask its own agent, and no text can become markup or script. */
 const POLICY = [

@@ -1,16 +1,16 @@
 // Each agent exports its own host, so that sums over a fleet count every watt once. An unknown figure has no series.
 import { Counter, Gauge, Registry } from 'prom-client';
-import type { Glance } from '../control/verify/glance.ts';
+import type { SavingSummary } from '../control/verify/saving-summary.ts';
 import { EVENT_KINDS } from '../model/event-kinds.ts';
-import type { JobAnswer, NodeAnswer, StatusAnswer } from './answers.ts';
-import type { Reply } from './route.ts';
+import type { JobAnswer, NodeAnswer, StatusAnswer } from '../api/answers.ts';
+import type { Reply } from '../api/route.ts';
 
 export interface MetricsInput {
   readonly status: StatusAnswer;
   readonly cacheEntries: number;
   readonly peers: number;
   readonly joules?: number | null;
-  readonly uncapped?: Glance['uncapped'];
+  readonly uncapped?: SavingSummary['uncapped'];
   readonly metricsKnown?: boolean;
   readonly canCap?: boolean | null;
   /** By kind. */

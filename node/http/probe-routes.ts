@@ -2,8 +2,8 @@
 import type { Member } from '../consensus/replica.ts';
 import type { Peer } from '../model/peer.ts';
 import type { Clock } from '../runtime/clock.ts';
-import type { ProbeAnswer } from './answers.ts';
-import type { Reply, Route } from './route.ts';
+import type { ProbeAnswer } from '../api/answers.ts';
+import type { Reply, Route } from '../api/route.ts';
 
 /** A loop is stuck after the longer of these. A busy host must not have its agent restarted for being slow. */
 const STUCK_MS = 30_000;

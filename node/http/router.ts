@@ -1,4 +1,4 @@
-import { HttpError, type Route } from './route.ts';
+import { HttpError, type Route } from '../api/route.ts';
 
 type Params = Record<string, string>;
 

@@ -1,5 +1,5 @@
 import type { WattsOrigin } from '../model/readings.ts';
-import { FIGURES, RANGES, type Figure, type Range } from './series-answer.ts';
+import { FIGURES, RANGES, type Figure, type Range } from '../api/series-answer.ts';
 
 export type Figures = Readonly<Record<Figure, number | null>>;
 

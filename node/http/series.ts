@@ -1,11 +1,11 @@
 // What this agent has seen of the cluster lately, so that a chart is full when it opens. It is lost on a restart.
 import { sum } from '../model/numbers.ts';
 import type { Clock } from '../runtime/clock.ts';
-import type { NodeAnswer, StatusAnswer } from './answers.ts';
-import { HttpError, type Route } from './route.ts';
-import { FIGURES, isRange, RANGES, type Figure, type Range, type SeriesAnswer } from './series-answer.ts';
+import type { NodeAnswer, StatusAnswer } from '../api/answers.ts';
+import { HttpError, type Route } from '../api/route.ts';
+import { FIGURES, isRange, RANGES, type Figure, type Range, type SeriesAnswer } from '../api/series-answer.ts';
 import { stepAt, Track, type Figures } from './series-track.ts';
-import { highest, total } from './figures.ts';
+import { highest, total } from '../model/figures.ts';
 
 const MOST_TRACKS = { host: 1024, job: 256 };
 type Kind = keyof typeof MOST_TRACKS;

@@ -4,7 +4,7 @@ import http from 'node:http';
 import { formatHostPort, type HostPort } from '../config/fields.ts';
 import { codeOf, messageOf, SettingError } from '../model/errors.ts';
 import type { Log } from '../runtime/log.ts';
-import { HttpError, type Reply, type Route } from './route.ts';
+import { HttpError, type Reply, type Route } from '../api/route.ts';
 import { findRoute } from './router.ts';
 
 export const MAX_BODY_BYTES = 64 * 1024;

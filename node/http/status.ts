@@ -13,10 +13,10 @@ import { round } from '../model/numbers.ts';
 import type { JobSample, Sample } from '../model/sample.ts';
 import { VERSION } from '../model/version.ts';
 import type { View } from '../model/view.ts';
-import type { JobAnswer, NodeAnswer, StatusAnswer } from './answers.ts';
+import type { JobAnswer, NodeAnswer, StatusAnswer } from '../api/answers.ts';
 import { budgetOf } from './budget-status.ts';
-import { elasticAnswerOf } from './elastic-answer.ts';
-import { highest, total } from './figures.ts';
+import { elasticAnswerOf } from './elastic-status.ts';
+import { highest, total } from '../model/figures.ts';
 
 export interface StatusInput {
   readonly config: Config;

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import type { Calls } from '../agent/calls.ts';
+import type { Calls } from '../consensus/calls.ts';
 import type { Replica } from '../consensus/replica.ts';
 import { amountSchema, nameSchema } from '../model/sample.ts';
-import type { Route } from './route.ts';
-import type { JobTokensAnswer, TokensAnswer } from './tokens-answer.ts';
+import type { Route } from '../api/route.ts';
+import type { JobTokensAnswer, TokensAnswer } from '../api/tokens-answer.ts';
 
 interface TokensParts {
   readonly calls: Pick<Calls, 'define'>;

@@ -1,4 +1,4 @@
-import type { Route } from '../http/route.ts';
+import type { Route } from '../api/route.ts';
 import { messageOf } from '../model/errors.ts';
 import type { JobReading } from '../model/readings.ts';
 import type { Clock } from '../runtime/clock.ts';

@@ -34,20 +34,20 @@ export function lowest(...bounds: readonly (number | null | undefined)[]): numbe
   return least;
 }
 
-export const MAX_APPETITE_POINTS = 6;
+export const MAX_ESTIMATE_POINTS = 6;
 
 /** What a host's work costs. Rates are records a second over all its jobs. */
-const appetiteSchema = z.object({
+const demandEstimateSchema = z.object({
   arrival: z.number().nonnegative(),
   /** By rising throughput: what the host can do within so many watts. */
   points: z
     .array(z.tuple([z.number().positive(), z.number().positive()]))
     .min(1)
-    .max(MAX_APPETITE_POINTS),
+    .max(MAX_ESTIMATE_POINTS),
   /** Whether it could do no more just now, and whether more watts would help. */
   pinned: z.enum(['no', 'by-watts', 'otherwise']),
 });
-export type Appetite = z.infer<typeof appetiteSchema>;
+export type DemandEstimate = z.infer<typeof demandEstimateSchema>;
 
 /** What a host tells the leader while there is a budget. */
 export const claimSchema = z.object({
@@ -67,6 +67,6 @@ export const claimSchema = z.object({
   /** More than this is of no use to it. */
   topWatts: z.number().positive().nullable(),
   /** `unknown` while its metrics are. */
-  appetite: z.union([appetiteSchema, z.enum(['idle', 'unknown'])]),
+  appetite: z.union([demandEstimateSchema, z.enum(['idle', 'unknown'])]),
 });
 export type Claim = z.infer<typeof claimSchema>;

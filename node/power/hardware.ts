@@ -41,7 +41,7 @@ export function estimateWatts(curve: CpuCurve, busy: number, speed: number): num
 }
 
 async function loadCurve(file: string): Promise<CpuCurve> {
-  const { readCpuCurve } = await import('../csv/cpu-curve-file.ts');
+  const { readCpuCurve } = await import('../config/csv/cpu-curve-file.ts');
   try {
     return readCpuCurve(file);
   } catch (error) {

@@ -5,7 +5,7 @@ import { sum } from '../model/numbers.ts';
 import type { PowerReading } from '../model/readings.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Log } from '../runtime/log.ts';
-import { BiteWatch } from './bite.ts';
+import { CapEffectCheck } from './cap-effect-check.ts';
 import type { BoundsFile } from './bounds-file.ts';
 import type { BoundsKeeper } from './bounds-keeper.ts';
 import { CpuLoadReader } from './cpu-load.ts';
@@ -46,7 +46,7 @@ export class PowerGate implements Gate {
   #parts: GateParts;
   readonly #choice: DriverChoice;
   readonly #load: CpuLoadReader;
-  readonly #bite = new BiteWatch();
+  readonly #bite = new CapEffectCheck();
   #ledger: Ledger | null = null;
   #lease: CapLease | null = null;
   #capWatts: number | null = null;

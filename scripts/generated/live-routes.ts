@@ -3,9 +3,9 @@ import os from 'node:os';
 import path from 'node:path';
 import { startAgent } from '../../node/agent/agent.ts';
 import { parseConfig } from '../../node/config/load.ts';
-import type { Route } from '../../node/http/route.ts';
+import type { Route } from '../../node/api/route.ts';
 import { createLog } from '../../node/runtime/log.ts';
-import { newSecret } from '../../node/setup/new-file.ts';
+import { newSecret } from '../../node/tools/setup/new-file.ts';
 import { freePort } from '../../node/sim/rig/ports.ts';
 
 /** Those that an agent really serves, from one that runs for a moment on loopback, with no hardware. */

@@ -1,7 +1,7 @@
 // The OpenAPI description: operations from the routes, bodies from their schemas, and answers from their types.
 import { createGenerator } from 'ts-json-schema-generator';
 import * as z from 'zod';
-import type { Route } from '../../node/http/route.ts';
+import type { Route } from '../../node/api/route.ts';
 import { VERSION } from '../../node/model/version.ts';
 
 const JSON_TYPE = 'application/json';

@@ -3,7 +3,7 @@ import type * as z from 'zod';
 import { manualOf } from '../../node/cli/help.ts';
 import { createProgram } from '../../node/cli/program.ts';
 import { METRICS } from '../../node/http/metrics.ts';
-import type { Route } from '../../node/http/route.ts';
+import type { Route } from '../../node/api/route.ts';
 import { settingsSchema } from './settings-schema.ts';
 
 type Schema = z.core.JSONSchema.JSONSchema;

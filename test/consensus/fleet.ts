@@ -1,7 +1,7 @@
 // Whole participants on the fault simulation's virtual network, for stories that take minutes.
-import { Fleet } from '../../node/sim/faults/fleet.ts';
-import { disorder } from '../../node/sim/faults/run-seed.ts';
-import { World } from '../../node/sim/faults/world.ts';
+import { Fleet } from '../faults/fleet.ts';
+import { disorder } from '../faults/run-seed.ts';
+import { World } from '../faults/world.ts';
 
 export function newFleet(hosts, { seed = 1, expect = Math.min(3, hosts), seeds = expect } = {}) {
   const world = new World(seed);

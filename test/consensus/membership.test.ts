@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from 'vitest';
 import { recovered } from '../../node/consensus/core/recovery.ts';
-import { runSeed } from '../../node/sim/faults/run-seed.ts';
+import { runSeed } from '../faults/run-seed.ts';
 import { newFleet, settledFleet } from './fleet.ts';
 import { member } from './script.ts';
 

@@ -1,7 +1,7 @@
 // test/docs.test.ts holds the description to the routes that an agent has. This holds it to what they answer.
 import { validate } from '@readme/openapi-parser';
 import { expect, test } from 'vitest';
-import { rig } from '../e2e/support.ts';
+import { rig } from '../support/cluster.ts';
 import { until } from '../support/helpers.ts';
 import { faultsOf, readOpenApi } from '../support/schemas.ts';
 

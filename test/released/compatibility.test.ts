@@ -1,7 +1,7 @@
 // Each folder in fixtures/ is from a release: the names in its reference, a data folder, and what its agent answered.
 import fs from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { rig } from '../e2e/support.ts';
+import { rig } from '../support/cluster.ts';
 import { until } from '../support/helpers.ts';
 
 const FIXTURES = 'test/released/fixtures';

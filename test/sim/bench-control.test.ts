@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { measure } from '../../bench/control/cases.ts';
 import { tune } from '../../bench/control/tune.ts';
 import { XEON_4316 } from '../../node/sim/cpus.ts';
-import { Trace } from '../../node/sim/trace.ts';
+import { Trace } from '../../node/model/trace.ts';
 
 test("tuning saves more than the thesis's parameters, and its result can be reproduced", () => {
   const trace = new Trace([50, 70, 40].map((rate, i) => ({ seconds: i * 150, rate })));

@@ -2,8 +2,8 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import type { StatusAnswer } from '../../../node/http/answers.ts';
-import type { ExplainAnswer } from '../../../node/http/events-answer.ts';
+import type { StatusAnswer } from '../../../node/api/answers.ts';
+import type { ExplainAnswer } from '../../../node/api/events-answer.ts';
 import { AgentProcess } from '../../../node/sim/rig/agent-process.ts';
 import { freePort } from '../../../node/sim/rig/ports.ts';
 import type { Case, SourceName } from './cases.ts';

@@ -1,6 +1,6 @@
 // npm run bench:sql
 import { Option } from 'commander';
-import { formatFigure, formatTable, printable, type Column } from '../../../node/cli/table.ts';
+import { formatFigure, formatTable, printable, type Column } from '../../../node/runtime/table.ts';
 import { UserError } from '../../../node/model/errors.ts';
 import { durationOption, makeFolder, runUnwinding, testbedCommand, type CommonOptions } from '../command.ts';
 import type { TestbedOptions } from '../site.ts';

@@ -1,7 +1,7 @@
 // Runs cases. Each job takes its own in turn, while the other does the same.
 import fs from 'node:fs';
 import path from 'node:path';
-import { formatFigure, printable } from '../../../node/cli/table.ts';
+import { formatFigure, printable } from '../../../node/runtime/table.ts';
 import type { AgentProcess } from '../../../node/sim/rig/agent-process.ts';
 import { leaderOf } from '../fleet.ts';
 import type { TestbedOptions } from '../site.ts';

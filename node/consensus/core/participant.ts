@@ -2,10 +2,10 @@ import type { Peer } from '../../model/peer.ts';
 import { Applier, COMPACT_ENTRIES, type StateMachine } from './applier.ts';
 import type { Body, Cluster, Envelope, Order } from './envelope.ts';
 import type { Greeting } from './founding.ts';
-import { Lobby } from './lobby.ts';
+import { PeerTable } from './peer-table.ts';
 import { incarnationOf, memberId, peerIdOf, type Member } from './members.ts';
 import type { Message } from './messages.ts';
-import { Office } from './office.ts';
+import { MembershipManager } from './membership-manager.ts';
 import { Outbox, type Batch, type Note } from './outbox.ts';
 import { Proposals } from './proposals.ts';
 import { NO_SNAPSHOT, RaftLog } from './raft-log.ts';
@@ -25,7 +25,7 @@ export interface ParticipantOptions<State, Command> extends SearchOptions {
  * Call `drain` after any other method.
  */
 export class Participant<State, Command> {
-  readonly lobby = new Lobby();
+  readonly peerTable = new PeerTable();
   readonly proposals = new Proposals();
   readonly applier: Applier<State, Command>;
   raft: Raft;
@@ -34,7 +34,7 @@ export class Participant<State, Command> {
   readonly #options: ParticipantOptions<State, Command>;
   readonly #outbox: Outbox;
   #yielded = false;
-  #office: Office | null = null;
+  #office: MembershipManager | null = null;
   #search: Search;
 
   constructor(options: ParticipantOptions<State, Command>, stored: Stored, nowMs: number) {
@@ -44,7 +44,7 @@ export class Participant<State, Command> {
     this.cluster = stored.head.cluster;
     this.raft = this.#load(stored, nowMs);
     this.standing = new Standing(nowMs);
-    this.#search = new Search(this.#options, this.lobby, this.standing);
+    this.#search = new Search(this.#options, this.peerTable, this.standing);
     this.#apply();
   }
 
@@ -60,7 +60,7 @@ export class Participant<State, Command> {
   get leader(): Peer | null {
     const { leaderId } = this.raft;
     if (leaderId === null) return null;
-    return leaderId === this.raft.id ? this.#options.self : (this.lobby.links.get(peerIdOf(leaderId)) ?? null);
+    return leaderId === this.raft.id ? this.#options.self : (this.peerTable.links.get(peerIdOf(leaderId)) ?? null);
   }
 
   quorumAgeMs(nowMs: number): number | null {
@@ -77,20 +77,20 @@ export class Participant<State, Command> {
   }
 
   linked(peer: Peer, nowMs: number): void {
-    this.lobby.links.set(peer.id, peer);
+    this.peerTable.links.set(peer.id, peer);
     this.#sayHello(peer.id, true, nowMs);
     this.raft.linked(peer.id, nowMs);
   }
 
   unlinked(peerId: string, nowMs: number): void {
-    this.lobby.forget(peerId);
+    this.peerTable.forget(peerId);
     if (this.leader === null) this.#search.hush(nowMs);
     this.raft.unlinked(peerId, nowMs);
   }
 
   receive(peer: Peer, { from, cluster, body }: Envelope, nowMs: number): void {
     const sender = { id: memberId(peer.id, from), name: peer.name, address: peer.address };
-    if (!this.lobby.links.has(peer.id)) return;
+    if (!this.peerTable.links.has(peer.id)) return;
     if (cluster && this.cluster && supersedes(cluster, this.cluster)) {
       this.#startOver(`The cluster was recovered without this agent, as ${peer.name} reports`, nowMs);
     }
@@ -110,12 +110,12 @@ export class Participant<State, Command> {
   }
 
   askAll(nowMs: number): void {
-    for (const peerId of this.lobby.links.keys()) this.#sayHello(peerId, true, nowMs);
+    for (const peerId of this.peerTable.links.keys()) this.#sayHello(peerId, true, nowMs);
   }
 
   objectionToRecovery(): string | null {
     if (this.members.length === 0) return 'this agent is not in a cluster. Run it on a member';
-    const peers = [...this.lobby.greetings.values()].filter(({ cluster }) => cluster && this.#shares(cluster));
+    const peers = [...this.peerTable.greetings.values()].filter(({ cluster }) => cluster && this.#shares(cluster));
     return objection(this.raft, this.leader, peers);
   }
 
@@ -151,7 +151,7 @@ export class Participant<State, Command> {
     const send = (to: string, message: Message): void =>
       this.#send(peerIdOf(to), { type: 'raft', to: incarnationOf(to), message });
     const id = memberId(self.id, head.incarnation);
-    return new Raft({ id, term: head.term, vote: head.vote, log, links: this.lobby.links, send, random }, nowMs);
+    return new Raft({ id, term: head.term, vote: head.vote, log, links: this.peerTable.links, send, random }, nowMs);
   }
 
   #replace(stored: Stored, nowMs: number): void {
@@ -160,7 +160,7 @@ export class Participant<State, Command> {
     this.raft.log.adopt(stored.snapshot);
     this.proposals.lostTrack();
     this.standing = new Standing(nowMs);
-    this.#search = new Search(this.#options, this.lobby, this.standing);
+    this.#search = new Search(this.#options, this.peerTable, this.standing);
   }
 
   #startOver(why: string, nowMs: number): void {
@@ -179,7 +179,7 @@ export class Participant<State, Command> {
       this.applier.apply(entry);
       this.proposals.applied(entry);
     }
-    if (members !== this.applier.members) this.lobby.admitted(members);
+    if (members !== this.applier.members) this.peerTable.admitted(members);
     if (this.raft.leaderId !== null && this.cluster !== null) this.standing.serves();
   }
 
@@ -199,7 +199,7 @@ export class Participant<State, Command> {
   #greeted(greeting: Greeting, nowMs: number): void {
     const { sender, cluster, hello } = greeting;
     const peerId = peerIdOf(sender.id);
-    this.lobby.greetings.set(peerId, greeting);
+    this.peerTable.greetings.set(peerId, greeting);
     if (cluster && this.cluster && cluster.id !== this.cluster.id) {
       const met = `${sender.name} at ${sender.address} is in another cluster with the same secret`;
       if (hello.seniority > this.#seniority(nowMs)) this.#startOver(`${met}, which is the older`, nowMs);
@@ -207,7 +207,7 @@ export class Participant<State, Command> {
     }
     if (hello.asks) this.#sayHello(peerId, false, nowMs);
     if (!this.#shares(cluster)) return;
-    if (this.raft.leaderId === null) this.lobby.sighted(hello.leader === null ? hello.voters : [hello.leader]);
+    if (this.raft.leaderId === null) this.peerTable.sighted(hello.leader === null ? hello.voters : [hello.leader]);
     this.#currentOffice()?.greeted(greeting, nowMs);
     this.#tryFounding(nowMs);
   }
@@ -243,26 +243,29 @@ export class Participant<State, Command> {
     return this.standing.seniority(this.raft.log.members.length, nowMs);
   }
 
-  #currentOffice(): Office | null {
+  #currentOffice(): MembershipManager | null {
     const { raft } = this;
     if (raft.leader === null) return (this.#office = null);
     if (this.#office?.leader === raft.leader) return this.#office;
     const send = (peerId: string, body: Body): void => this.#send(peerId, body);
     const note = (level: Note['level'], text: string): void => this.#outbox.note(level, text);
-    const context = { raft, self: this.#options.self, lobby: this.lobby, send, note };
-    return (this.#office = new Office(context, raft.leader));
+    const context = { raft, self: this.#options.self, peerTable: this.peerTable, send, note };
+    return (this.#office = new MembershipManager(context, raft.leader));
   }
 
   #sayHello(peerId: string, asks: boolean, nowMs: number): void {
     const { lastIndex, lastTerm } = this.raft.log;
     const standing = { served: this.standing.served, seniority: this.#seniority(nowMs) };
     const founders = this.cluster === null ? this.#search.founders : null;
-    const sightings = { leader: this.leader, voters: this.leader === null ? this.lobby.linkedVoters(this.raft) : [] };
+    const sightings = {
+      leader: this.leader,
+      voters: this.leader === null ? this.peerTable.linkedVoters(this.raft) : [],
+    };
     this.#send(peerId, { type: 'hello', asks, founders, lastIndex, lastTerm, ...sightings, ...standing });
   }
 
   #send(peerId: string, body: Body): void {
-    if (!this.lobby.links.has(peerId)) return;
+    if (!this.peerTable.links.has(peerId)) return;
     this.#outbox.send(peerId, { from: incarnationOf(this.raft.id), cluster: this.cluster, body });
   }
 }

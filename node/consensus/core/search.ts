@@ -1,7 +1,7 @@
 import type { Peer } from '../../model/peer.ts';
 import type { Random } from '../../model/random.ts';
 import { decideFounding, foundingPeers, type Founding, type Seeds } from './founding.ts';
-import type { Lobby } from './lobby.ts';
+import type { PeerTable } from './peer-table.ts';
 import type { Standing } from './standing.ts';
 
 /** Seeds can change without an event, so they are looked at this often until there is a cluster. */
@@ -24,13 +24,13 @@ export class Search {
   /** The founders' ids as members, once each has answered and said hello. */
   founders: string[] | null = null;
   readonly #options: SearchOptions;
-  readonly #lobby: Lobby;
+  readonly #peerTable: PeerTable;
   readonly #standing: Standing;
   #askMs: number;
 
-  constructor(options: SearchOptions, lobby: Lobby, standing: Standing) {
+  constructor(options: SearchOptions, peerTable: PeerTable, standing: Standing) {
     this.#options = options;
-    this.#lobby = lobby;
+    this.#peerTable = peerTable;
     this.#standing = standing;
     this.dueMs = this.#askMs = standing.sinceMs;
   }
@@ -42,7 +42,7 @@ export class Search {
     this.#askMs = nowMs + (this.#standing.removed ? ASK_WHEN_REMOVED_MS : ASK_MS);
     const { random } = this.#options;
     const silent = memberCount > MAX_ASKERS && random() * memberCount > MAX_ASKERS;
-    return silent ? [] : this.#lobby.toAsk(random);
+    return silent ? [] : this.#peerTable.toAsk(random);
   }
 
   /** An election normally ends within this time, and is the quicker for a quiet network. */
@@ -53,7 +53,7 @@ export class Search {
   /** `tell` holds the founders, by their ids as members, if they have changed since the last call. */
   tryFounding(selfId: string, yielded: boolean, nowMs: number): { founding: Founding; tell: string[] } {
     const { self, expect } = this.#options;
-    const { links, greetings: said } = this.#lobby;
+    const { links, greetings: said } = this.#peerTable;
     const seeds = this.#options.seeds();
     const asMember = ({ id }: Peer): Peer | [] =>
       id === self.id ? { ...self, id: selfId } : (said.get(id)?.sender ?? []);

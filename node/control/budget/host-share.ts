@@ -4,7 +4,7 @@ import type { Sample } from '../../model/sample.ts';
 import type { Load } from '../load.ts';
 import type { PowerWindow } from '../power-history.ts';
 import type { Grant } from '../protocol.ts';
-import { AppetiteGauge } from './appetite.ts';
+import { DemandEstimator } from './demand-estimate.ts';
 
 /** An expected draw is rounded up to this, since each change of it is a write to Raft. */
 const EXPECTATION_STEP_WATTS = 5;
@@ -26,7 +26,7 @@ export class HostShare {
   fileWatts: number | null;
 
   #heard = { term: 0, version: 0 };
-  #gauge: AppetiteGauge | null = null;
+  #gauge: DemandEstimator | null = null;
   #highestDrawWatts = 0;
 
   constructor(fileWatts: number | null, savedWatts: number | null) {
@@ -50,7 +50,7 @@ export class HostShare {
   }
 
   learn(load: Load, window: PowerWindow | null): void {
-    if (window && this.#active) (this.#gauge ??= new AppetiteGauge()).update(load, window);
+    if (window && this.#active) (this.#gauge ??= new DemandEstimator()).update(load, window);
   }
 
   forget(): void {

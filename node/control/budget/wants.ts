@@ -1,10 +1,10 @@
 // Turns the hosts' claims into what each job would gain from each number of watts.
-import type { Appetite, Claim } from '../../model/bounds.ts';
+import type { DemandEstimate, Claim } from '../../model/bounds.ts';
 import { plainIntent, type Intent } from '../../model/intent.ts';
 import { clamp, sum } from '../../model/numbers.ts';
 import type { JobSample, Sample } from '../../model/sample.ts';
 import { intentOf, serviceOf, utilityOf } from '../utility.ts';
-import { wattsFor } from './appetite.ts';
+import { wattsFor } from './demand-estimate.ts';
 
 /** A job's level is its capacity as a share of its input, in steps of one hundredth. */
 const FULL_LEVEL = 100;
@@ -68,7 +68,7 @@ function worthsOf(intent: Intent, topLevel: number): number[] {
 
 interface Share {
   readonly job: JobSample;
-  readonly appetite: Appetite;
+  readonly appetite: DemandEstimate;
   readonly want: HostWant;
 }
 

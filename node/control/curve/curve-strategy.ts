@@ -13,7 +13,7 @@ import {
 } from '../strategy.ts';
 import { Demand } from './demand.ts';
 import { Explorer } from './explorer.ts';
-import { HiddenDebt } from './hidden-debt.ts';
+import { UnseenBacklog } from './unseen-backlog.ts';
 import { Leveller } from './leveller.ts';
 import { PowerModel } from './power-model.ts';
 import { Saturation, type Evidence } from './saturation.ts';
@@ -67,7 +67,7 @@ export class CurveStrategy implements Strategy {
   readonly #leveller: Leveller;
   readonly #demand = new Demand();
   readonly #saturation = new Saturation();
-  readonly #debt = new HiddenDebt();
+  readonly #debt = new UnseenBacklog();
   readonly #guard: Guard;
   readonly #harm = new HarmWatch((capWatts, arrival) => {
     this.#model.refute(arrival, capWatts);

@@ -1,6 +1,6 @@
 // How many threads and slots a rate takes. Linear allocation is Shukla and Simmhan's (2017); they also name the other.
 import { sum } from '../../model/numbers.ts';
-import { inputRates, totalUsage, type Operator, type ProfileRow, type Usage } from './graph.ts';
+import { inputRates, totalUsage, type Operator, type ProfileRow, type Usage } from '../../model/graph.ts';
 
 const MAX_THREADS = 5000;
 export const SLOT_PERCENT = 100;

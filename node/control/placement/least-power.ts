@@ -1,7 +1,7 @@
 // Placement for the fewest watts. Power is convex in load, so spreading saves; every host that is on costs its static
 // power, so packing saves. Spreading pays when the power saved exceeds the new host's static power plus what the moved
 // work costs there (Gulden, 2017).
-import type { SpreadingAnswer } from '../../plan/answer.ts';
+import type { SpreadingAnswer } from '../../api/plan-answer.ts';
 import { round, sum } from '../../model/numbers.ts';
 import { claimOf, type Allocation, type Bundle, type Refusal } from './allocation.ts';
 import type { HostPower } from './host-power.ts';

@@ -1,5 +1,5 @@
 // Joins the hosts' summaries into one finding.
-import type { EstimateAnswer, FindingAnswer, SavingAnswer } from '../../http/report-answer.ts';
+import type { EstimateAnswer, FindingAnswer, SavingAnswer } from '../../api/report-answer.ts';
 import { clamp, sum } from '../../model/numbers.ts';
 import { GROUPS } from './account.ts';
 import { LEAST_LIFTS, type Comparison, type Summary } from './estimate.ts';

@@ -1,5 +1,5 @@
 // Joins the hosts' accounts of each job. Time under a cap in which the job's state was unknown counts as not met.
-import type { ObjectiveAnswer } from '../../http/report-answer.ts';
+import type { ObjectiveAnswer } from '../../api/report-answer.ts';
 import { unknownSecondsOf, type Punctuality } from './account.ts';
 
 interface HostPart {

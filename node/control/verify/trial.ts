@@ -1,6 +1,6 @@
 // A trial: the host first learns its curve, and then has its cap in one window of every two, at random.
 import { LEAST_WINDOW_INTERVALS } from '../../config/verification.ts';
-import type { TrialAnswer } from '../../http/report-answer.ts';
+import type { TrialAnswer } from '../../api/report-answer.ts';
 import type { Random } from '../../model/random.ts';
 import { Bookkeeper, type Entry } from './bookkeeper.ts';
 import { LEAST_LIFTS, summarise } from './estimate.ts';

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { FlinkConfig } from '../../config/flink.ts';
 import { openHttpClient, RequestError } from '../../metrics/http-client.ts';
 import type { SourceContext } from '../../metrics/source.ts';
-import type { JobEngine } from '../../scaling/scaler.ts';
+import type { JobEngine } from '../../metrics/scaler.ts';
 import { FlinkClient, jobPath } from './client.ts';
 import { FlinkFlow } from './flow.ts';
 

@@ -3,7 +3,7 @@ import type { ConfigOf } from '../../config/source.ts';
 import { excerpt } from '../../metrics/answer-shape.ts';
 import { openHttpClient } from '../../metrics/http-client.ts';
 import type { SourceContext } from '../../metrics/source.ts';
-import type { JobEngine } from '../../scaling/scaler.ts';
+import type { JobEngine } from '../../metrics/scaler.ts';
 import { StormFlow } from './flow.ts';
 import { StormUi, type Topology } from './storm-ui.ts';
 

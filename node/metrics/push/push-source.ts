@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { formatDuration } from '../../config/fields.ts';
 import { readSecretFile } from '../../config/secret-file.ts';
 import type { ConfigOf } from '../../config/source.ts';
-import { HttpError, type Route } from '../../http/route.ts';
+import { HttpError, type Route } from '../../api/route.ts';
 import { SettingError } from '../../model/errors.ts';
 import { formatLabels } from '../labels.ts';
 import type { Point, Points } from '../points.ts';

@@ -1,5 +1,5 @@
 // The cluster at one moment, as text. Each host's figures are those that its own agent reports.
-import { type Column, formatFigure, formatTable } from '../../cli/table.ts';
+import { type Column, formatFigure, formatTable } from '../../runtime/table.ts';
 import { clamp, sum } from '../../model/numbers.ts';
 import { averageWatts } from '../plant/package-power.ts';
 import type { AgentStatus } from '../rig/agent-process.ts';

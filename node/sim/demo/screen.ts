@@ -1,4 +1,4 @@
-import { canRedraw } from '../../cli/table.ts';
+import { canRedraw } from '../../runtime/table.ts';
 import { type Frame, SAVED_CELL } from './frame.ts';
 
 const LINE_EVERY_MS = 2000;

@@ -2,7 +2,7 @@ import { HostController, type Readings } from '../../control/host-controller.ts'
 import type { JobInput } from '../../control/load.ts';
 import type { StrategyKind } from '../../control/strategy.ts';
 import type { Account } from '../../control/verify/account.ts';
-import { Attendance } from '../../control/verify/attendance.ts';
+import { IntervalAccounting } from '../../control/verify/interval-accounting.ts';
 import { Bookkeeper } from '../../control/verify/bookkeeper.ts';
 import { UNBOUND } from '../../model/bounds.ts';
 import { queueDelaySeconds } from '../../model/delay.ts';
@@ -33,7 +33,7 @@ export class SimulatedAgent {
   readonly #host: ModelledHost;
   readonly #scenario: Setting;
   readonly #random: Random;
-  readonly #attendance = new Attendance();
+  readonly #accounting = new IntervalAccounting();
   readonly #books = new Bookkeeper();
   #previous: Snapshot;
   /** Where the engine's next figures start. */
@@ -77,7 +77,7 @@ export class SimulatedAgent {
     };
     if (this.#scenario.verification) {
       const [window, bounded] = [this.controller.window(nowMs), this.#allowanceWatts !== null];
-      this.#books.record(this.#attendance.note(nowMs, readings, { window, bounded, wattsOrigin: 'modelled' }));
+      this.#books.record(this.#accounting.note(nowMs, readings, { window, bounded, wattsOrigin: 'modelled' }));
     }
     this.controller.observe(nowMs, readings);
   }

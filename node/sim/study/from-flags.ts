@@ -3,8 +3,8 @@ import path from 'node:path';
 import { type ControlConfig, controlSchema } from '../../config/control.ts';
 import { formatDuration } from '../../config/fields.ts';
 import { isTooSlow } from '../../control/feedback.ts';
-import { readCpuCurve } from '../../csv/cpu-curve-file.ts';
-import { readTrace } from '../../csv/trace-file.ts';
+import { readCpuCurve } from '../../config/csv/cpu-curve-file.ts';
+import { readTrace } from '../../config/csv/trace-file.ts';
 import type { CpuCurve } from '../../model/cpu-curve.ts';
 import { UserError } from '../../model/errors.ts';
 import { round } from '../../model/numbers.ts';
@@ -12,7 +12,7 @@ import type { StrategyName } from '../../model/strategy-names.ts';
 import { XEON_4316, XEON_E3_1240L } from '../cpus.ts';
 import type { Governor } from '../plant/package-power.ts';
 import type { Instruments } from '../simulator/scenario.ts';
-import type { Trace } from '../trace.ts';
+import type { Trace } from '../../model/trace.ts';
 import type { Study } from './study.ts';
 
 /** Times are in milliseconds, and percentages are shares. */

@@ -1,4 +1,4 @@
-import { type Column, formatFigure, formatTable } from '../../cli/table.ts';
+import { type Column, formatFigure, formatTable } from '../../runtime/table.ts';
 import { round } from '../../model/numbers.ts';
 import type { StrategyName } from '../../model/strategy-names.ts';
 import type { Outcome } from '../simulator/scenario.ts';

@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { ProgressBar } from '../../cli/progress-bar.ts';
+import { ProgressBar } from '../../runtime/progress-bar.ts';
 import { print } from '../../cli/client.ts';
-import { printable } from '../../cli/table.ts';
+import { printable } from '../../runtime/table.ts';
 import { STRATEGIES } from '../../model/strategy-names.ts';
 import { checkOutputFile, writeOutputFile } from '../../runtime/output-file.ts';
 import { simulate } from '../simulator/simulate.ts';

@@ -5,7 +5,7 @@ import { ModelledHost } from '../plant/modelled-host.ts';
 import { ModelledJob } from '../plant/modelled-job.ts';
 import type { Governor } from '../plant/package-power.ts';
 import type { Instruments, Scenario } from '../simulator/scenario.ts';
-import type { Trace } from '../trace.ts';
+import type { Trace } from '../../model/trace.ts';
 import { STUDY_DEFAULTS } from './defaults.ts';
 
 /** The simulator's rates are scaled to this for the slowest host, whatever the trace's unit. */

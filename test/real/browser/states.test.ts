@@ -1,10 +1,10 @@
 // What three agents cannot show. The page comes from a real agent, and so does the status that is then multiplied.
 import fs from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { reportHtml } from '../../../node/report/html.ts';
+import { reportHtml } from '../../../node/tools/report/html.ts';
 import { Cluster } from '../../../node/sim/rig/cluster.ts';
 import { scratchDir } from '../../support/helpers.ts';
-import { sampleReport } from '../../verify/sample-report.ts';
+import { sampleReport } from '../../tools/report/sample-report.ts';
 import { expectUsable, open, shows, useBrowser } from './support.ts';
 
 let cluster, agent;

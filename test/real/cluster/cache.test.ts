@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { waitFor } from '../../../node/sim/rig/wait.ts';
-import { rig, wattmesh } from '../../e2e/support.ts';
+import { rig, wattmesh } from '../../support/cluster.ts';
 
 const owners = async (agent) => (await agent.get('/v1/cache'))?.entries.map(({ host }) => host) ?? [];
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { rig, wattmesh } from '../../e2e/support.ts';
+import { rig, wattmesh } from '../../support/cluster.ts';
 import { until } from '../../support/helpers.ts';
 
 const PATIENCE_MS = 60_000;

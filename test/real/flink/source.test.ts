@@ -9,7 +9,7 @@ import { Testbed } from '../../../bench/flink/testbed.ts';
 import { sourceSchema } from '../../../node/config/source.ts';
 import { readLayout } from '../../../node/engines/flink/layout.ts';
 import { readTallies } from '../../../node/engines/flink/rest-tallies.ts';
-import { openSource } from '../../../node/metrics/open-source.ts';
+import { openSource } from '../../../node/engines/open-source.ts';
 import { sum } from '../../../node/model/numbers.ts';
 import { monotonicMs } from '../../../node/runtime/clock.ts';
 import { XEON_4316 } from '../../../node/sim/cpus.ts';

@@ -3,7 +3,7 @@ import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { hasGuardianPipes } from '../../../node/power/guardian-link.ts';
-import { rig } from '../../e2e/support.ts';
+import { rig } from '../../support/cluster.ts';
 import { scratchDir, until } from '../../support/helpers.ts';
 
 /** Without the variables through which the npm that runs these tests would steer another. */

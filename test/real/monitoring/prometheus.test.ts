@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { startPrometheus } from '../../../bench/servers/prometheus.ts';
-import { launch, wattmesh } from '../../e2e/support.ts';
+import { launch, wattmesh } from '../../support/cluster.ts';
 import { scratchDir, until } from '../../support/helpers.ts';
 
 const PATIENCE_MS = 90_000;

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { rig, wattmesh } from '../../e2e/support.ts';
+import { rig, wattmesh } from '../../support/cluster.ts';
 import { until } from '../../support/helpers.ts';
 
 const RATE = 550;

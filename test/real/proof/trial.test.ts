@@ -1,7 +1,7 @@
 // Real agents on modelled hosts, whose model knows what the same work would have cost uncapped.
 import { expect, test } from 'vitest';
 import { averageWatts } from '../../../node/sim/plant/package-power.ts';
-import { rig, wattmesh } from '../../e2e/support.ts';
+import { rig, wattmesh } from '../../support/cluster.ts';
 import { until } from '../../support/helpers.ts';
 
 const RATE = 550;

@@ -70,7 +70,7 @@ export const PLANTED_BUGS = [
     "  if (foreign && founders) return { kind: 'found', cluster: { id, epoch: 0, by: '' }, members: [{ ...founders.find((f) => f.id === selfId), id: selfId, role: 'voter' }] };\n  if (foreign) return",
   ),
   bug('a leader overstates its quorum', 'consensus/core/participant.ts', 'nowMs - leader.confirmedMs(nowMs)', '0'),
-  bug('a learner is never promoted', 'consensus/core/steward.ts', ' ?? promote(roster)', ''),
+  bug('a learner is never promoted', 'consensus/core/membership-rules.ts', ' ?? promote(roster)', ''),
   bug('grants are not fenced', 'control/lease.ts', 'grant.term < this.#term', 'false'),
   bug('a lease ignores the age of the quorum', 'control/lease.ts', ' - grant.quorumAgeMs', ''),
   bug(
@@ -104,7 +104,7 @@ export async function runSeedWith({ file, sound, broken }, dir) {
     loaded === file ? { contents: source.replace(sound, broken), loader: 'ts' } : null;
   const outfile = path.join(dir, 'planted.mjs');
   await build({
-    entryPoints: ['node/sim/faults/run-seed.ts'],
+    entryPoints: ['test/faults/run-seed.ts'],
     outfile,
     bundle: true,
     format: 'esm',

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { startGraphite } from '../../../bench/servers/graphite.ts';
-import { documentedSources } from '../../sources/documented.ts';
-import { expectWithin, open } from '../../sources/support.ts';
+import { documentedSources } from '../../metrics/documented.ts';
+import { expectWithin, open } from '../../metrics/support.ts';
 import { isNear, readingWhere, serverForFile, unknownWith } from './support.ts';
 
 const graphite = serverForFile((dir, signal) => startGraphite(dir, { '^heron': '60s:1h', '.*': '1s:1h' }, signal));

@@ -5,8 +5,8 @@ import { Admin, Consumer, Producer } from '@platformatic/kafka';
 import { expect, onTestFinished, test } from 'vitest';
 import { startKafka } from '../../../bench/servers/kafka.ts';
 import { freePorts } from '../../../bench/servers/server-process.ts';
-import { selfSigned } from '../../sources/certificate.ts';
-import { expectWithin, fileWith, never, open, readingOf, serve, unknownFor } from '../../sources/support.ts';
+import { selfSigned } from '../../metrics/certificate.ts';
+import { expectWithin, fileWith, never, open, readingOf, serve, unknownFor } from '../../metrics/support.ts';
 import { INTERVAL_MS, isNear, readingWhere, serverForFile, unknownWith } from './support.ts';
 
 const identity = selfSigned();

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import http from 'node:http';
 import { afterAll, expect, test } from 'vitest';
 import { startPrometheus } from '../../../bench/servers/prometheus.ts';
-import { expectWithin, open } from '../../sources/support.ts';
+import { expectWithin, open } from '../../metrics/support.ts';
 import { INTERVAL_MS, isNear, readingWhere, serverForFile, unknownWith } from './support.ts';
 
 const ODD_HOST = `a.b"}' or \\ (x|$& \`é`;

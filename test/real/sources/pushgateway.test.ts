@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { startPrometheus } from '../../../bench/servers/prometheus.ts';
 import { startPushgateway } from '../../../bench/servers/pushgateway.ts';
-import { open } from '../../sources/support.ts';
+import { open } from '../../metrics/support.ts';
 import { INTERVAL_MS, isNear, readingWhere, readUntil, serverForFile } from './support.ts';
 
 const gateway = serverForFile(startPushgateway);

@@ -4,7 +4,7 @@ import { sourceSchema } from '../../../node/config/source.ts';
 import { openStormEngine } from '../../../node/engines/storm/storm-engine.ts';
 import { monotonicMs } from '../../../node/runtime/clock.ts';
 import { waitFor } from '../../../node/sim/rig/wait.ts';
-import { open } from '../../sources/support.ts';
+import { open } from '../../metrics/support.ts';
 import { isNear, readingWhere, readUntil, serverForFile, unknownWith } from './support.ts';
 
 const storm = serverForFile((dir, signal) => startStorm({ dir, topology: 'clicks', rate: 2000 }, signal));

@@ -3,7 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll } from 'vitest';
-import { never } from '../../sources/support.ts';
+import { never } from '../../metrics/support.ts';
 
 export const INTERVAL_MS = 250;
 const PATIENCE_MS = 60_000;

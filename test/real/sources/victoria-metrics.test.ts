@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import http from 'node:http';
 import { afterAll, expect, test } from 'vitest';
 import { startVictoriaMetrics } from '../../../bench/servers/victoria-metrics.ts';
-import { expectWithin, open } from '../../sources/support.ts';
+import { expectWithin, open } from '../../metrics/support.ts';
 import { INTERVAL_MS, readingWhere, serverForFile } from './support.ts';
 
 // Each sample carries its own time, so that the true rates do not depend on how promptly this process answers.

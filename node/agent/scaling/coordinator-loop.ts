@@ -1,0 +1,114 @@
+// Runs the coordinator while this agent leads with a quorum, commits its steps and carries out its actions.
+import type { Replica } from '../../consensus/replica.ts';
+import { Coordinator } from '../../control/elastic/coordinator.ts';
+import type { ManagerReport } from '../../control/elastic/proposals.ts';
+import { standingsOf } from '../../control/elastic/standing.ts';
+import { FIRST_ELASTIC_STATE, type Action, type ElasticStep } from '../../control/elastic/state.ts';
+import type { SharedCommand, SharedState } from '../../control/shared-state.ts';
+import { messageOf } from '../../model/errors.ts';
+import type { Log } from '../../runtime/log.ts';
+import type { ElasticJob } from './elastic-job.ts';
+import type { SavingSummary } from './manager-loop.ts';
+
+const COMMIT_TIMEOUT_MS = 5000;
+
+export interface CoordinatorParts {
+  readonly replica: Pick<Replica<SharedState, SharedCommand>, 'state' | 'leadership' | 'quorumAgeMs' | 'propose'>;
+  readonly host: string;
+  /** Read at each use, since a reload may change it. */
+  readonly enforces: boolean;
+  readonly log: Log;
+}
+
+export class CoordinatorLoop {
+  #jobs: readonly ElasticJob[];
+  readonly #parts: CoordinatorParts;
+  #coordinator: Coordinator | null = null;
+  #outdated = false;
+  #committing = false;
+  /** The revision whose flight this process has carried out. */
+  #carriedOut = 0;
+
+  constructor(jobs: readonly ElasticJob[], parts: CoordinatorParts) {
+    this.#jobs = jobs;
+    this.#parts = parts;
+  }
+
+  /** An action in flight is judged by the settings under which it began. */
+  replaceJobs(jobs: readonly ElasticJob[]): void {
+    this.#jobs = jobs;
+    this.#outdated = true;
+  }
+
+  hear(host: string, report: ManagerReport, nowMs: number): void {
+    this.#office()?.hear(host, report, nowMs);
+  }
+
+  /** Called once an interval. */
+  tick({ nowMs, samples }: SavingSummary, signal: AbortSignal): void {
+    const coordinator = this.#office();
+    if (!coordinator || this.#committing) return;
+    const { elastic: state = FIRST_ELASTIC_STATE, pausedHosts = [] } = this.#parts.replica.state;
+    const standings = standingsOf(samples, { changing: state.flight?.action.job, pausedHosts });
+    const openHosts = new Set([...samples.keys()].filter((host) => !pausedHosts.includes(host)));
+    const bar = this.#bar();
+    const step = coordinator.tick({ nowMs, wallMs: Date.now(), state, standings, openHosts, bar });
+    if (step) void this.#commit(step);
+    // A term has one leader, and a restart ends it. So an action that is committed first is carried out at most once.
+    else if (state.flight?.term === coordinator.term && state.revision !== this.#carriedOut) {
+      this.#carriedOut = state.revision;
+      const { action } = state.flight;
+      // A pause may have been committed since the action was.
+      const pausedTarget = pausedHosts.find((host) => host === action.move?.to);
+      const lateBar = bar ?? standings.get(action.job)?.bar ?? (pausedTarget && `${pausedTarget} is paused`);
+      void (lateBar ? Promise.resolve(lateBar) : this.#carryOut(action, signal)).then((failure) => {
+        if (this.#parts.replica.state.elastic?.revision === state.revision) coordinator.answered(failure);
+      });
+    }
+  }
+
+  #office(): Coordinator | null {
+    const { replica } = this.#parts;
+    if (replica.quorumAgeMs() === null) return null;
+    const { term } = replica.leadership;
+    if (this.#coordinator?.term !== term || (this.#outdated && !this.#committing && !replica.state.elastic?.flight)) {
+      this.#coordinator = new Coordinator(term, new Map(this.#jobs.map(({ name, settings }) => [name, settings])));
+      this.#outdated = false;
+    }
+    return this.#coordinator;
+  }
+
+  #bar(): string | null {
+    const { enforces, host, replica } = this.#parts;
+    if (!enforces) return `control.mode is observe on ${host}`;
+    return replica.state.paused ? 'the cluster is paused' : null;
+  }
+
+  async #commit(step: ElasticStep): Promise<void> {
+    const { replica, log } = this.#parts;
+    this.#committing = true;
+    try {
+      await replica.propose(step, AbortSignal.timeout(COMMIT_TIMEOUT_MS));
+      const { record, machine } = step;
+      if (record) log.info({ ...record.action, outcome: record.outcome, detail: record.detail }, 'an action has ended');
+      else for (const { action, withheld } of machine.advice) log.info({ ...action, withheld }, 'an action is advised');
+    } catch (error) {
+      log.debug({ cause: messageOf(error) }, 'a step of elasticity was not committed and will be decided again');
+    } finally {
+      this.#committing = false;
+    }
+  }
+
+  /** Resolves with why it failed, or null. */
+  async #carryOut(action: Action, signal: AbortSignal): Promise<string | null> {
+    this.#parts.log.info(action, 'carrying out an action');
+    try {
+      const job = this.#jobs.find(({ name }) => name === action.job);
+      if (!job) throw new Error('the job is no longer elastic');
+      await job.carryOut(action, signal);
+      return null;
+    } catch (error) {
+      return `on ${this.#parts.host}: ${messageOf(error)}`;
+    }
+  }
+}

@@ -1,0 +1,56 @@
+// Says in one sentence why a host's cap is where it is.
+import { nearestToObjective } from '../control/health.ts';
+import type { NodeAnswer, StatusAnswer } from '../api/answers.ts';
+import type { CapEvent, ExplainAnswer } from '../api/events-answer.ts';
+import { round } from '../model/numbers.ts';
+
+type Verdict = readonly [state: ExplainAnswer['state'], sentence: string];
+
+const watts = (value: number): string => `${round(value, 1)} W`;
+
+function situation(node: NodeAnswer, { jobs }: StatusAnswer): string {
+  const job = nearestToObjective(jobs.filter(({ hosts }) => hosts.includes(node.name)));
+  const load =
+    node.throughput === null ? '' : ` for ${round(node.throughput, node.throughput < 10 ? 1 : 0)} records a second`;
+  const facts = [
+    ...(node.watts === null ? [] : [`it draws ${watts(node.watts)} (${node.wattsOrigin ?? ''})${load}`]),
+    ...(job && job.delaySeconds !== null
+      ? [`${job.name} is ${round(job.delaySeconds, 2)} s behind, of the ${job.maxDelaySeconds} s allowed`]
+      : []),
+  ];
+  return facts.length === 0 ? '' : `; ${facts.join(', and ')}`;
+}
+
+/** The controller's reasons are either clauses, as in "the job is saturated", or what it is doing. */
+const because = (reason: string): string => `because ${/^([a-z]+ing|put|left) /.test(reason) ? 'it is ' : ''}${reason}`;
+
+function verdictOf(node: NodeAnswer, status: StatusAnswer): Verdict {
+  const { name, capWatts, allowanceWatts, proposedWatts, reason, sampleAgeSeconds } = node;
+  if (!node.alive || reason === null) {
+    const since =
+      sampleAgeSeconds === null ? 'has not been heard from' : `was last heard ${Math.round(sampleAgeSeconds)} s ago`;
+    const fallback = allowanceWatts === null ? 'its original limits' : `its allowance of ${watts(allowanceWatts)}`;
+    return ['silent', `${name} ${since}; unless it still reaches a leader, its lease takes it back to ${fallback}`];
+  }
+  if (node.mode === 'observe' && !node.trial) {
+    const advice = proposedWatts === null ? '' : `; enforcing, it would first try ${watts(proposedWatts)}`;
+    const blind = reason.startsWith('metrics are unknown') ? `, and its ${reason}` : '';
+    return ['observing', `${name} has no cap because its control.mode is observe${blind}${advice}`];
+  }
+  const [, bound, ownReason = reason] = /^at its (ceiling|allowance); (.*)/s.exec(reason) ?? [];
+  const rest = because(ownReason) + situation(node, status);
+  if (capWatts !== null && !bound)
+    return ['capped', `${name} is capped at ${watts(capWatts)}${node.trial ? ' in a trial' : ''} ${rest}`];
+
+  const paused = status.paused || status.pausedHosts.includes(name);
+  const state = paused ? 'paused' : node.lifted ? 'verifying' : bound ? 'bounded' : 'uncapped';
+  if (capWatts === null) return [state, `${name} has no cap ${rest}`];
+  const held = `${name} is held only by ${bound === 'ceiling' ? 'its ceiling' : 'its share of the budget'}, ${watts(capWatts)}`;
+  return [state, `${held}, and has no lower cap ${rest}`];
+}
+
+export function explain(node: NodeAnswer, status: StatusAnswer, lastChange: CapEvent | null): ExplainAnswer {
+  const [state, sentence] = verdictOf(node, status);
+  const note = node.caveat === null || sentence.includes(node.caveat) ? '' : ` Note that ${node.caveat}.`;
+  return { host: node.name, state, sentence: `${sentence}.${note}`, capWatts: node.capWatts, lastChange };
+}

@@ -1,0 +1,25 @@
+import type { Problem } from '../../power/driver.ts';
+
+export type Topic =
+  'meter' | 'driver' | 'governor' | 'daemons' | 'guardian' | 'journal' | 'files' | 'source' | 'peers' | 'clock';
+
+/** One line of the report. An `error` keeps the agent from doing what it is set to do; a `warning` may. */
+export type Check =
+  | { readonly check: Topic; readonly severity: 'ok'; readonly message: string }
+  | { readonly check: Topic; readonly severity: Severity; readonly message: string; readonly remedy: string };
+
+type Severity = 'warning' | 'error';
+
+export function fine(check: Topic, message: string): Check {
+  return { check, severity: 'ok', message };
+}
+
+export function flaw(check: Topic, severity: Severity, { cause, remedy }: Problem): Check {
+  return { check, severity, message: cause, remedy };
+}
+
+/** For an error whose message is a cause and then, as its last sentence, a remedy. */
+export function problemOf(message: string): Problem {
+  const [, cause, remedy] = /^(.*)\. ([A-Z].*?)\.?$/s.exec(message) ?? [];
+  return { cause: cause ?? message, remedy: remedy ?? 'Correct the setting' };
+}

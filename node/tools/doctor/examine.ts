@@ -1,0 +1,107 @@
+import fs from 'node:fs';
+import type { Config } from '../../config/schema.ts';
+import { messageOf, SettingError } from '../../model/errors.ts';
+import type { WattsOrigin } from '../../model/readings.ts';
+import { lockDataDir } from '../../power/data-lock.ts';
+import { findHardware, type Hardware } from '../../power/hardware.ts';
+import { type Sysfs, sysfs } from '../../power/sysfs.ts';
+import { createLog } from '../../runtime/log.ts';
+import { type Check, flaw, problemOf } from './check.ts';
+import { checkDaemons, checkFiles, checkGovernor, checkGuardian, checkJournal, processNames } from './host-checks.ts';
+import { checkClock, checkPeers } from './network-checks.ts';
+import type { Waiting } from './patience.ts';
+import { checkDrivers, checkMeter, type DriverVerdict } from './power-checks.ts';
+import { checkSources } from './source-checks.ts';
+
+/** What `wattmesh doctor --json` prints. */
+export interface Report {
+  readonly packages: number;
+  readonly canMeasure: boolean;
+  /** Writable limits exist and are not proven locked. */
+  readonly canCap: boolean;
+  readonly driver: string | null;
+  readonly origin: WattsOrigin | null;
+  readonly problems: readonly Check[];
+  /** The problems again, with all that is in order. */
+  readonly checks: readonly Check[];
+}
+
+export interface ExamineOptions extends Waiting {
+  readonly probe: boolean;
+  readonly files?: Sysfs;
+}
+
+/** A running agent might restore a limit between the probe's read and its write. */
+async function probeDrivers(config: Config, hardware: Hardware): Promise<DriverVerdict> {
+  let unlock: (() => Promise<void>) | undefined;
+  try {
+    if (fs.existsSync(config.dataDir)) unlock = await lockDataDir(config.dataDir);
+    return checkDrivers(config, hardware, true);
+  } catch (error) {
+    const { driver, checks } = checkDrivers(config, hardware, false);
+    const problem = {
+      cause: `Not probed: ${problemOf(messageOf(error)).cause}`,
+      remedy: 'Probe as root, with the agent stopped',
+    };
+    return { driver, checks: [...checks, flaw('driver', 'warning', problem)] };
+  } finally {
+    await unlock?.();
+  }
+}
+
+/** A curve that cannot be read is one more problem, and no reason to look no further. */
+async function findDespiteCurve({ power }: Config, files: Sysfs): Promise<[Hardware, Check[]]> {
+  try {
+    return [await findHardware(power, files), []];
+  } catch (error) {
+    if (!(error instanceof SettingError)) throw error;
+    const hardware = await findHardware({ ...power, curveFile: undefined }, files);
+    return [hardware, [flaw('meter', 'error', problemOf(error.message))]];
+  }
+}
+
+/** Writes nothing, unless it is to probe. */
+export async function examine(config: Config, { probe, files = sysfs, ...waiting }: ExamineOptions): Promise<Report> {
+  const log = createLog('silent');
+  const [hardware, curveChecks] = await findDespiteCurve(config, files);
+  const { driver, checks: driverChecks } = probe
+    ? await probeDrivers(config, hardware)
+    : checkDrivers(config, hardware, false);
+  const running = processNames(files, config.power.procRoot);
+  const groups = await Promise.all(
+    [
+      curveChecks,
+      checkMeter(config, hardware),
+      driverChecks,
+      checkGovernor(files, config.power.sysRoot),
+      checkDaemons(running),
+      driver ? checkGuardian(config, log) : [],
+      checkJournal(config, files),
+      checkFiles(config, files, log),
+      checkSources(config, waiting, log),
+      checkPeers(config),
+      checkClock(config, running, log),
+    ].map(async (group) => group),
+  );
+  const checks = groups.flat();
+  const canMeasure = hardware.measuredBy !== null;
+  return {
+    packages: hardware.packages,
+    canMeasure,
+    canCap: driver !== null,
+    driver: driver?.name ?? null,
+    origin: canMeasure ? hardware.origin : null,
+    problems: checks.filter(({ severity }) => severity !== 'ok'),
+    checks,
+  };
+}
+
+export function formatReport({ packages, canMeasure, canCap, checks }: Report): string {
+  const lines = checks.flatMap((check) => [
+    `${check.severity.padEnd(8)}${check.check.padEnd(10)}${check.message}`,
+    ...(check.severity === 'ok' ? [] : [`${' '.repeat(18)}-> ${check.remedy}`]),
+  ]);
+  const can = (able: boolean): string => (able ? 'can' : 'cannot');
+  const sockets = `${packages} CPU package${packages === 1 ? '' : 's'}`;
+  return [...lines, '', `${sockets}. This host ${can(canMeasure)} measure and ${can(canCap)} cap.`].join('\n');
+}

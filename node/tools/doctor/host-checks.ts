@@ -1,0 +1,111 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { readSecretFile } from '../../config/secret-file.ts';
+import type { Config } from '../../config/schema.ts';
+import { readMeshSecret } from '../../mesh/secret.ts';
+import { messageOf } from '../../model/errors.ts';
+import { readProc } from '../../power/cpu-load.ts';
+import { policyDirs } from '../../power/cpufreq.ts';
+import { hasGuardianPipes, noGuardian } from '../../power/guardian-link.ts';
+import { Guardian } from '../../power/guardian.ts';
+import { BoundsFile } from '../../power/bounds-file.ts';
+import { Journal } from '../../power/journal.ts';
+import { damagedJournal, mayBeOurs } from '../../power/restore.ts';
+import { readText, type Sysfs } from '../../power/sysfs.ts';
+import { monotonicMs } from '../../runtime/clock.ts';
+import type { Log } from '../../runtime/log.ts';
+import { type Check, fine, flaw, problemOf } from './check.ts';
+import { whyUnreachable } from './network-checks.ts';
+
+/** By the name in /proc/PID/comm, which is cut to 15 characters. */
+const RIVALS: Readonly<Record<string, string>> = {
+  thermald: 'rewrites RAPL and frequency limits while it cools',
+  tuned: 'sets governors and frequency limits with its profile',
+  'power-profiles-': 'changes the energy preference with its profile',
+  'auto-cpufreq': 'rewrites governors and frequency limits',
+  cpufreqd: 'rewrites governors and frequency limits',
+  throttled: 'rewrites RAPL limits every few seconds',
+  'throttled.py': 'rewrites RAPL limits every few seconds',
+  geopmd: 'lets its clients set RAPL and frequency limits',
+};
+
+export function processNames(files: Sysfs, procRoot: string): Set<string> {
+  const pids = files.list(procRoot).filter((name) => /^\d+$/.test(name));
+  return new Set(pids.map((pid) => readProc(procRoot, `${pid}/comm`).trim()));
+}
+
+export function checkDaemons(running: ReadonlySet<string>): Check[] {
+  const remedy =
+    'Stop it if the host can do without. Otherwise its lower limits stand, and a cap it raises is put back';
+  const checks = Object.entries(RIVALS)
+    .filter(([name]) => running.has(name))
+    .map(([name, habit]) => flaw('daemons', 'warning', { cause: `${name} is running and ${habit}`, remedy }));
+  return checks.length > 0 ? checks : [fine('daemons', 'No known daemon competes for the limits')];
+}
+
+export function checkGovernor(files: Sysfs, sysRoot: string): Check[] {
+  const pairs = policyDirs(files, sysRoot).flatMap((dir) => {
+    const governor = readText(files, `${dir}/scaling_governor`);
+    return governor === null ? [] : [[governor, readText(files, `${dir}/scaling_driver`) ?? 'cpufreq'] as const];
+  });
+  return [...new Map(pairs)].map(([governor, driver]) => {
+    const name = `${governor} (${driver})`;
+    if (governor === 'performance') return fine('governor', `${name}, where caps save the most`);
+    // These drivers give the name `powersave` to their own governor, which does follow the load.
+    const pinned = governor === 'userspace' || (governor === 'powersave' && !/^intel_pstate$|epp$/.test(driver));
+    if (!pinned) return fine('governor', `${name} already follows the load, so caps save less than under performance`);
+    const cause = `${name} holds the CPU at one frequency, so a raised cap may not speed it up`;
+    return flaw('governor', 'warning', { cause, remedy: 'Choose performance or schedutil' });
+  });
+}
+
+export async function checkGuardian({ control, power: { guardianDir } }: Config, log: Log): Promise<Check> {
+  const missing = flaw('guardian', control.mode === 'enforce' ? 'error' : 'warning', noGuardian(guardianDir));
+  // A word on its pipes would replace what a running agent has told it.
+  if (guardianDir !== undefined)
+    return hasGuardianPipes(guardianDir) ? fine('guardian', `Its pipes are in ${guardianDir}`) : missing;
+  const guardian = new Guardian(monotonicMs, log);
+  const started = await guardian.start();
+  await guardian.close();
+  return started ? fine('guardian', 'It starts') : missing;
+}
+
+export async function checkJournal({ dataDir, power, http }: Config, files: Sysfs): Promise<Check> {
+  const journal = new Journal(dataDir, power.procRoot);
+  const leftover = journal.leftover();
+  if (leftover.kind === 'damaged') return flaw('journal', 'error', damagedJournal(journal, leftover.reason));
+  const entries = leftover.kind === 'found' && leftover.sameBoot ? leftover.entries : [];
+  const capped = entries.find((entry) => mayBeOurs(entry, readText(files, entry.file)));
+  if (!capped) return fine('journal', 'No cap is in force');
+  if (new BoundsFile(dataDir).exists) return fine('journal', 'An allowance or a ceiling is in force');
+  if ((await whyUnreachable(http.listen)) === null) return fine('journal', 'The running agent holds a cap');
+  const cause = `${capped.file} still holds the cap of an agent that does not answer`;
+  return flaw('journal', 'error', { cause, remedy: 'Run `wattmesh restore`, or start the agent' });
+}
+
+function checkDataDir(dataDir: string, files: Sysfs): Check {
+  let nearest = dataDir;
+  while (!fs.existsSync(nearest) && nearest !== path.dirname(nearest)) nearest = path.dirname(nearest);
+  const code = fs.statSync(nearest).isDirectory() ? files.denial(nearest) : 'ENOTDIR';
+  if (code === null) return fine('files', `${dataDir} can be ${nearest === dataDir ? 'written' : 'created'}`);
+  const remedy = 'Run as root, or name another folder';
+  return flaw('files', 'error', { cause: `dataDir: ${nearest} cannot be written (${code})`, remedy });
+}
+
+export function checkFiles({ dataDir, mesh, http }: Config, files: Sysfs, log: Log): Check[] {
+  const secret = (file: string, read: () => unknown): Check => {
+    try {
+      read();
+    } catch (error) {
+      return flaw('files', 'error', problemOf(messageOf(error)));
+    }
+    if ((fs.statSync(file).mode & fs.constants.S_IROTH) === 0) return fine('files', `${file} is sound`);
+    return flaw('files', 'warning', { cause: `Every user can read ${file}`, remedy: 'Run chmod 600 on it' });
+  };
+  const { tokenFile } = http;
+  return [
+    checkDataDir(dataDir, files),
+    secret(mesh.secretFile, () => readMeshSecret(mesh.secretFile, log)),
+    ...(tokenFile === undefined ? [] : [secret(tokenFile, () => readSecretFile(tokenFile, 'http.tokenFile'))]),
+  ];
+}

@@ -1,0 +1,59 @@
+// What one reading says of how well the agent can protect its job.
+import { formatDuration } from '../../config/fields.ts';
+import { intentFromConfig } from '../../config/intent.ts';
+import type { JobConfig } from '../../config/schema.ts';
+import { isTooSlow } from '../../control/feedback.ts';
+import { showsDelay } from '../../control/health.ts';
+import { WARMING_UP } from '../../engines/flink/warm-up.ts';
+import { ADVICE } from '../../metrics/advice.ts';
+import { guardedDelaySeconds } from '../../model/intent.ts';
+import type { JobReading } from '../../model/readings.ts';
+import type { Problem } from '../../power/driver.ts';
+import { type Check, fine, flaw } from './check.ts';
+
+interface Setting {
+  readonly job: Pick<JobConfig, 'priority' | 'slo' | 'source'>;
+  /** How old the reading was when it came. */
+  readonly ageMs: number;
+  readonly intervalMs: number;
+}
+
+export const isWarmingUp = (hold: string): boolean => hold === WARMING_UP;
+
+const sentence = (clause: string): string => clause.charAt(0).toUpperCase() + clause.slice(1);
+
+function slowness(reading: JobReading, { job, ageMs, intervalMs }: Setting): Problem | null {
+  const feedback = {
+    feedbackSeconds: (reading.toMs - reading.fromMs + ageMs) / 1000,
+    maxDelaySeconds: guardedDelaySeconds(intentFromConfig(job)),
+    intervalMs,
+    blind: !showsDelay(reading, intentFromConfig(job)),
+  };
+  if (!isTooSlow(feedback)) return null;
+  const objective = formatDuration(1000 * feedback.maxDelaySeconds);
+  return {
+    cause: `${reading.job}: its figures take ${feedback.feedbackSeconds.toFixed(1)} s to show what a cap did, too long for an objective of ${objective}, so the agent will not cap`,
+    remedy: `${sentence(ADVICE[job.source.type].fresher)}; or allow more in slo`,
+  };
+}
+
+function blindness(reading: JobReading, { job: entry }: Setting): Problem | null {
+  if (showsDelay(reading, intentFromConfig(entry))) return null;
+  const { job, delaySeconds } = reading;
+  const what = delaySeconds === null ? 'its delay' : 'the delay of one of its parts';
+  return {
+    cause: `${job}: no backlog shows ${what}, so caps rest on lifting them now and then to see if the job was behind`,
+    remedy: sentence(ADVICE[entry.source.type].delay),
+  };
+}
+
+function holding({ job, hold }: JobReading): Problem | null {
+  if (hold === undefined || isWarmingUp(hold)) return null;
+  return { cause: `${job}: no cap is lowered now: ${hold}`, remedy: 'If that lasts, check the job and its metrics' };
+}
+
+export function judgeReading(reading: JobReading, setting: Setting): Check[] {
+  const problems = [slowness(reading, setting), blindness(reading, setting), holding(reading)];
+  const warnings = problems.flatMap((problem) => (problem ? flaw('source', 'warning', problem) : []));
+  return [fine('source', `${reading.job}: ${reading.throughput.toFixed(0)} records a second`), ...warnings];
+}

@@ -1,0 +1,76 @@
+// The ends of a report's period, as an operator types them and as a reader sees them.
+import { parseDurationMs } from '../../config/fields.ts';
+import { UserError } from '../../model/errors.ts';
+
+const [MINUTE_MS, DAY_MS] = [60_000, 86_400_000];
+const STAMP = /^(\d{4})-(\d\d)(?:-(\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?(Z|UTC|[-+]\d\d:?\d\d)?)?)?$/i;
+const FORMS = 'Write a time ago such as 90m, 24h or 7d, a date such as 2026-05-31, or a time such as 2026-05-31T08:00';
+
+type End = 'since' | 'until';
+
+function zoneMs(zone: string): number {
+  const [, sign, hours, minutes] = /^([-+])(\d\d):?(\d\d)$/.exec(zone) ?? [];
+  return sign === undefined ? 0 : (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * MINUTE_MS;
+}
+
+const localZoneMs = (atMs: number): number => -new Date(atMs).getTimezoneOffset() * MINUTE_MS;
+
+/** The moments at which the local clock shows `wallMs`: none or two where daylight saving starts or ends. */
+function localMoments(wallMs: number): number[] {
+  const candidates = new Set([-DAY_MS, DAY_MS].map((shiftMs) => wallMs - localZoneMs(wallMs + shiftMs)));
+  return [...candidates].filter((atMs) => atMs + localZoneMs(atMs) === wallMs);
+}
+
+function stampMs(text: string, end: End, complain: (cause: string, remedy: string) => Error): number {
+  const [, ...parts] = STAMP.exec(text) ?? [];
+  if (parts.length === 0) {
+    const ambiguous = /^\d\d?[-/.]\d\d?[-/.]\d+/.test(text);
+    throw complain(ambiguous ? 'may start with the day or the month' : 'is not a time', FORMS);
+  }
+  const [year = '', month = '', day, hours, minutes = '00', seconds = '00', zone] = parts as (string | undefined)[];
+  const written = `${year}-${month}-${day ?? '01'}T${hours ?? '00'}:${minutes}:${seconds}`;
+  const wallMs = Date.parse(`${written}Z`);
+  if (Number.isNaN(wallMs) || !new Date(wallMs).toISOString().startsWith(written)) {
+    throw complain('is not in the calendar', 'Write the year, the month and the day, in that order');
+  }
+  if (hours === undefined) {
+    const whole = end === 'until' ? 1 : 0;
+    const [months, days] = day === undefined ? [whole, 1] : [0, Number(day) + whole];
+    return new Date(Number(year), Number(month) - 1 + months, days).getTime();
+  }
+  const [atMs, again] = zone === undefined ? localMoments(wallMs) : [wallMs - zoneMs(zone)];
+  if (atMs !== undefined && again === undefined) return atMs;
+  const cause = `${atMs === undefined ? 'is skipped' : 'comes twice'} as the clocks change`;
+  throw complain(cause, 'Add its zone, such as +01:00 or Z');
+}
+
+/** Milliseconds since 1970. Without a zone a time is local. `--until` includes the whole of a day or month. */
+export function parseMoment(typed: string, end: End, nowMs: number): number {
+  const text = typed.trim().replace(/ ago$/, '');
+  const daysAgo = ['today', 'yesterday'].indexOf(text);
+  if (text === 'now') return nowMs;
+  if (daysAgo >= 0) {
+    const now = new Date(nowMs);
+    return new Date(now.getFullYear(), now.getMonth(), now.getDate() - daysAgo + (end === 'until' ? 1 : 0)).getTime();
+  }
+  const weeks = /^(\d+) ?w$/.exec(text)?.[1];
+  const agoMs = weeks === undefined ? parseDurationMs(text) : Number(weeks) * 7 * DAY_MS;
+  const complain = (cause: string, remedy: string): Error =>
+    new UserError(`--${end} ${JSON.stringify(typed.slice(0, 60))} ${cause}`, remedy);
+  return Math.max(0, Math.round(agoMs === null ? stampMs(text, end, complain) : nowMs - agoMs));
+}
+
+/** In this machine's time zone, which it names. */
+export function formatMoment(atMs: number, withSeconds = false): string {
+  const offsetMs = localZoneMs(atMs);
+  const wall = new Date(atMs + offsetMs).toISOString().slice(0, withSeconds ? 19 : 16);
+  const offset = `${offsetMs < 0 ? '-' : '+'}${new Date(Math.abs(offsetMs)).toISOString().slice(11, 16)}`;
+  return `${wall.replace('T', ' ')} ${offsetMs === 0 ? 'UTC' : offset}`;
+}
+
+/** The flags as the parameters of a route. */
+export function periodQuery(flags: Partial<Record<End, string>>, nowMs = Date.now()): Partial<Record<End, string>> {
+  const moment = (end: End): string | undefined =>
+    flags[end] === undefined ? undefined : new Date(parseMoment(flags[end], end, nowMs)).toISOString();
+  return { since: moment('since'), until: moment('until') };
+}

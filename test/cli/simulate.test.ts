@@ -1,0 +1,56 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, test, vi } from 'vitest';
+import { scratchDir } from '../support/helpers.ts';
+import { STACK_TRACE, wattmesh } from '../support/cluster.ts';
+
+vi.setConfig({ testTimeout: 90_000 });
+
+function files(name = 'load.csv') {
+  const dir = scratchDir();
+  const [trace, cpu] = [path.join(dir, name), path.join(dir, 'cpu.csv')];
+  fs.writeFileSync(trace, 'seconds,rate\n0,40\n300,60\n600,30\n');
+  fs.writeFileSync(cpu, 'speed,watts\n0,20\n0.6,40\n1,100\n');
+  return { dir, trace, simulate: (...flags) => wattmesh('simulate', '--trace', trace, '--cpu', cpu, ...flags) };
+}
+
+test('the same seed gives the same answer, and a frugal governor leaves less to save', async () => {
+  const { simulate } = files();
+  const runs = await Promise.all([[], [], ['--governor', 'schedutil']].map((flags) => simulate('--json', ...flags)));
+  const [first, again, frugal] = runs.map(({ stdout }) => JSON.parse(stdout));
+  expect(again).toEqual(first);
+  expect(first).toMatchObject({ strategy: 'curve', durationSeconds: 600, wattsOrigin: 'modelled' });
+  expect(first.shareOfIdeal).toBeCloseTo(first.savedPercent / first.idealSavedPercent, 2);
+  expect(first.p99DelaySeconds).toBeLessThan(2);
+  expect(frugal.savedPercent).toBeLessThan(first.savedPercent);
+});
+
+test("the page holds every strategy's run, loads nothing, and keeps a file's name as text", async () => {
+  const { dir, simulate } = files('<img src=x>.csv');
+  const file = path.join(dir, 'page.html');
+  const { stdout } = await simulate('--compare', '--html', file, '--wait', '4s');
+  expect(stdout).toMatch(/^curve .*\nlinear .*\nparallel .*\nbinary /m);
+  const page = fs.readFileSync(file, 'utf8');
+  expect(page).not.toMatch(/<img|<link|<script src/);
+
+  const { runs } = JSON.parse(/id="data">(.*?)<\/script>/.exec(page)[1]);
+  expect(runs).toHaveLength(4);
+  for (const { result, timeline } of runs) {
+    const wattHours = timeline.watts.reduce((total, watts) => total + watts) / 3600;
+    expect(wattHours / 1000 / result.kilowattHours).toBeCloseTo(1, 2);
+    expect(timeline.load[299]).toBeCloseTo(60, -1);
+  }
+});
+
+test.each([
+  [['--from', '1h'], /lasts 10 min/],
+  [['--duration', '24'], /with its unit/],
+  [['--tolerance', '20%'], /--change-threshold must be above/],
+  [['--html', 'TRACE'], /this command reads it/],
+])('%j is refused with its cause', async (flags, cause) => {
+  const { trace, simulate } = files();
+  const { code, stderr } = await simulate(...flags.map((flag) => (flag === 'TRACE' ? trace : flag)));
+  expect(code).toBe(1);
+  expect(stderr).toMatch(cause);
+  expect(stderr).not.toMatch(STACK_TRACE);
+});

@@ -1,0 +1,127 @@
+import { describe, expect, test } from 'vitest';
+import { runUtility } from '../../bench/intents/utility.ts';
+import { parseConfig } from '../../node/config/load.ts';
+import { divide } from '../../node/control/budget/divide.ts';
+import { NO_BUDGET, withAllotment } from '../../node/control/budget/table.ts';
+import { transfer } from '../../node/control/budget/transfer.ts';
+import { wantsOf } from '../../node/control/budget/wants.ts';
+import { Floor } from '../../node/control/floor.ts';
+import { utilityOf } from '../../node/control/utility.ts';
+import { plainIntent } from '../../node/model/intent.ts';
+import { jobSample, sample } from './support.ts';
+
+test.each([
+  [{}, { delaySeconds: 1, juice: 0.5 }, 4],
+  [{}, { delaySeconds: 3, juice: 0.5 }, 2],
+  [{}, {}, null],
+  [{ maxDelaySeconds: null, minJuice: 0.8 }, { delaySeconds: 99, juice: 0.4 }, 2],
+  [{ maxDelaySeconds: null, maxLatencySeconds: 0.1 }, { latencySeconds: 0.4 }, 1],
+  [{ maxDelaySeconds: null, maxLatencySeconds: 0.1, minJuice: 0.8 }, { latencySeconds: 0.2, juice: 1 }, 3],
+])('priority 4 with %o and %o is worth %s', (objectives, service, utility) => {
+  const unknown = { delaySeconds: null, latencySeconds: null, juice: null };
+  expect(utilityOf({ ...plainIntent(2), priority: 4, ...objectives }, { ...unknown, ...service })).toBe(utility);
+});
+
+describe('dividing', () => {
+  /** It needs 40 W for nothing and 80 W for its input. */
+  function bidder(host, intents) {
+    const appetite = {
+      arrival: 100,
+      points: [
+        [1, 40.4],
+        [200, 120],
+      ],
+      pinned: 'by-watts',
+    };
+    const jobs = Object.entries(intents).map(([name, more]) =>
+      jobSample({ name, delaySeconds: 0, intent: { ...plainIntent(2), ...more } }),
+    );
+    return { host, sample: sample({ jobs }), claim: { floorWatts: 40, topWatts: 150, appetite }, presentWatts: 60 };
+  }
+  const parts = (watts, ...bidders) => [...divide(wantsOf(bidders, false), watts).values()].map(Math.round);
+  const [gold, bronze] = [{ gold: { priority: 10 } }, { bronze: { priority: 1 } }];
+
+  test('the low priority yields first, and gets all that is left', () => {
+    expect(parts(140, bidder('a', gold), bidder('b', bronze))).toEqual([81, 59]);
+    expect(parts(100, bidder('a', gold), bidder('b', bronze))).toEqual([60, 40]);
+  });
+
+  test('a shared host serves the most demanding of its jobs', () => {
+    expect(parts(130, bidder('a', { ...gold, ...bronze }), bidder('b', bronze))).toEqual([81, 49]);
+  });
+
+  test('a job gets no more than its juice objective while another starves', () => {
+    const half = { half: { priority: 10, maxDelaySeconds: null, minJuice: 0.5 } };
+    expect(parts(110, bidder('a', half), bidder('b', bronze))).toEqual([60, 50]);
+  });
+
+  test('a latency objective that cannot be met takes no watts', () => {
+    const prompt = { prompt: { priority: 10, maxDelaySeconds: null, maxLatencySeconds: 1 } };
+    expect(parts(110, bidder('a', prompt), bidder('b', bronze))).toEqual([40, 70]);
+  });
+
+  test('what nobody needs is spread, up to the original limits', () => {
+    expect(parts(1000, bidder('a', gold), bidder('b', bronze))).toEqual([150, 150]);
+  });
+});
+
+describe('moving watts', () => {
+  const entry = (host) => ({ host, watts: 100, reservedWatts: 100, since: 1, firm: true });
+  const start = { ...NO_BUDGET, watts: 200, version: 1, entries: [entry('a'), entry('b')] };
+  const targets = new Map(Object.entries({ a: 60, b: 140 }));
+  const next = (table, claim, members = ['a', 'b']) =>
+    transfer(
+      { table, term: 1, members, claims: new Map(claim ? [['a', { term: 1, firm: true, ...claim }]] : []) },
+      200,
+      targets,
+    );
+  const lowered = withAllotment(start, next(start));
+
+  test('lowers first, and raises only after the acknowledgement', () => {
+    expect(lowered.entries).toMatchObject([
+      { host: 'b', watts: 100 },
+      { host: 'a', watts: 60, reservedWatts: 100 },
+    ]);
+    expect(next(lowered, { version: 1, mostWatts: 100 })).toBeNull();
+    expect(next(lowered, { version: 2, mostWatts: 60 }).changed).toMatchObject([{ reservedWatts: 60 }, { watts: 140 }]);
+  });
+
+  test('frees only what the host has really given up', () => {
+    expect(next(lowered, { version: 2, mostWatts: 90 }).changed).toMatchObject([{ reservedWatts: 90 }, { watts: 110 }]);
+  });
+
+  test("frees a silent host's watts when it is removed, and not before", () => {
+    const raise = (members) =>
+      transfer({ table: start, term: 1, members, claims: new Map() }, 200, new Map([['b', 140]]));
+    expect(raise(['a', 'b'])).toBeNull();
+    expect(raise(['b'])).toMatchObject({ dropped: ['a'], changed: [{ watts: 140 }] });
+  });
+
+  test('a command that commits late does nothing', () => {
+    expect(withAllotment(lowered, next(start))).toBe(lowered);
+  });
+});
+
+test('on modelled hosts, a budget holds from the first interval and beats an even split', () => {
+  const { reached, optimum, even, highestWatts, budgetWatts } = runUtility('xeon_4316', 0.9);
+  expect(highestWatts).toBeLessThanOrEqual(budgetWatts);
+  expect(reached).toBeGreaterThan(Math.max(even, optimum * 0.95));
+});
+
+test('deep sleep on a quiet night does not sink the floor', () => {
+  const floor = new Floor();
+  for (const point of [
+    { throughput: 100, watts: 60 },
+    { throughput: 200, watts: 80 },
+  ]) {
+    floor.meter({ watts: point.watts, cpuBusy: 1 });
+    floor.saturatedAt(point);
+  }
+  floor.meter({ watts: 12, cpuBusy: 0.01 });
+  expect(floor.watts).toBeCloseTo(40.4);
+});
+
+test('a file whose budget is below its floors is refused with the least that would do', () => {
+  const text = 'power: { floorWatts: 50 }\ncontrol: { budgetWatts: 40 }';
+  expect(() => parseConfig(text, 'w.yaml')).toThrow(/control.budgetWatts.*at least 50/);
+});

@@ -1,0 +1,63 @@
+import type { VerificationConfig } from '../../node/config/verification.ts';
+import { blankStored } from '../../node/consensus/core/stored.ts';
+import type { StateMachine } from '../../node/consensus/replica.ts';
+import type { Peer } from '../../node/model/peer.ts';
+import type { Auditor } from './auditor.ts';
+import { Disk } from './disk.ts';
+import type { Judge } from './judge.ts';
+import type { Command, State } from './machine.ts';
+import type { Network } from './network.ts';
+import type { World } from './world.ts';
+
+/** Each clock runs fast or slow by up to this share: about a hundred times what a poor crystal does. */
+export const MAX_DRIFT = 0.01;
+
+/** What the hosts of one run share. */
+export interface Site {
+  readonly world: World;
+  readonly network: Network;
+  readonly judge: Judge;
+  readonly auditor: Auditor;
+  /** `control.budgetWatts` in every host's file. */
+  readonly budgetWatts?: number;
+  /** In every host's file too. */
+  readonly verification?: VerificationConfig;
+  readonly machine: StateMachine<State, Command>;
+  /** `mesh.join`, as names that follow their hosts to new addresses. */
+  readonly join: readonly string[];
+  readonly expect: number;
+  readonly compactEntries: number;
+  readonly longestSyncMs: number;
+  nextMark(): number;
+}
+
+/** A machine: what outlives its agent's process. */
+export class Host {
+  self: Peer;
+  disk: Disk;
+  diskFull = false;
+  /** As the gate has saved it. */
+  allowanceWatts: number | null = null;
+  /** Its metrics cannot be read. */
+  blind = false;
+  readonly clockRate: number;
+  readonly #world: World;
+  #changes = 0;
+
+  constructor(name: string, world: World) {
+    this.#world = world;
+    this.self = { id: `${name}0`, name, address: `${name}:0` };
+    this.disk = new Disk(blankStored(world.random));
+    this.clockRate = 1 + world.between(-MAX_DRIFT, MAX_DRIFT);
+  }
+
+  /** A corrupt store is set aside and the key stays; a wiped disk loses both. */
+  loseStore(keyToo: boolean): void {
+    this.disk = new Disk(blankStored(this.#world.random));
+    if (keyToo) this.self = { ...this.self, id: `${this.self.name}${++this.#changes}` };
+  }
+
+  move(): void {
+    this.self = { ...this.self, address: `${this.self.name}:${++this.#changes}` };
+  }
+}

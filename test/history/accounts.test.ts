@@ -1,0 +1,71 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { AccountStore, DAY_MS } from '../../node/history/accounts/account-store.ts';
+import { Accounts } from '../../node/history/accounts/accounts.ts';
+import { recordingLog, scratchDir } from '../support/helpers.ts';
+import { entry } from '../control/verify/support.ts';
+
+const [HOUR_MS, START_MS] = [3_600_000, Date.UTC(2026, 4, 1)];
+
+/** A host that draws 45 W, and whose agent looks once every ten minutes. */
+function host() {
+  const [dir, time] = [scratchDir(), { ms: START_MS }];
+  const self = {
+    dir,
+    time,
+    async start() {
+      self.store = await AccountStore.open(dir, recordingLog().log);
+      self.accounts = new Accounts(self.store, () => time.ms);
+      return self;
+    },
+    async run(hours) {
+      for (let step = 0; step < hours * 6; step++, time.ms += 600_000)
+        self.accounts.record(entry({ seconds: 600, window: false }));
+      await self.store.flush();
+    },
+    async hours(fromHour, toHour) {
+      const periods = await self.accounts.periods(START_MS + fromHour * HOUR_MS, START_MS + toHour * HOUR_MS, 1);
+      return [...periods.values()].map(({ account }) => account.total[1] / 45 / 3600);
+    },
+  };
+  return self.start();
+}
+
+describe('the energy accounts', () => {
+  it('count every joule once, by the day or by parts of days, across restarts', async () => {
+    const one = await host();
+    for (const hours of [30, 1, 29]) {
+      await one.run(hours);
+      await one.accounts.close();
+      await one.start();
+    }
+    expect(await one.hours(0, 1000)).toEqual([24, 24, 12]);
+    expect(await one.hours(20, 50)).toEqual([4, 24, 2]);
+    expect(await one.hours(25, 26)).toEqual([1]);
+    expect((await one.accounts.recent()).account.total[0]).toBe(60 * 3600);
+  });
+
+  it('lose only the open stretch in a crash', async () => {
+    const one = await host();
+    await one.run(2);
+    await one.start();
+    expect(await one.hours(0, 1000)).toEqual([expect.closeTo(2 - 1 / 6)]);
+  });
+
+  it('keep whole days after their minutes have gone', async () => {
+    const one = await host();
+    await one.run(50);
+    fs.rmSync(path.join(one.dir, 'accounts/minutes.v1.000001.jsonl'));
+    await one.start();
+    expect(await one.hours(12, 1000)).toEqual([24]);
+  });
+
+  it('go on when the clock is set back a day', async () => {
+    const one = await host();
+    await one.run(3);
+    one.time.ms -= DAY_MS;
+    await one.run(3);
+    expect((await one.hours(-100, 100)).reduce((a, b) => a + b)).toBeCloseTo(6);
+  });
+});
