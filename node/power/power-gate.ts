@@ -2,6 +2,7 @@ import type { PowerConfig } from '../config/power.ts';
 import { lowest, type Standing } from '../model/bounds.ts';
 import { messageOf } from '../model/errors.ts';
 import { sum } from '../model/numbers.ts';
+import type { CapLease, Enforcement, Order } from '../model/order.ts';
 import type { PowerReading } from '../model/readings.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Log } from '../runtime/log.ts';
@@ -16,7 +17,7 @@ import { estimateWatts, type Hardware } from './hardware.ts';
 import type { JournalEntry } from './journal-format.ts';
 import type { Journal } from './journal.ts';
 import { Ledger } from './ledger.ts';
-import type { Bounds, CapLease, Gate, GateResult, PowerInfo } from './power.ts';
+import type { Bounds, Gate, GateResult, PowerInfo } from './power.ts';
 
 export interface GateParts {
   readonly hardware: Hardware;
@@ -133,6 +134,17 @@ export class PowerGate implements Gate {
     this.release();
     this.#choice.toothless(`the cap reads back but does not bite: the packages draw ${figures}`, nowMs);
     return { ...reading, capWatts: null };
+  }
+
+  enforce({ allowanceWatts, lease }: Order): Enforcement {
+    if (allowanceWatts !== this.bounds.allowanceWatts) this.bound({ ...this.bounds, allowanceWatts });
+    const result = lease && this.hold(lease);
+    if (!result) this.release();
+    return {
+      capWatts: result?.kind === 'held' ? result.capWatts : null,
+      refusal: result?.kind === 'refused' ? result.reason : null,
+      standing: this.standing,
+    };
   }
 
   hold(asked: CapLease): GateResult {

@@ -1,5 +1,6 @@
 import type { PowerConfig } from '../config/power.ts';
 import type { Standing } from '../model/bounds.ts';
+import type { CapLease, Enforcement, Order } from '../model/order.ts';
 import type { PowerReading, WattsOrigin } from '../model/readings.ts';
 
 export interface PowerInfo {
@@ -8,15 +9,6 @@ export interface PowerInfo {
   readonly origin: WattsOrigin;
   /** The CPU's model and the number of packages. Hosts with equal text may borrow each other's curves. */
   readonly cpu: string | null;
-}
-
-export interface CapLease {
-  /** The sum over the packages. */
-  readonly capWatts: number;
-  /** The learned floor. `power.floorWatts` replaces it where set. */
-  readonly floorWatts: number | null;
-  /** When the original limits return, on the monotonic clock, whatever has become of this process by then. */
-  readonly untilMs: number;
 }
 
 /** They need no lease and outlive the agent. Wherever the original limits would return, the lower of them does. */
@@ -46,6 +38,8 @@ export interface Gate {
   bound(bounds: Bounds): void;
   /** Called once an interval. */
   read(): PowerReading;
+  /** Follows every event of the host's step, so at least once an interval. */
+  enforce(order: Order): Enforcement;
   /** Sets a cap or extends its lease. Called once or twice an interval; cheap when only `untilMs` moves. */
   hold(lease: CapLease): GateResult;
   /** Puts the original limits back, within the bounds. Cheap when they already are. */
