@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=wattmesh.schema.json
-# An example for a fleet of three hosts, all with this one file. docs/settings.md lists every setting.
+# An example for a fleet of three hosts, all with this one file. docs/reference/settings.md lists every setting.
 
 # Unique in the cluster. Left out, it is the host name, which lets hosts share the file.
 # name: host-1

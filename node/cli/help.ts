@@ -17,7 +17,7 @@ export const NOT_CHANGED = { 1: 'no agent answered, it refused, or no leader con
 
 const manuals = new WeakMap<Command, Manual>();
 
-/** Adds examples and exit codes to the command's `--help` and to docs/commands.md. Every command needs it. */
+/** Adds examples and exit codes to the command's `--help` and to docs/reference/commands.md. Every command needs it. */
 export function withHelp(command: Command, examples: Manual['examples'], exitCodes: Manual['exitCodes'] = {}): Command {
   const manual = { examples, exitCodes: { ...USUAL_EXIT_CODES, ...exitCodes } };
   manuals.set(command, manual);

@@ -35,6 +35,11 @@ export function fileRoutes(): Route[] {
     fileRoute('/', 'dist/public/index.html', 'text/html', 'The dashboard.'),
     fileRoute('/dashboard.js', 'dist/public/dashboard.js', 'text/javascript', "The dashboard's script."),
     fileRoute('/dashboard.css', 'dist/public/dashboard.css', 'text/css', "The dashboard's styles."),
-    fileRoute('/openapi.json', 'docs/openapi.json', 'application/json', 'The OpenAPI description of these routes.'),
+    fileRoute(
+      '/openapi.json',
+      'docs/reference/openapi.json',
+      'application/json',
+      'The OpenAPI description of these routes.',
+    ),
   ];
 }

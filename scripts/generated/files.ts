@@ -11,7 +11,7 @@ export async function generatedFiles(): Promise<Record<string, string>> {
   const routes = await liveRoutes();
   return {
     ...referencePages(routes),
-    'docs/openapi.json': json(openApi(routes)),
+    'docs/reference/openapi.json': json(openApi(routes)),
     'config/wattmesh.schema.json': json(settingsSchema()),
     'config/grafana.json': json(grafanaDashboard()),
   };

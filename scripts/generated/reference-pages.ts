@@ -63,9 +63,9 @@ function settingsPage(): string {
   const kinds: string[] = [];
   const rows = settingRows(settingsSchema(), '', kinds);
   return page('Settings', [
-    'The configuration is YAML or JSON, of at most 1 MiB. [config/wattmesh.yaml](../config/wattmesh.yaml) is an example. ' +
+    'The configuration is YAML or JSON, of at most 1 MiB. [config/wattmesh.yaml](../../config/wattmesh.yaml) is an example. ' +
       'An unknown key is an error. Durations have a unit, as in `500ms`, `2s` or `5m`. A relative path starts from ' +
-      "the file's folder. [Configuration](configuration.md) covers variables, reloading and editors.",
+      "the file's folder. [Configuration](../configuration.md) covers variables, reloading and editors.",
     table(['Setting', 'Default', 'Meaning'], rows),
     ...kinds,
   ]);
@@ -117,7 +117,7 @@ function routesPage(routes: readonly Route[]): string {
     [summary, ...Object.entries(query).map(([name, meaning]) => `${code(name)}: ${meaning}`)].join('<br>'),
   ]);
   return page('Routes', [
-    '[openapi.json](openapi.json) has the bodies and every field of the answers. [The HTTP API](api.md) says what all routes share.',
+    '[openapi.json](openapi.json) has the bodies and every field of the answers. [The HTTP API](../api.md) says what all routes share.',
     table(['Route', 'Meaning, and the parameters of its query'], rows),
   ]);
 }
@@ -125,9 +125,9 @@ function routesPage(routes: readonly Route[]): string {
 /** The text of each page, by its path. */
 export function referencePages(routes: readonly Route[]): Record<string, string> {
   return {
-    'docs/settings.md': settingsPage(),
-    'docs/commands.md': commandsPage(),
-    'docs/metrics.md': metricsPage(),
-    'docs/routes.md': routesPage(routes),
+    'docs/reference/settings.md': settingsPage(),
+    'docs/reference/commands.md': commandsPage(),
+    'docs/reference/metrics.md': metricsPage(),
+    'docs/reference/routes.md': routesPage(routes),
   };
 }

@@ -9,7 +9,7 @@ const FIXTURES = 'test/released/fixtures';
 function namesIn(page) {
   let heading = '';
   return fs
-    .readFileSync(`docs/${page}`, 'utf8')
+    .readFileSync(`docs/reference/${page}`, 'utf8')
     .split('\n')
     .flatMap((line) => {
       if (line.startsWith('## ')) heading = line.slice(3);

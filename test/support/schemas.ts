@@ -5,7 +5,7 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 const closed = (_, value) =>
   value?.type === 'object' && value.properties ? { ...value, additionalProperties: false } : value;
 
-export const readOpenApi = (reviver) => JSON.parse(fs.readFileSync('docs/openapi.json', 'utf8'), reviver);
+export const readOpenApi = (reviver) => JSON.parse(fs.readFileSync('docs/reference/openapi.json', 'utf8'), reviver);
 
 const { components } = readOpenApi(closed);
 const ajv = new Ajv2020({ strict: false, allErrors: true }).addSchema({ components }, 'api');
