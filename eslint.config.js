@@ -48,4 +48,25 @@ export default defineConfig(
       ],
     },
   },
+  {
+    files: ['node/power/*.ts', 'node/rapl/*.ts'],
+    ignores: ['node/power/{real-files,data-lock,guardian,guardian-link}.ts'],
+    rules: {
+      'no-restricted-globals': ['error', 'Date', 'performance', 'process', 'setTimeout', 'setInterval'],
+      'no-restricted-imports': [
+        'error',
+        {
+          patterns: [
+            libp2p,
+            {
+              regex:
+                '^(node:(?!path$|crypto$)|level$|pino$)|/(runtime/.*|real-files|data-lock|guardian|guardian-link)\\.ts$',
+              allowTypeImports: true,
+              message: 'The gate reaches the outside only through its ports.',
+            },
+          ],
+        },
+      ],
+    },
+  },
 );

@@ -6,7 +6,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { powerSchema } from '../../node/config/power.ts';
 import { quantile } from '../../node/model/numbers.ts';
-import { openGate } from '../../node/power/open-gate.ts';
+import { openGate } from '../../node/agent/open-gate.ts';
 import { monotonicMs } from '../../node/runtime/clock.ts';
 import { createLog } from '../../node/runtime/log.ts';
 import { HostTree } from '../../node/sim/rig/host-tree.ts';

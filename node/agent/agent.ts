@@ -14,7 +14,7 @@ import { statusOf } from '../http/status.ts';
 import { createMesh } from '../mesh/create-mesh.ts';
 import { codeOf, messageOf, SettingError } from '../model/errors.ts';
 import { View } from '../model/view.ts';
-import { openGate } from '../power/open-gate.ts';
+import { openGate } from './open-gate.ts';
 import { monotonicMs as clock } from '../runtime/clock.ts';
 import type { Log } from '../runtime/log.ts';
 import { Calls } from '../consensus/calls.ts';

@@ -41,7 +41,7 @@ export function restoreCommand(): Command {
     .addOption(jsonOption())
     .action(async ({ config, discard, unbound, json }: Options) => {
       const { loadRestoreConfig, withOrigin } = await import('../config/load.ts');
-      const { restoreBounds, restoreLimits } = await import('../power/restore-limits.ts');
+      const { restoreBounds, restoreLimits } = await import('../tools/restore-limits.ts');
       const settings = loadRestoreConfig(config);
       const blame = (error: unknown): never => {
         throw withOrigin(error, config);

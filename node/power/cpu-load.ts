@@ -1,7 +1,6 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import { clamp, sum } from '../model/numbers.ts';
-import { readNumber, type Sysfs } from './sysfs.ts';
+import { readNumber, readProc, type Sysfs } from './sysfs.ts';
 
 /** Shares of CPU time that were not idle. */
 export interface CpuLoad {
@@ -23,15 +22,6 @@ export function readTopology(files: Sysfs, sysRoot: string): Topology {
   return topology;
 }
 
-/** Empty if the file cannot be read. */
-export function readProc(procRoot: string, name: string): string {
-  try {
-    return fs.readFileSync(path.join(procRoot, name), 'utf8');
-  } catch {
-    return '';
-  }
-}
-
 interface Ticks {
   readonly idle: number;
   readonly total: number;
@@ -40,11 +30,13 @@ interface Ticks {
 const HOST = -1;
 
 export class CpuLoadReader {
+  readonly #files: Sysfs;
   readonly #procRoot: string;
   readonly #topology: Topology;
   #before: ReadonlyMap<number, Ticks>;
 
-  constructor(procRoot: string, topology: Topology) {
+  constructor(files: Sysfs, procRoot: string, topology: Topology) {
+    this.#files = files;
     this.#procRoot = procRoot;
     this.#topology = new Set(topology.values()).size > 1 ? topology : new Map();
     this.#before = this.#ticks();
@@ -66,7 +58,7 @@ export class CpuLoadReader {
 
   #ticks(): Map<number, Ticks> {
     const ticks = new Map<number, Ticks>();
-    for (const line of readProc(this.#procRoot, 'stat').split('\n', this.#topology.size + 1)) {
+    for (const line of readProc(this.#files, this.#procRoot, 'stat').split('\n', this.#topology.size + 1)) {
       // user nice system idle iowait irq softirq steal; the guest times that follow are already within the first two.
       const [name = '', ...words] = line.trim().split(/ +/, 9);
       const id = name === 'cpu' ? HOST : this.#topology.get(name);

@@ -1,17 +1,17 @@
-import os from 'node:os';
 import { DRIVER_NAMES, type DriverName, type PowerConfig } from '../config/power.ts';
 import { type CpuCurve, wattsAtSpeed } from '../model/cpu-curve.ts';
 import { messageOf, SettingError } from '../model/errors.ts';
 import type { WattsOrigin } from '../model/readings.ts';
-import { findRapl } from '../rapl/find-rapl.ts';
+import type { Log } from '../runtime/log.ts';
 import { findCgroup } from './cgroup.ts';
-import { readProc, readTopology, type Topology } from './cpu-load.ts';
+import { readTopology, type Topology } from './cpu-load.ts';
 import { findCpufreq } from './cpufreq.ts';
 import { type Driver, type Meter, NOTHING, type Problem } from './driver.ts';
 import { Heat } from './heat.ts';
 import { findHsmp } from './hsmp.ts';
 import { findHwmon } from './hwmon.ts';
-import { isRealSysfs, type Sysfs } from './sysfs.ts';
+import type { HardwarePorts } from './ports.ts';
+import { readProc, type Sysfs } from './sysfs.ts';
 
 /** What this host offers for the settings. Finding it out writes nothing. */
 export interface Hardware {
@@ -40,10 +40,9 @@ export function estimateWatts(curve: CpuCurve, busy: number, speed: number): num
   return curve[0].watts + busy * (wattsAtSpeed(curve, speed) - curve[0].watts);
 }
 
-async function loadCurve(file: string): Promise<CpuCurve> {
-  const { readCpuCurve } = await import('../config/csv/cpu-curve-file.ts');
+function loadCurve(file: string, { readCurve }: HardwarePorts): CpuCurve | null {
   try {
-    return readCpuCurve(file);
+    return readCurve(file);
   } catch (error) {
     throw new SettingError('power.curveFile', messageOf(error).replace(/\.$/, ''), 'Mend the file or unset this');
   }
@@ -87,12 +86,13 @@ const NO_METER: Problem = {
   remedy: 'Load the intel_rapl_msr module, or name a `speed,watts` curve in power.curveFile to estimate it',
 };
 
-export async function findHardware(config: PowerConfig, files: Sysfs): Promise<Hardware> {
+export function findHardware(config: PowerConfig, ports: HardwarePorts): Hardware {
+  const { files, findRapl } = ports;
   const { driver: named, sysRoot, procRoot, cgroupDir } = config;
   const names: readonly DriverName[] = named === 'auto' ? DRIVER_NAMES : [named];
   const topology = readTopology(files, sysRoot);
   const heat = new Heat(files, sysRoot, topology);
-  const curve = config.curveFile === undefined ? null : await loadCurve(config.curveFile);
+  const curve = config.curveFile === undefined ? null : loadCurve(config.curveFile, ports);
 
   // A limit in watts is judged by the package's own meter; a speed may be steered by any.
   const anyMeter = named !== 'rapl' && named !== 'hsmp';
@@ -108,7 +108,7 @@ export async function findHardware(config: PowerConfig, files: Sysfs): Promise<H
   const measuredBy = meteredBy ?? (curve && anyMeter ? 'curve' : null);
 
   const knowledge = { metered: meter !== null, curve };
-  const cpus = topology.size || (readProc(procRoot, 'stat').match(/^cpu\d/gm)?.length ?? os.availableParallelism());
+  const cpus = topology.size || (readProc(files, procRoot, 'stat').match(/^cpu\d/gm)?.length ?? files.cpus());
   const finders: Record<DriverName, () => readonly (Driver | null)[]> = {
     rapl: () => (rapl.meter ? rapl.drivers : []),
     hsmp: () => hsmp.drivers,
@@ -122,7 +122,7 @@ export async function findHardware(config: PowerConfig, files: Sysfs): Promise<H
   const whyNoMeter = problems[0] ?? (anyMeter ? NO_METER : absence(config));
   const unusable = [...(names.includes('rapl') ? rapl.problems : []), ...(names.includes('hsmp') ? hsmp.problems : [])];
   const packages = rapl.packages ?? hsmp.packages ?? new Set(topology.values()).size;
-  const model = /^(?:model name|Model|Hardware)\s*: (.+)$/m.exec(readProc(procRoot, 'cpuinfo'))?.[1];
+  const model = /^(?:model name|Model|Hardware)\s*: (.+)$/m.exec(readProc(files, procRoot, 'cpuinfo'))?.[1];
   return {
     files,
     procRoot,
@@ -133,7 +133,7 @@ export async function findHardware(config: PowerConfig, files: Sysfs): Promise<H
     meter,
     curve,
     measuredBy,
-    origin: !isRealSysfs(sysRoot) ? 'modelled' : measuredBy === 'curve' ? 'estimated' : 'measured',
+    origin: !files.isReal(sysRoot) ? 'modelled' : measuredBy === 'curve' ? 'estimated' : 'measured',
     drivers: measuredBy === null ? [] : found.filter((_, i) => denials[i] === null),
     present: found.length > 0 || (named === 'rapl' && rapl.meter !== null),
     problems,
@@ -150,4 +150,12 @@ export function lackOf({ driver }: PowerConfig, hardware: Hardware, enforce: boo
   if (driver !== 'auto' && !hardware.present) return hardware.whyNoDriver;
   if (hardware.measuredBy === null) return hardware.whyNoMeter;
   return enforce && hardware.drivers.length === 0 ? hardware.whyNoDriver : null;
+}
+
+/** `auto` makes do with what there is; a driver that was asked for by name must work. */
+export function checkHardware(config: PowerConfig, hardware: Hardware, enforce: boolean, log: Log): void {
+  const lack = lackOf(config, hardware, enforce);
+  if (!lack) return;
+  if (config.driver !== 'auto') throw new SettingError('power.driver', lack.cause, lack.remedy);
+  log.warn(`${lack.cause}. ${lack.remedy}`);
 }

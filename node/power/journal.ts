@@ -1,23 +1,20 @@
-import fs from 'node:fs';
 import path from 'node:path';
-import { codeOf, messageOf } from '../model/errors.ts';
-import { replaceSynced } from '../runtime/replace-file.ts';
-import { readProc } from './cpu-load.ts';
+import { messageOf } from '../model/errors.ts';
 import { formatJournal, type JournalEntry, type ParsedJournal, parseJournal } from './journal-format.ts';
-
-const MOST_BYTES = 1 << 20;
+import type { Disk, Ports } from './ports.ts';
+import { readProc } from './sysfs.ts';
 
 export type Leftover =
   | { readonly kind: 'none' }
   | { readonly kind: 'found'; readonly entries: readonly JournalEntry[]; readonly sameBoot: boolean }
   | { readonly kind: 'damaged'; readonly reason: string };
 
-function load(file: string): ParsedJournal | null {
+function load(disk: Disk, file: string): ParsedJournal | null {
   try {
-    if (fs.statSync(file).size > MOST_BYTES) return { kind: 'damaged', reason: 'it is larger than 1 MiB' };
-    return parseJournal(fs.readFileSync(file, 'utf8'));
+    const text = disk.read(file);
+    return text === null ? null : parseJournal(text);
   } catch (error) {
-    return codeOf(error) === 'ENOENT' ? null : { kind: 'damaged', reason: messageOf(error) };
+    return { kind: 'damaged', reason: messageOf(error) };
   }
 }
 
@@ -27,19 +24,21 @@ function load(file: string): ParsedJournal | null {
  */
 export class Journal {
   readonly file: string;
+  readonly #disk: Disk;
   readonly #liveFile: string;
   readonly #bootId: string | null;
   #synced: string | null = null;
 
-  constructor(dataDir: string, procRoot: string) {
+  constructor({ files, disk }: Pick<Ports, 'files' | 'disk'>, dataDir: string, procRoot: string) {
+    this.#disk = disk;
     this.file = path.join(dataDir, 'limits.json');
     this.#liveFile = path.join(dataDir, 'limits-live.json');
-    this.#bootId = readProc(procRoot, 'sys/kernel/random/boot_id').trim() || null;
+    this.#bootId = readProc(files, procRoot, 'sys/kernel/random/boot_id').trim() || null;
   }
 
   /** What an earlier run left. Either file will do. */
   leftover(): Leftover {
-    const copies = [load(this.#liveFile), load(this.file)].filter((copy) => copy !== null);
+    const copies = [load(this.#disk, this.#liveFile), load(this.#disk, this.file)].filter((copy) => copy !== null);
     const best = copies.find(({ kind }) => kind === 'sound') ?? copies.at(-1);
     if (!best) return { kind: 'none' };
     if (best.kind === 'damaged') return best;
@@ -51,30 +50,25 @@ export class Journal {
   saveOriginals(originals: readonly Pick<JournalEntry, 'file' | 'original'>[]): void {
     const entries = originals.map((entry) => ({ ...entry, least: 0, most: Number.MAX_SAFE_INTEGER }));
     const text = formatJournal({ bootId: this.#bootId, entries });
-    if (text === this.#synced && fs.existsSync(this.file)) return;
-    replaceSynced(this.file, text);
+    if (text === this.#synced && this.#disk.exists(this.file)) return;
+    this.#disk.replace(this.file, text);
     this.#synced = text;
   }
 
   /** In place, because file systems flush a file that is truncated or renamed over. */
   saveLive(entries: readonly JournalEntry[]): void {
-    const text = formatJournal({ bootId: this.#bootId, entries: [...entries] });
-    const fd = fs.openSync(this.#liveFile, fs.constants.O_WRONLY | fs.constants.O_CREAT, 0o600);
-    try {
-      fs.writeFileSync(fd, text);
-    } finally {
-      fs.closeSync(fd);
-    }
+    this.#disk.overwrite(this.#liveFile, formatJournal({ bootId: this.#bootId, entries: [...entries] }));
   }
 
   /** The live copy goes last: without it, the originals would be written back whatever the files hold. */
   remove(): void {
-    for (const file of [this.file, this.#liveFile]) fs.rmSync(file, { force: true });
+    for (const file of [this.file, this.#liveFile]) this.#disk.remove(file);
     this.#synced = null;
   }
 
   /** Keeps a damaged journal for a person to read. */
   setAside(): void {
-    for (const file of [this.file, this.#liveFile]) if (fs.existsSync(file)) fs.renameSync(file, `${file}.damaged`);
+    for (const file of [this.file, this.#liveFile])
+      if (this.#disk.exists(file)) this.#disk.rename(file, `${file}.damaged`);
   }
 }

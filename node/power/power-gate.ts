@@ -4,38 +4,29 @@ import { messageOf } from '../model/errors.ts';
 import { sum } from '../model/numbers.ts';
 import type { CapLease, Enforcement, Order } from '../model/order.ts';
 import type { PowerReading } from '../model/readings.ts';
-import type { Clock } from '../runtime/clock.ts';
-import type { Log } from '../runtime/log.ts';
 import { CapEffectCheck } from './cap-effect-check.ts';
 import type { BoundsFile } from './bounds-file.ts';
-import type { BoundsKeeper } from './bounds-keeper.ts';
+import { BoundsKeeper } from './bounds-keeper.ts';
 import { CpuLoadReader } from './cpu-load.ts';
 import { DriverChoice } from './driver-choice.ts';
 import type { Sample } from './driver.ts';
-import type { Guardian } from './guardian.ts';
-import { estimateWatts, type Hardware } from './hardware.ts';
+import { checkHardware, estimateWatts, type Hardware } from './hardware.ts';
 import type { JournalEntry } from './journal-format.ts';
 import type { Journal } from './journal.ts';
 import { Ledger } from './ledger.ts';
+import type { Ports } from './ports.ts';
 import type { Bounds, Gate, GateResult, PowerInfo } from './power.ts';
 
-export interface GateParts {
+export interface GateParts extends Ports {
+  readonly config: PowerConfig;
   readonly hardware: Hardware;
   readonly journal: Journal;
-  readonly guardian: Guardian;
-  readonly keeper: BoundsKeeper;
   /** What an earlier run left in force under a bound. It is taken over as it stands. */
   readonly inherited: readonly JournalEntry[];
   /** Why nothing may be written for as long as this gate is open, or null. */
   readonly stuck: string | null;
   readonly enforce: boolean;
-  readonly floorWatts: number | undefined;
   readonly boundsFile: BoundsFile;
-  /** Checks that the host can enforce, and starts the guardian. */
-  readonly arm: () => Promise<void>;
-  readonly clock: Clock;
-  readonly log: Log;
-  readonly unlock: () => Promise<void>;
 }
 
 /** A rival that rewrites a limit every few seconds must not fill the log. */
@@ -45,6 +36,7 @@ const UNLEASED_MS = 120_000;
 
 export class PowerGate implements Gate {
   #parts: GateParts;
+  readonly #keeper: BoundsKeeper;
   readonly #choice: DriverChoice;
   readonly #load: CpuLoadReader;
   readonly #bite = new CapEffectCheck();
@@ -63,9 +55,13 @@ export class PowerGate implements Gate {
   constructor(parts: GateParts) {
     const { hardware, clock, log } = parts;
     this.#parts = parts;
+    this.#keeper = new BoundsKeeper({
+      ...parts,
+      file: parts.enforce && parts.stuck === null ? parts.boundsFile : null,
+    });
     this.#choice = new DriverChoice(hardware.drivers, hardware.whyNoDriver.cause, log);
-    this.#load = new CpuLoadReader(hardware.procRoot, hardware.topology);
-    this.#floorWatts = parts.floorWatts ?? null;
+    this.#load = new CpuLoadReader(parts.files, hardware.procRoot, hardware.topology);
+    this.#floorWatts = parts.config.floorWatts ?? null;
     hardware.meter?.read(clock());
     if (parts.inherited.length > 0) this.#follow({ watts: null, load: null });
     this.release();
@@ -76,16 +72,17 @@ export class PowerGate implements Gate {
   }
 
   get bounds(): Bounds {
-    return this.#parts.keeper.asked;
+    return this.#keeper.asked;
   }
 
   get standing(): Standing {
     const ledger = this.#ledger?.driver === this.#choice.current ? this.#ledger : null;
-    return this.#parts.keeper.standing(ledger, this.obstacle, this.#toothless);
+    return this.#keeper.standing(ledger, this.obstacle, this.#toothless);
   }
 
   bound(bounds: Bounds): void {
-    const { keeper, clock } = this.#parts;
+    const { clock } = this.#parts;
+    const keeper = this.#keeper;
     keeper.ask(bounds);
     this.#resting = false;
     try {
@@ -111,7 +108,8 @@ export class PowerGate implements Gate {
   }
 
   read(): PowerReading {
-    const { hardware, keeper, clock } = this.#parts;
+    const { hardware, clock } = this.#parts;
+    const keeper = this.#keeper;
     const nowMs = clock();
     keeper.watchBattery(this.#floorWatts);
     keeper.save();
@@ -149,7 +147,7 @@ export class PowerGate implements Gate {
 
   hold(asked: CapLease): GateResult {
     const nowMs = this.#parts.clock();
-    const floorWatts = this.#parts.floorWatts ?? asked.floorWatts;
+    const floorWatts = this.#parts.config.floorWatts ?? asked.floorWatts;
     const lease = { capWatts: Math.max(asked.capWatts, floorWatts ?? 0), floorWatts, untilMs: asked.untilMs };
     if (this.obstacle !== null) return this.#refuse(this.obstacle);
     if (!(lease.capWatts > 0)) return this.#refuse(`${lease.capWatts} W is not a cap`);
@@ -182,13 +180,20 @@ export class PowerGate implements Gate {
 
   /** A guardian that has been started stays, with nothing to watch while the mode is observe. */
   async arm(): Promise<void> {
-    if (!this.#parts.enforce && !this.#closed) await this.#parts.arm();
+    const { config, enforce, hardware, stuck, guardian, log } = this.#parts;
+    if (this.#closed) return;
+    if (!enforce) checkHardware(config, hardware, true, log);
+    if (stuck !== null || hardware.drivers.length === 0) return;
+    await guardian.start();
+    // A bound that only a running agent keeps has waited for it.
+    if (!this.#lease) this.release();
   }
 
   reconfigure(config: PowerConfig, enforce: boolean): void {
-    const { keeper, boundsFile, stuck, floorWatts, enforce: enforced } = this.#parts;
-    if (config.floorWatts !== floorWatts) this.#floorWatts = config.floorWatts ?? null;
-    this.#parts = { ...this.#parts, enforce, floorWatts: config.floorWatts };
+    const { boundsFile, stuck, config: before, enforce: enforced } = this.#parts;
+    const keeper = this.#keeper;
+    if (config.floorWatts !== before.floorWatts) this.#floorWatts = config.floorWatts ?? null;
+    this.#parts = { ...this.#parts, enforce, config };
     keeper.reconfigure({ config, file: enforce && stuck === null ? boundsFile : null });
     if (enforce === enforced) return;
     this.#resting = false;
@@ -199,11 +204,11 @@ export class PowerGate implements Gate {
   async close(): Promise<void> {
     if (this.#closed) return;
     this.#closed = true;
-    const { guardian, journal, keeper, stuck, unlock, log } = this.#parts;
+    const { guardian, journal, stuck, log } = this.#parts;
+    const keeper = this.#keeper;
     keeper.forgetBattery();
     this.#resting = false;
     this.release();
-    await guardian.close();
     // Limits that stay at a bound still need their way back.
     const stays = keeper.watts !== null && this.#choice.current?.holdsWatts;
     try {
@@ -211,12 +216,13 @@ export class PowerGate implements Gate {
     } catch (error) {
       log.warn({ reason: messageOf(error) }, 'The journal could not be removed');
     }
-    await unlock().catch(() => undefined);
+    await guardian.close();
   }
 
   /** Keeps to the bounds with no lease. Returns false if the original limits are due instead. */
   #rest(): boolean {
-    const { keeper, log } = this.#parts;
+    const { log } = this.#parts;
+    const keeper = this.#keeper;
     const holdsWatts = this.#choice.current?.holdsWatts ?? false;
     if (keeper.watts === null || (!holdsWatts && this.obstacle !== null)) return (this.#choice.pinned = false);
     if (this.#resting) return true;
@@ -242,7 +248,7 @@ export class PowerGate implements Gate {
     if (this.#unrestored !== null || this.#choice.obstacle(this.#parts.clock()) !== null) return false;
     try {
       const ledger = this.#inspect();
-      const heldBack = ledger.driver.observe(sample, this.#capWatts ?? this.#parts.keeper.watts, ledger);
+      const heldBack = ledger.driver.observe(sample, this.#capWatts ?? this.#keeper.watts, ledger);
       if (this.#lease) this.#enforce(this.#lease, ledger);
       else this.release();
       return heldBack;
@@ -279,7 +285,8 @@ export class PowerGate implements Gate {
   }
 
   #enforce(lease: CapLease | null, ledger: Ledger): void {
-    const { keeper, guardian, clock } = this.#parts;
+    const { guardian, clock } = this.#parts;
+    const keeper = this.#keeper;
     const { driver } = ledger;
     const bound =
       keeper.lastingWatts === null ? undefined : driver.bound?.(keeper.lastingWatts, this.#floorWatts, ledger);

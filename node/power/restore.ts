@@ -14,13 +14,18 @@ export interface Restored {
   readonly error: string | null;
 }
 
-/** The guardian's script follows the same rule. A value that cannot be read may be ours. */
+/** A value that cannot be read may be ours. */
 export function mayBeOurs({ original, least, most, fallback = 0 }: JournalEntry, found: string | null): boolean {
   const value = parseLimit(found ?? '');
   if (found === original || value === null) return found !== original;
   return (
     (value >= least && value <= most) || (fallback > 0 && value <= fallback && value > fallback - COARSEST_UNIT_UW)
   );
+}
+
+/** The rule of the guardian's script. `found` is empty for a file that cannot be read. */
+export function guardianRestores({ file, original, least, most }: JournalEntry, found: string): boolean {
+  return mayBeOurs({ file, original, least, most }, found);
 }
 
 function restoreEntry(files: Sysfs, entry: JournalEntry): Restored {

@@ -1,70 +1,8 @@
-import fs from 'node:fs';
+import path from 'node:path';
 import { codeOf } from '../model/errors.ts';
+import type { Sysfs } from './ports.ts';
 
-/** The kernel's attribute files. `read` and `write` throw system errors, whose codes mean something. */
-export interface Sysfs {
-  /** The first line. */
-  read(file: string): string;
-  write(file: string, text: string): void;
-  /** Sorted names; none if the folder is missing. */
-  list(dir: string): string[];
-  /** The code of the error that permissions or a read-only mount would give a write, or null. */
-  denial(file: string): string | null;
-}
-
-const SYSFS_MAGIC = 0x62656572;
-const REWRITE_WAIT_MS = 10;
-const page = Buffer.allocUnsafe(4096);
-
-function readOnce(file: string): string {
-  const fd = fs.openSync(file, 'r');
-  try {
-    return page.toString('latin1', 0, fs.readSync(fd, page));
-  } finally {
-    fs.closeSync(fd);
-  }
-}
-
-export const sysfs: Sysfs = {
-  read(file) {
-    let text = readOnce(file);
-    // An ordinary file is empty for a moment while another process rewrites it; the kernel's never are.
-    for (let waitedMs = 0; text === '' && waitedMs < REWRITE_WAIT_MS; waitedMs++) {
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
-      text = readOnce(file);
-    }
-    return (text.split('\n', 1)[0] ?? '').trim();
-  },
-
-  write(file, text) {
-    // Never creates. Truncates last, so that the reader of an ordinary file always finds a whole first line.
-    const fd = fs.openSync(file, fs.constants.O_WRONLY);
-    try {
-      const length = fs.writeSync(fd, `${text}\n`);
-      // The kernel's files claim whole pages, or no size at all.
-      if (fs.fstatSync(fd).size % page.length > length) fs.ftruncateSync(fd, length);
-    } finally {
-      fs.closeSync(fd);
-    }
-  },
-
-  list(dir) {
-    try {
-      return fs.readdirSync(dir).sort((a, b) => a.length - b.length || (a < b ? -1 : 1));
-    } catch {
-      return [];
-    }
-  },
-
-  denial(file) {
-    try {
-      fs.accessSync(file, fs.constants.W_OK);
-      return null;
-    } catch (error) {
-      return codeOf(error) ?? 'EIO';
-    }
-  },
-};
+export type { Sysfs };
 
 export function readText(files: Sysfs, file: string): string | null {
   try {
@@ -95,10 +33,11 @@ export function parseLimit(text: string): number | null {
   return /^\d+$/.test(word) ? Number(word) : null;
 }
 
-export function isRealSysfs(root: string): boolean {
+/** Empty if the file cannot be read. */
+export function readProc(files: Sysfs, procRoot: string, name: string): string {
   try {
-    return fs.statfsSync(root).type === SYSFS_MAGIC;
+    return files.readAll(path.join(procRoot, name));
   } catch {
-    return false;
+    return '';
   }
 }

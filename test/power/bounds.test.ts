@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { restoreBounds, restoreLimits } from '../../node/power/restore-limits.ts';
+import { restoreBounds, restoreLimits } from '../../node/tools/restore-limits.ts';
 import { ENABLED, Kernel, PL1, PL2, policy, raplZone, under } from './kernel.ts';
 import { until } from '../support/helpers.ts';
 

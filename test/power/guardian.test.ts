@@ -4,6 +4,7 @@ import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { spawnGuardian } from '../../node/power/guardian-link.ts';
 import { Guardian } from '../../node/power/guardian.ts';
+import { guardianRestores } from '../../node/power/restore.ts';
 import { monotonicMs } from '../../node/runtime/clock.ts';
 import { recordingLog, scratchDir, until } from '../support/helpers.ts';
 import { isAlive } from '../support/processes.ts';
@@ -44,6 +45,21 @@ describe('the script', () => {
     await guardian.close();
     expect(entries.map(read)).toEqual(['150', '150', '69', '81', 'max 100', '-1', 'max 9']);
     expect(fs.readdirSync(dir)).not.toContain('gone');
+  });
+
+  test('restores exactly where `guardianRestores` says so', async () => {
+    const { guardian, entry, guard } = await startGuardian();
+    const texts = ['', 'x', '7x', '-2', '-1', 'max', 'max 9', '0', '69', '70', '075', '75 9', '80', '81', '90', '150'];
+    const cases = ['150', '75 9', 'max 9', '-1'].flatMap((original, i) =>
+      texts.map((found, j) => [{ ...entry(`${i}-${j}`, found, original), fallback: 90 }, found]),
+    );
+    guard(
+      cases.map(([it]) => it),
+      NEVER_MS,
+    );
+    await guardian.close();
+    const expected = cases.map(([it, found]) => (guardianRestores(it, found) ? it.original : found));
+    expect(cases.map(([it]) => read(it))).toEqual(expected);
   });
 
   test('takes paths as text', async () => {

@@ -1,5 +1,5 @@
 // A process that holds a cap of 80 W, for tests to kill and freeze. Its argument is { config, dataDir, leaseMs }.
-import { openGate } from '../../node/power/open-gate.ts';
+import { openGate } from '../../node/agent/open-gate.ts';
 import { monotonicMs } from '../../node/runtime/clock.ts';
 import { createLog } from '../../node/runtime/log.ts';
 

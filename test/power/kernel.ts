@@ -3,8 +3,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { onTestFinished } from 'vitest';
 import { powerSchema } from '../../node/config/power.ts';
-import { openGate } from '../../node/power/open-gate.ts';
-import { sysfs } from '../../node/power/sysfs.ts';
+import { openGate } from '../../node/agent/open-gate.ts';
+import { sysfs } from '../../node/power/real-files.ts';
 import { recordingLog, scratchDir } from '../support/helpers.ts';
 
 export const RANGE_UJ = 262143328850;

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { hasGuardianPipes, reachGuardian } from '../../node/power/guardian-link.ts';
 import { powerSchema } from '../../node/config/power.ts';
-import { openGate } from '../../node/power/open-gate.ts';
+import { openGate } from '../../node/agent/open-gate.ts';
 import { HostTree } from '../../node/sim/rig/host-tree.ts';
 import { Guardian } from '../../node/power/guardian.ts';
 import { packageFile } from '../../node/runtime/package-file.ts';

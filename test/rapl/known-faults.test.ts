@@ -4,11 +4,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { findHardware } from '../../node/power/hardware.ts';
+import { findRapl } from '../../node/rapl/find-rapl.ts';
 import { counterZone, ENABLED, Kernel, PACKAGE, PL1, PL2, policy, RANGE_UJ, raplZone } from '../power/kernel.ts';
 
 const ENERGY = `${PACKAGE}/energy_uj`;
 const MMIO_PL1 = 'class/powercap/intel-rapl-mmio:0/constraint_0_power_limit_uw';
-const packagesOf = async (kernel) => (await findHardware(kernel.config(), kernel.files)).packages;
+const packagesOf = async (kernel) => findHardware(kernel.config(), { files: kernel.files, findRapl }).packages;
 
 async function wattsBetween(beforeUj, afterUj, seconds, rangeUj = RANGE_UJ) {
   const kernel = new Kernel(raplZone(undefined, undefined, { energy_uj: beforeUj, max_energy_range_uj: rangeUj }));

@@ -1,10 +1,12 @@
 import fs from 'node:fs';
+import { hardwarePorts } from '../../agent/open-gate.ts';
 import type { Config } from '../../config/schema.ts';
 import { messageOf, SettingError } from '../../model/errors.ts';
 import type { WattsOrigin } from '../../model/readings.ts';
 import { lockDataDir } from '../../power/data-lock.ts';
 import { findHardware, type Hardware } from '../../power/hardware.ts';
-import { type Sysfs, sysfs } from '../../power/sysfs.ts';
+import type { Sysfs } from '../../power/ports.ts';
+import { sysfs } from '../../power/real-files.ts';
 import { createLog } from '../../runtime/log.ts';
 import { type Check, flaw, problemOf } from './check.ts';
 import { checkDaemons, checkFiles, checkGovernor, checkGuardian, checkJournal, processNames } from './host-checks.ts';
@@ -51,11 +53,12 @@ async function probeDrivers(config: Config, hardware: Hardware): Promise<DriverV
 
 /** A curve that cannot be read is one more problem, and no reason to look no further. */
 async function findDespiteCurve({ power }: Config, files: Sysfs): Promise<[Hardware, Check[]]> {
+  const ports = await hardwarePorts(power, files);
   try {
-    return [await findHardware(power, files), []];
+    return [findHardware(power, ports), []];
   } catch (error) {
     if (!(error instanceof SettingError)) throw error;
-    const hardware = await findHardware({ ...power, curveFile: undefined }, files);
+    const hardware = findHardware({ ...power, curveFile: undefined }, ports);
     return [hardware, [flaw('meter', 'error', problemOf(error.message))]];
   }
 }

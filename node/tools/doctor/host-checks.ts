@@ -4,14 +4,14 @@ import { readSecretFile } from '../../config/secret-file.ts';
 import type { Config } from '../../config/schema.ts';
 import { readMeshSecret } from '../../mesh/secret.ts';
 import { messageOf } from '../../model/errors.ts';
-import { readProc } from '../../power/cpu-load.ts';
 import { policyDirs } from '../../power/cpufreq.ts';
 import { hasGuardianPipes, noGuardian } from '../../power/guardian-link.ts';
 import { Guardian } from '../../power/guardian.ts';
 import { BoundsFile } from '../../power/bounds-file.ts';
 import { Journal } from '../../power/journal.ts';
 import { damagedJournal, mayBeOurs } from '../../power/restore.ts';
-import { readText, type Sysfs } from '../../power/sysfs.ts';
+import { disk } from '../../power/real-files.ts';
+import { readProc, readText, type Sysfs } from '../../power/sysfs.ts';
 import { monotonicMs } from '../../runtime/clock.ts';
 import type { Log } from '../../runtime/log.ts';
 import { type Check, fine, flaw, problemOf } from './check.ts';
@@ -31,7 +31,7 @@ const RIVALS: Readonly<Record<string, string>> = {
 
 export function processNames(files: Sysfs, procRoot: string): Set<string> {
   const pids = files.list(procRoot).filter((name) => /^\d+$/.test(name));
-  return new Set(pids.map((pid) => readProc(procRoot, `${pid}/comm`).trim()));
+  return new Set(pids.map((pid) => readProc(files, procRoot, `${pid}/comm`).trim()));
 }
 
 export function checkDaemons(running: ReadonlySet<string>): Check[] {
@@ -71,13 +71,13 @@ export async function checkGuardian({ control, power: { guardianDir } }: Config,
 }
 
 export async function checkJournal({ dataDir, power, http }: Config, files: Sysfs): Promise<Check> {
-  const journal = new Journal(dataDir, power.procRoot);
+  const journal = new Journal({ files, disk }, dataDir, power.procRoot);
   const leftover = journal.leftover();
   if (leftover.kind === 'damaged') return flaw('journal', 'error', damagedJournal(journal, leftover.reason));
   const entries = leftover.kind === 'found' && leftover.sameBoot ? leftover.entries : [];
   const capped = entries.find((entry) => mayBeOurs(entry, readText(files, entry.file)));
   if (!capped) return fine('journal', 'No cap is in force');
-  if (new BoundsFile(dataDir).exists) return fine('journal', 'An allowance or a ceiling is in force');
+  if (new BoundsFile(disk, dataDir).exists) return fine('journal', 'An allowance or a ceiling is in force');
   if ((await whyUnreachable(http.listen)) === null) return fine('journal', 'The running agent holds a cap');
   const cause = `${capped.file} still holds the cap of an agent that does not answer`;
   return flaw('journal', 'error', { cause, remedy: 'Run `wattmesh restore`, or start the agent' });

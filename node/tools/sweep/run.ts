@@ -5,7 +5,7 @@ import { JobSources } from '../../agent/job-sources.ts';
 import { type Config, jobsOfThisHost } from '../../config/schema.ts';
 import { UserError } from '../../model/errors.ts';
 import type { WattsOrigin } from '../../model/readings.ts';
-import { openGate } from '../../power/open-gate.ts';
+import { openGate } from '../../agent/open-gate.ts';
 import { monotonicMs as clock } from '../../runtime/clock.ts';
 import { createLog, type Log } from '../../runtime/log.ts';
 import { checkOutputFile, writeOutputFile } from '../../runtime/output-file.ts';

@@ -7,7 +7,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { powerSchema } from '../../../node/config/power.ts';
-import { openGate } from '../../../node/power/open-gate.ts';
+import { openGate } from '../../../node/agent/open-gate.ts';
 import { monotonicMs } from '../../../node/runtime/clock.ts';
 import { recordingLog, scratchDir, until } from '../../support/helpers.ts';
 

@@ -3,16 +3,16 @@ import type { RestoreConfig } from '../config/load.ts';
 import { UserError } from '../model/errors.ts';
 import { monotonicMs as clock } from '../runtime/clock.ts';
 import { createLog } from '../runtime/log.ts';
-import { BoundsFile, NO_BOUNDS } from './bounds-file.ts';
-import { lockDataDir } from './data-lock.ts';
-import { Journal } from './journal.ts';
-import { openGate } from './open-gate.ts';
-import { recover, type Recovery } from './restore.ts';
-import { sysfs } from './sysfs.ts';
+import { BoundsFile, NO_BOUNDS } from '../power/bounds-file.ts';
+import { lockDataDir } from '../power/data-lock.ts';
+import { Journal } from '../power/journal.ts';
+import { openGate } from '../agent/open-gate.ts';
+import { recover, type Recovery } from '../power/restore.ts';
+import { disk, sysfs } from '../power/real-files.ts';
 
 /** Where a bound is saved, `wattmesh restore` goes back to that. Returns its watts, or null if there is none to keep. */
 export async function restoreBounds({ dataDir, power }: RestoreConfig): Promise<number | null> {
-  if (!new BoundsFile(dataDir).exists) return null;
+  if (!new BoundsFile(disk, dataDir).exists) return null;
   // The guardian in another container may be the very one that has died.
   const config = { ...power, batteryCeilingWatts: undefined, guardianDir: undefined };
   const gate = await openGate(config, { dataDir, enforce: true, clock, log: createLog('silent') });
@@ -31,8 +31,8 @@ export async function restoreLimits(
   if (!fs.existsSync(dataDir)) return { kind: 'done', limits: [] };
   const unlock = await lockDataDir(dataDir);
   try {
-    if (unbound) new BoundsFile(dataDir).save(NO_BOUNDS);
-    const journal = new Journal(dataDir, power.procRoot);
+    if (unbound) new BoundsFile(disk, dataDir).save(NO_BOUNDS);
+    const journal = new Journal({ files: sysfs, disk }, dataDir, power.procRoot);
     const recovery = recover(sysfs, journal);
     if (recovery.kind === 'done' || !discard) return recovery;
     journal.setAside();

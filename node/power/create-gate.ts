@@ -1,0 +1,47 @@
+import type { PowerConfig } from '../config/power.ts';
+import type { Log } from '../runtime/log.ts';
+import { BoundsFile, NO_BOUNDS } from './bounds-file.ts';
+import { checkHardware, findHardware, type Hardware } from './hardware.ts';
+import type { JournalEntry } from './journal-format.ts';
+import { Journal } from './journal.ts';
+import type { Ports, Sysfs } from './ports.ts';
+import { PowerGate } from './power-gate.ts';
+import type { Gate } from './power.ts';
+import { entriesInForce, recover } from './restore.ts';
+
+export interface GateSettings {
+  readonly dataDir: string;
+  /** Without it, nothing is written but the undoing of an earlier run's cap. */
+  readonly enforce: boolean;
+}
+
+/** Returns why nothing may be capped, or null. */
+function undoEarlierRun(files: Sysfs, journal: Journal, log: Log): string | null {
+  const recovery = recover(files, journal);
+  const limits = recovery.limits.filter(({ outcome }) => outcome === 'restored');
+  if (limits.length > 0) log.warn({ limits }, 'Restored the limits that an earlier run left behind');
+  if (recovery.kind !== 'stuck') return null;
+  const ban = `${recovery.cause}. ${recovery.remedy}`;
+  log.error(ban);
+  return ban;
+}
+
+/** Under a bound, what an earlier run left is taken over: undoing it would lift the bound for a moment. */
+function inheritance(hardware: Hardware, journal: Journal): readonly JournalEntry[] {
+  const [driver] = hardware.drivers;
+  const entries = driver?.holdsWatts ? entriesInForce(hardware.files, journal.leftover()) : [];
+  return entries.every(({ file }) => driver?.knobs.some((knob) => knob.file === file)) ? entries : [];
+}
+
+/** Undoes what a crashed run left, finds the hardware and applies the saved bounds. The caller has locked the folder. */
+export function createGate(config: PowerConfig, { dataDir, enforce }: GateSettings, ports: Ports): Gate {
+  const journal = new Journal(ports, dataDir, config.procRoot);
+  const boundsFile = new BoundsFile(ports.disk, dataDir);
+  if (!enforce) boundsFile.save(NO_BOUNDS);
+  const found = boundsFile.exists ? findHardware(config, ports) : null;
+  const inherited = found ? inheritance(found, journal) : [];
+  const stuck = inherited.length > 0 ? null : undoEarlierRun(ports.files, journal, ports.log);
+  const hardware = found ?? findHardware(config, ports);
+  checkHardware(config, hardware, enforce, ports.log);
+  return new PowerGate({ ...ports, config, enforce, hardware, journal, boundsFile, inherited, stuck });
+}
