@@ -110,7 +110,7 @@ export function runUtility(cpu: keyof typeof CPUS, share: number, seed = 1): Uti
     reached: utility / MEASURED_SECONDS,
     even,
     highestWatts,
-    allotments: site.allotments,
+    allotments: site.cluster.commits.allot ?? 0,
   };
 }
 

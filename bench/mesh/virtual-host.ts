@@ -53,11 +53,14 @@ export class VirtualHost {
       ...parts,
       strategy: strategyKind(config.control),
       send: (id, grant) =>
-        world.send(this, id, grant, (to) => {
-          to.agent.controller.receive(clock(), grant);
-          to.agent.act(clock());
-        }),
+        world.send(this, id, grant, (to) => to.agent.dispatch(clock(), { kind: 'grant', fromId: self.id, grant })),
     });
+    agent.send = (message) => {
+      if (message.kind === 'propose')
+        return this.participant.proposals.add(randomTag(random), toBytes(message.command));
+      const { toId, report } = message;
+      world.send(this, toId, report, (to) => to.#leaderLoop.dispatch({ kind: 'report', fromId: self.id, report }));
+    };
     const topic = <Message>(
       name: string,
       _: z.ZodType<Message>,
@@ -86,19 +89,17 @@ export class VirtualHost {
 
   /** One control interval. */
   tick(): void {
-    const { controller } = this.agent;
     const { leadership, state, members } = this.#replica;
     const nowMs = this.#world.clock();
-    this.#leaderLoop.tick();
-    controller.follow(leadership.term, state);
-    this.agent.observe(nowMs);
-    this.agent.act(nowMs);
-    this.#sharing.share(controller.sample(nowMs));
-    if (leadership.leader === null) return;
-    const report = controller.report(nowMs);
-    this.#world.send(this, leadership.leader.id, report, (to) => to.#leaderLoop.receive(this.self, report));
-    const entry = controller.entryToWrite(members.length);
-    if (entry) this.participant.proposals.add(randomTag(this.#world.random), toBytes({ type: 'learn', entry }));
+    this.#leaderLoop.dispatch({ kind: 'tick' });
+    this.agent.follow(nowMs, {
+      term: leadership.term,
+      leaderId: leadership.leader?.id ?? null,
+      state,
+      hosts: members.length,
+    });
+    this.agent.read(nowMs);
+    this.#sharing.share(this.agent.logic.sample(nowMs));
   }
 
   #asReplica(): Replica<SharedState, SharedCommand> {

@@ -1,21 +1,15 @@
 import { randomInt } from 'node:crypto';
-import { HostController, type Readings } from '../control/host-controller.ts';
-import type { Grant, Report } from '../control/protocol.ts';
-import { cacheRevisionOf } from '../control/shared-state.ts';
+import { Host, type HostEffect, type HostEvent } from '../control/host.ts';
+import type { Report } from '../control/protocol.ts';
 import type { StrategyKind } from '../control/strategy.ts';
-import { IntervalAccounting } from '../control/verify/interval-accounting.ts';
 import type { Trial } from '../control/verify/trial.ts';
-import { Recorder } from '../history/events/recorder.ts';
 import { messageOf } from '../model/errors.ts';
-import type { Cause } from '../model/event-kinds.ts';
-import type { Peer } from '../model/peer.ts';
 import type { Sample } from '../model/sample.ts';
 import type { Gate } from '../power/power.ts';
 import type { JobSources } from './job-sources.ts';
 import type { Parts } from './parts.ts';
 
 const COMMIT_TIMEOUT_MS = 5000;
-const STOPPED: Cause = { kind: 'stop', reason: 'the agent stopped' };
 
 type HostParts = Pick<Parts, 'config' | 'replica' | 'events' | 'accounts' | 'clock' | 'log'> & {
   readonly gate: Gate;
@@ -24,21 +18,18 @@ type HostParts = Pick<Parts, 'config' | 'replica' | 'events' | 'accounts' | 'clo
   readonly send: (peerId: string, report: Report) => void;
 };
 
-/** Connects the host's controller to its meter, its sources, the leader and the gate. */
+/** Drives the host's step from the meter, the sources, Raft and the mesh, and carries out its effects. */
 export class HostLoop {
   #parts: HostParts;
-  readonly #controller: HostController;
-  readonly #recorder: Recorder;
-  readonly #accounting = new IntervalAccounting();
-  #trial: Trial | null = null;
-  #reportedTo = { term: 0, leaderId: '' };
+  readonly #host: Host;
+  #inTrial = false;
   #logged: { capped: boolean; unknownReason: string | null } = { capped: false, unknownReason: null };
   #stopped = false;
 
   constructor(parts: HostParts) {
-    const { config, gate, strategy, replica } = parts;
+    const { config, gate, strategy, replica, events } = parts;
     this.#parts = parts;
-    this.#controller = new HostController({
+    this.#host = new Host({
       host: config.name,
       cpu: gate.info.cpu,
       strategy,
@@ -47,132 +38,100 @@ export class HostLoop {
       wattsOrigin: gate.info.origin,
       allowanceWatts: gate.bounds.allowanceWatts,
       firstSerial: randomInt(2 ** 31),
+      history: { lastWatts: events.last?.newWatts ?? null },
     });
-    this.#recorder = new Recorder({ ...parts, controller: this.#controller });
-    this.#controller.follow(replica.leadership.term, replica.state);
-    replica.watch(() => {
-      const { term, leader } = replica.leadership;
-      this.#controller.follow(term, replica.state);
-      this.#act();
-      // A new leader renews the lease at once, so a failover moves no cap.
-      if (term !== this.#reportedTo.term || leader?.id !== this.#reportedTo.leaderId) this.#report();
-    });
+    const follow = (): void => {
+      const { leadership, state, members } = replica;
+      const cluster = { term: leadership.term, leaderId: leadership.leader?.id ?? null, state, hosts: members.length };
+      this.dispatch({ kind: 'cluster', cluster });
+    };
+    follow();
+    replica.watch(follow);
   }
 
   get sample(): Sample {
-    return this.#controller.sample(this.#parts.clock());
+    return this.#host.sample(this.#parts.clock());
+  }
+
+  get floorWatts(): number | null {
+    return this.#host.floorWatts;
   }
 
   get metricsKnown(): boolean {
     return this.#logged.unknownReason === null;
   }
 
+  dispatch(event: HostEvent): void {
+    for (const effect of this.#host.step(this.#parts.clock(), event)) this.#perform(effect);
+  }
+
   /** Called once an interval. */
   async tick(): Promise<void> {
-    const { gate, sources, clock } = this.#parts;
-    const jobs = await sources.read(this.#parts.replica.state);
+    const { gate, sources, replica } = this.#parts;
+    const jobs = await sources.read(replica.state);
     if (this.#stopped) return;
     // The meter is read last, so that it covers the same time as the engine's counters.
     const power = gate.read();
     sources.cpuBusy = power.cpuBusy;
-    const readings = { power, sources: jobs, obstacle: gate.obstacle };
-    this.#keepBooks(readings);
-    this.#controller.observe(clock(), readings);
-    this.#act();
-    this.#report();
-    this.#commitWhatWasLearned();
+    this.dispatch({ kind: 'readings', readings: { power, sources: jobs, obstacle: gate.obstacle } });
     this.#logChanges(jobs.kind === 'unknown' ? jobs.reason : null);
-  }
-
-  receive(from: Peer, grant: Grant): void {
-    if (from.id !== this.#parts.replica.leadership.leader?.id) return;
-    const before = this.#controller.allowanceWatts;
-    this.#controller.receive(this.#parts.clock(), grant);
-    this.#act();
-    // Other hosts wait for the watts that this one has given up.
-    if ((this.#controller.allowanceWatts ?? Infinity) < (before ?? Infinity)) this.#report();
-  }
-
-  get floorWatts(): number | null {
-    return this.#controller.floorWatts;
   }
 
   /** After a reload. The gate is armed if the mode is now enforce. */
   reconfigure(strategy = this.#parts.strategy): void {
     this.#parts = { ...this.#parts, strategy };
     const { control, power } = this.#parts.config;
-    this.#controller.reconfigure({ control, strategy, floorWatts: power.floorWatts ?? null });
-    this.#parts.gate.reconfigure(power, control.mode === 'enforce' || this.#trial !== null);
-    this.#act();
+    this.#reconfigureGate();
+    this.dispatch({ kind: 'settings', changes: { control, strategy, floorWatts: power.floorWatts ?? null } });
   }
 
   /** The gate is armed first. */
   setTrial(trial: Trial | null): void {
-    this.#trial = trial;
-    this.#controller.trial = trial?.windows ?? null;
-    this.reconfigure();
+    this.#inTrial = trial !== null;
+    this.#reconfigureGate();
+    this.dispatch({ kind: 'trial', trial });
   }
 
   setCeiling(ceilingWatts: number | null): void {
     const { gate } = this.#parts;
     gate.bound({ ...gate.bounds, ceilingWatts });
-    this.#act();
+    this.dispatch({ kind: 'ceiling' });
   }
 
   /** Puts the original limits back, or the bounds, for good. */
   stop(): void {
     this.#stopped = true;
-    this.#act();
+    this.dispatch({ kind: 'stop' });
   }
 
-  #act(): void {
-    const { gate, sources, clock } = this.#parts;
-    const { allowanceWatts } = this.#controller;
-    if (allowanceWatts !== gate.bounds.allowanceWatts && !this.#stopped) gate.bound({ ...gate.bounds, allowanceWatts });
-    const order = this.#controller.order(clock());
-    const result = order.kind === 'hold' && !this.#stopped ? gate.hold(order) : null;
-    if (!result) gate.release();
-    const [nowMs, { standing }] = [clock(), gate];
-    this.#controller.bound(nowMs, standing);
-    sources.capped = result?.kind === 'held' || standing.boundWatts !== null;
-    this.#recorder.note({
-      nowMs,
-      boundWatts: standing.boundWatts,
-      ceilingWatts: standing.ceilingWatts,
-      capWatts: result?.kind === 'held' ? result.capWatts : null,
-      untilMs: order.kind === 'hold' ? order.untilMs : 0,
-      overruled: this.#stopped ? STOPPED : result?.kind === 'refused' ? { kind: 'fault', reason: result.reason } : null,
-    });
+  #reconfigureGate(): void {
+    const { config, gate } = this.#parts;
+    gate.reconfigure(config.power, config.control.mode === 'enforce' || this.#inTrial);
   }
 
-  #keepBooks(readings: Readings): void {
-    const { gate, accounts, clock } = this.#parts;
-    const [nowMs, bounded] = [clock(), gate.standing.boundWatts !== null];
-    const window = this.#controller.window(nowMs);
-    const entry = this.#accounting.note(nowMs, readings, { window, bounded, wattsOrigin: gate.info.origin });
-    this.#trial?.record(entry);
-    // A trial's windows are not the cluster's.
-    accounts.record(this.#trial ? { ...entry, window: null } : entry);
-  }
-
-  #report(): void {
-    const { replica, send, clock } = this.#parts;
-    const { term, leader } = replica.leadership;
-    if (!leader) return;
-    this.#reportedTo = { term, leaderId: leader.id };
-    send(leader.id, this.#controller.report(clock()));
-  }
-
-  #commitWhatWasLearned(): void {
-    const { replica, log } = this.#parts;
-    const entry = this.#controller.entryToWrite(replica.members.length);
-    if (!entry || !replica.leadership.leader) return;
-    const revision = cacheRevisionOf(replica.state, entry.host);
-    replica
-      .propose({ type: 'learn', entry, revision }, AbortSignal.timeout(COMMIT_TIMEOUT_MS))
-      .catch((error: unknown) => {
-        log.debug({ cause: messageOf(error) }, 'a cache entry was not committed and will be proposed again');
-      });
+  #perform(effect: HostEffect): void {
+    const { config, gate, sources, replica, accounts, events, send, log } = this.#parts;
+    switch (effect.kind) {
+      case 'order': {
+        const enforcement = gate.enforce(effect.order);
+        sources.capped = (enforcement.capWatts ?? enforcement.standing.boundWatts) !== null;
+        this.dispatch({ kind: 'enforced', enforcement });
+        break;
+      }
+      case 'report':
+        send(effect.toId, effect.report);
+        break;
+      case 'account':
+        accounts.record(effect.entry);
+        break;
+      case 'change':
+        events.add({ host: config.name, leader: replica.leadership.leader?.name ?? null, ...effect.change });
+        break;
+      case 'propose':
+        replica.propose(effect.command, AbortSignal.timeout(COMMIT_TIMEOUT_MS)).catch((error: unknown) => {
+          log.debug({ cause: messageOf(error) }, 'a cache entry was not committed and will be proposed again');
+        });
+    }
   }
 
   #logChanges(unknownReason: string | null): void {

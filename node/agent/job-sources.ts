@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { intentFromConfig } from '../config/intent.ts';
 import { jobsOfThisHost, type Config, type JobConfig } from '../config/schema.ts';
-import type { Readings } from '../control/host-controller.ts';
-import { jobInputOf, type JobInput } from '../control/load.ts';
+import { jobInputOf, type JobInput, type Readings } from '../control/load.ts';
 import { liveIntentOf, type SharedState } from '../control/shared-state.ts';
 import type { Route } from '../api/route.ts';
 import { ADVICE } from '../metrics/advice.ts';
@@ -108,7 +107,7 @@ export class JobSources {
   }
 
   #unknown(reason: string): Readings['sources'] {
-    return { kind: 'unknown', reason, jobs: this.#opened.flatMap(({ job }) => (job.name === '*' ? [] : job.name)) };
+    return { kind: 'unknown', reason, named: this.#opened.flatMap(({ job }) => (job.name === '*' ? [] : job.name)) };
   }
 
   /** Where only a secret or the interval has changed, the old figures are still the job's. */

@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Config } from '../config/schema.ts';
-import { grantSchema, reportSchema } from '../control/protocol.ts';
+import { grantSchema, reportSchema, type Grant, type Report } from '../control/protocol.ts';
 import type { SharedState } from '../control/shared-state.ts';
 import { strategyKind } from '../control/strategies.ts';
 import { SettingError } from '../model/errors.ts';
+import type { Peer } from '../model/peer.ts';
 import type { Gate } from '../power/power.ts';
 import { HostLoop } from './host-loop.ts';
 import type { JobSources } from './job-sources.ts';
@@ -35,21 +36,24 @@ export class Loops {
   constructor(parts: Parts, gate: Gate, sources: JobSources) {
     const { mesh, config, settings } = parts;
     const strategy = strategyKind(config.control);
-    const reports = mesh.channel('reports', reportSchema, (from, report) => this.leader.receive(from, report));
-    const grants = mesh.channel('grants', grantSchema, (from, grant) => this.host.receive(from, grant));
+    const onReport = ({ id }: Peer, report: Report): void =>
+      this.leader.dispatch({ kind: 'report', fromId: id, report });
+    const onGrant = ({ id }: Peer, grant: Grant): void => this.host.dispatch({ kind: 'grant', fromId: id, grant });
+    const reports = mesh.channel('reports', reportSchema, onReport);
+    const grants = mesh.channel('grants', grantSchema, onGrant);
     this.#parts = parts;
     this.#sharing = new Sharing(parts);
     this.leader = new LeaderLoop({
       ...parts,
       strategy,
-      send: (id, grant) => (id === mesh.self.id ? this.host.receive(mesh.self, grant) : grants.send(id, grant)),
+      send: (id, grant) => (id === mesh.self.id ? onGrant(mesh.self, grant) : grants.send(id, grant)),
     });
     this.host = new HostLoop({
       ...parts,
       gate,
       sources,
       strategy,
-      send: (id, report) => (id === mesh.self.id ? this.leader.receive(mesh.self, report) : reports.send(id, report)),
+      send: (id, report) => (id === mesh.self.id ? onReport(mesh.self, report) : reports.send(id, report)),
     });
     settings.prepare(async (next) => {
       if (next.control.mode === 'enforce') await gate.arm();
@@ -59,8 +63,10 @@ export class Loops {
     settings.watch((before) => {
       const same = isDeepStrictEqual(strategySettings(before), strategySettings(config));
       const changed = same ? undefined : strategyKind(config.control);
-      if (changed) this.leader.changeStrategy(changed);
-      if (!isDeepStrictEqual(before.verification, config.verification)) this.leader.redraw();
+      if (changed)
+        this.leader.dispatch({ kind: 'settings', changes: { strategy: changed, intervalMs: config.control.interval } });
+      if (!isDeepStrictEqual(before.verification, config.verification))
+        this.leader.dispatch({ kind: 'settings', changes: { verification: config.verification } });
       this.host.reconfigure(changed);
       if (config.control.interval < before.control.interval) this.#hurry();
     });
@@ -91,7 +97,7 @@ export class Loops {
   async #tick(dueMs: number): Promise<void> {
     const { clock, config } = this.#parts;
     this.#timer = undefined;
-    this.leader.tick();
+    this.leader.dispatch({ kind: 'tick' });
     await this.host.tick();
     if (this.#stopped) return;
     this.#sharing.share(this.host.sample);

@@ -40,13 +40,13 @@ function conflict({ config: { control }, replica }: TrialParts): string | null {
 }
 
 function unreadiness({ config, replica, host }: TrialParts): string | null {
-  const { watts, jobs, reason } = host.sample;
+  const { watts, jobs, reason, decision } = host.sample;
   if (isPaused(replica.state, config.name)) return 'it is paused; see `wattmesh resume`';
   if (!replica.leadership.leader) return 'there is no leader; see `wattmesh members`';
   const remedy = 'if its agent has only just started, try again, and otherwise see `wattmesh doctor`';
   if (watts === null) return `its power is unknown; ${remedy}`;
   if (jobs.length > 0) return null;
-  return `${reason.startsWith('metrics') ? reason : 'no job runs on it'}; ${remedy}`;
+  return `${decision === 'metrics-unknown' ? reason : 'no job runs on it'}; ${remedy}`;
 }
 
 export class Trials {

@@ -26,6 +26,10 @@ export interface NodeAnswer {
   readonly proposedWatts: number | null;
   /** Why the cap is where it is. */
   readonly reason: string | null;
+  /** The same as a tag, such as `following` or `late`. Later versions may add tags; a host on 0.2 has none. */
+  readonly decision: string | null;
+  /** What sets `capWatts`, if the host has no lower cap of its own. */
+  readonly bound: 'ceiling' | 'allowance' | null;
   /** What its jobs' figures lack, so that it saves less or nothing, and the setting that would help. */
   readonly caveat: string | null;
   /** Records a second, over all its jobs. */

@@ -43,6 +43,9 @@ export interface CapEvent {
   readonly inputs: EventInputs;
 }
 
+/** What the host's step knows of an event. */
+export type CapChange = Omit<CapEvent, 'host' | 'id' | 'time' | 'leader'>;
+
 export interface EventsAnswer {
   /** The oldest first. Without a cursor they are the newest that match; with one, the next. */
   readonly events: readonly CapEvent[];

@@ -1,6 +1,6 @@
 // How long it takes until a job's figures show what a cap did, and whether that is soon enough to cap at all.
 import { quantile } from '../model/numbers.ts';
-import type { JobReading } from '../model/readings.ts';
+import type { DatedJob, Readings } from './load.ts';
 
 /** Figures that come within this many intervals are as fresh as the control loop can use. */
 export const PROMPT_INTERVALS = 2.5;
@@ -25,24 +25,35 @@ export function isTooSlow({ feedbackSeconds, maxDelaySeconds, intervalMs, blind 
   return feedbackSeconds > Math.max(maxDelaySeconds, (PROMPT_INTERVALS * intervalMs) / 1000);
 }
 
-/** Learns one job's feedback time from when its readings come. */
-export class FeedbackTime {
-  ms = 0;
-  readonly #recentMs: number[] = [];
-  #toMs: number | null = null;
+interface Arrivals {
+  toMs: number;
+  feedbackMs: number;
+  readonly waitsMs: number[];
+}
 
-  /** Called once an interval. Returns whether the reading is a new one. */
-  observe(nowMs: number, { fromMs, toMs }: JobReading): boolean {
-    if (toMs <= (this.#toMs ?? -Infinity)) return false;
-    const waitedMs = nowMs - (this.#toMs ?? fromMs);
-    this.#toMs = toMs;
-    if (this.#recentMs.push(waitedMs) > REMEMBERED) this.#recentMs.shift();
-    this.ms = quantile(this.#recentMs, 0.5) ?? waitedMs;
-    return true;
-  }
+/** Learns each job's feedback time from when its readings come. */
+export class FeedbackTimes {
+  /** Of the jobs that were last seen, by name. */
+  #jobs = new Map<string, Arrivals>();
 
-  /** A newer reading should have come by now, though the last is still within its `maxAge`. */
-  isOverdue(nowMs: number, intervalMs: number): boolean {
-    return nowMs - (this.#toMs ?? nowMs) > this.ms * OVERDUE_FEEDBACKS + intervalMs / 2;
+  /** Called once an interval. */
+  date(nowMs: number, { power, sources, obstacle }: Readings, intervalMs: number): Readings<DatedJob> {
+    if (sources.kind === 'unknown')
+      return { power, obstacle, sources: { ...sources, lastSeen: [...this.#jobs.keys()] } };
+    const known = this.#jobs;
+    this.#jobs = new Map();
+    const jobs = sources.jobs.map(({ reading, maxDelaySeconds, intent, advice }): DatedJob => {
+      const arrivals = known.get(reading.job) ?? { toMs: reading.fromMs, feedbackMs: 0, waitsMs: [] };
+      this.#jobs.set(reading.job, arrivals);
+      const [waitedMs, isNew] = [nowMs - arrivals.toMs, reading.toMs > arrivals.toMs];
+      if (isNew) {
+        if (arrivals.waitsMs.push(waitedMs) > REMEMBERED) arrivals.waitsMs.shift();
+        [arrivals.toMs, arrivals.feedbackMs] = [reading.toMs, quantile(arrivals.waitsMs, 0.5) ?? waitedMs];
+      }
+      const { feedbackMs } = arrivals;
+      const overdue = !isNew && waitedMs > feedbackMs * OVERDUE_FEEDBACKS + intervalMs / 2;
+      return { reading, maxDelaySeconds, intent, advice, isNew, overdue, feedbackMs };
+    });
+    return { power, obstacle, sources: { kind: 'good', jobs } };
   }
 }

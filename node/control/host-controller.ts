@@ -1,14 +1,15 @@
 import type { ControlConfig } from '../config/control.ts';
 import { lowest, type Standing } from '../model/bounds.ts';
-import type { Cause } from '../model/event-kinds.ts';
-import { MAX_JOBS, MAX_REASON_LENGTH } from '../model/limits.ts';
-import type { PowerReading } from '../model/readings.ts';
+import { tagOf, type Condition, type Decision } from '../model/decision.ts';
+import type { Cause, EventKind } from '../model/event-kinds.ts';
+import { MAX_JOBS } from '../model/limits.ts';
+import type { Order } from '../model/order.ts';
 import type { Sample } from '../model/sample.ts';
+import { sentenceOf } from '../model/sentences.ts';
 import { HostShare } from './budget/host-share.ts';
 import type { CacheEntry } from './cache.ts';
-import { LIFT_TEST_REASON } from './guard/guard.ts';
 import { Lease } from './lease.ts';
-import { jobSampleOf, type JobInput } from './load.ts';
+import { jobSampleOf, type DatedJob, type Readings } from './load.ts';
 import { Planner, type PlannerSettings } from './planner.ts';
 import type { Grant, Health, Report } from './protocol.ts';
 import { isHostPaused, mustStartOver, type SharedState } from './shared-state.ts';
@@ -16,44 +17,24 @@ import type { Proposal } from './strategy.ts';
 import type { Window, WindowDraw } from './verify/windows.ts';
 
 export interface HostSettings extends PlannerSettings {
-  readonly control: Pick<ControlConfig, 'mode' | 'lease' | 'withoutLeader' | 'budgetWatts'>;
+  readonly control: Pick<ControlConfig, 'mode' | 'interval' | 'lease' | 'withoutLeader' | 'budgetWatts'>;
   /** The allowance that an earlier run saved. */
   readonly allowanceWatts?: number | null;
   /** See `Lease`. */
   readonly firstSerial: number;
 }
 
-export interface Readings {
-  readonly power: PowerReading;
-  /** Good only if every source is. */
-  readonly sources:
-    | { readonly kind: 'good'; readonly jobs: readonly JobInput[] }
-    /** `jobs` are those that the host is set to read, where it knows them by name. */
-    | { readonly kind: 'unknown'; readonly reason: string; readonly jobs?: readonly string[] };
-  /** Why the gate cannot set a cap, or null. */
-  readonly obstacle: string | null;
-}
-
-/** What the gate must do now. */
-export type CapOrder =
-  | { readonly kind: 'hold'; readonly capWatts: number; readonly floorWatts: number | null; readonly untilMs: number }
-  | { readonly kind: 'release' };
-
 /** A CPU this busy is saturated, whatever its engine would say. */
 const SATURATED_CPU_BUSY = 0.98;
 
-const LIFTED: Cause = { kind: 'verify', reason: 'the cap is lifted for a while, to measure the saving' };
-const TESTED: Cause = { kind: 'lift', reason: LIFT_TEST_REASON };
-const UNRENEWED: Cause = { kind: 'lease', reason: 'no leader with a quorum renews the lease' };
+const cause = (kind: EventKind, condition: Condition): Cause => ({ kind, decision: { kind: condition } });
 
-/**
- * A host's control loop. It raises its cap by itself, lowers it only with a token, and holds it only within a lease.
- * After every call, carry out `order`; under a budget or a ceiling, first `allowanceWatts`, and tell `bound` how that went.
- */
+/** The rules of a host's cap: it is raised freely, lowered only with a token, and kept only within a lease. `Host` calls it. */
 export class HostController {
   /** While it is set, the host sets caps whatever its mode, and these windows replace the leader's. */
   trial: WindowDraw | null = null;
-  lastChange: Cause = { kind: 'lift', reason: 'starting' };
+  stopped = false;
+  lastChange: Cause = { kind: 'lift', decision: { kind: 'starting' } };
 
   #settings: HostSettings;
   readonly #lease: Lease;
@@ -63,12 +44,11 @@ export class HostController {
   #pausedByName = false;
   #grant: Grant | null = null;
   #state: SharedState | null = null;
-  #readings: Readings | null = null;
-  #lastJobs: readonly JobInput[] = [];
-  #proposal: Proposal = { capWatts: null, reason: 'starting' };
+  #readings: Readings<DatedJob> | null = null;
+  #proposal: Proposal = { capWatts: null, decision: { kind: 'starting' } };
   #trialWindow: Window | null = null;
   #capWatts: number | null = null;
-  #reason = 'starting';
+  #decision: Decision = { kind: 'starting' };
 
   constructor(settings: HostSettings) {
     this.#settings = settings;
@@ -85,6 +65,15 @@ export class HostController {
     return this.#planner.floorWatts;
   }
 
+  get intervalMs(): number {
+    return this.#settings.control.interval;
+  }
+
+  /** By an allowance or a ceiling. */
+  get bounded(): boolean {
+    return this.#share.standing.boundWatts !== null;
+  }
+
   /** Of its jobs, as a leader last judged it. */
   get health(): Health | null {
     return this.#grant?.health ?? null;
@@ -96,7 +85,6 @@ export class HostController {
     return this.trial ? this.#trialWindow : (this.#grant?.window ?? null);
   }
 
-  /** Keeps the cap, the lease and all that has been learned, unless the new settings forbid them. */
   reconfigure(changes: Pick<HostSettings, 'control' | 'strategy' | 'floorWatts'>): void {
     this.#settings = { ...this.#settings, ...changes };
     this.#lease.durationMs = changes.control.lease;
@@ -124,23 +112,24 @@ export class HostController {
     this.#state = state;
   }
 
-  /** Called once an interval. Send a `report` next. */
-  observe(nowMs: number, readings: Readings): void {
+  observe(nowMs: number, readings: Readings<DatedJob>): void {
     const { power, sources } = readings;
     this.#readings = readings;
     this.#planner.meter(nowMs, power);
     this.#trialWindow = this.trial?.at(nowMs) ?? null;
     this.#enforceLease(nowMs);
     // The guardian has restored the limits, or the cap was above them.
-    if (power.capWatts === null) this.#set(nowMs, null, { kind: 'fault', reason: this.#reason });
+    if (power.capWatts === null) this.#set(nowMs, null, { kind: 'fault', decision: this.#decision });
 
     if (sources.kind === 'unknown') {
       const saturated = (power.cpuBusy ?? 0) >= SATURATED_CPU_BUSY;
       const capWatts = this.#planner.planUnseen(nowMs, this.#capWatts);
-      this.#proposal = { capWatts: saturated ? null : capWatts, reason: `metrics are unknown: ${sources.reason}` };
+      this.#proposal = {
+        capWatts: saturated ? null : capWatts,
+        decision: { kind: 'metrics-unknown', cause: sources.reason },
+      };
     } else {
       this.#lease.read(nowMs);
-      this.#lastJobs = sources.jobs;
       const grant = nowMs < this.#lease.renewalUntilMs ? this.#grant : null;
       this.#proposal = this.#planner.plan(sources.jobs, {
         nowMs,
@@ -153,10 +142,9 @@ export class HostController {
       });
     }
     if (!this.#wantsLower() || (this.#alone(nowMs) && this.#bar(nowMs) === null)) this.#adopt(nowMs, false);
-    else if (this.#capWatts === null) this.#reason = 'waiting for a token';
+    else if (this.#capWatts === null) this.#decision = { kind: 'awaiting-token' };
   }
 
-  /** For the leader: each interval, and again at once when there is a new one. */
   report(nowMs: number): Report {
     const { capWatts, cost = 1 } = this.#proposal;
     const asks = capWatts !== null && this.#wantsLower() && this.#ownBar() === null && !this.#lifted(nowMs);
@@ -178,42 +166,49 @@ export class HostController {
     if (grant.token && this.#wantsLower() && this.#bar(nowMs) === null) this.#adopt(nowMs, true);
   }
 
-  order(nowMs: number): CapOrder {
+  order(nowMs: number): Order {
     this.#enforceLease(nowMs);
-    if (this.#capWatts === null) return { kind: 'release' };
-    return { kind: 'hold', capWatts: this.#capWatts, floorWatts: this.#planner.floorWatts, untilMs: this.#untilMs };
+    const [capWatts, { floorWatts, allowanceWatts }] = [this.stopped ? null : this.#capWatts, this];
+    return { allowanceWatts, lease: capWatts === null ? null : { capWatts, floorWatts, untilMs: this.#untilMs } };
   }
 
   sample(nowMs: number): Sample {
-    const sources = this.#readings?.sources;
+    const [sources, proposal] = [this.#readings?.sources, this.#proposal];
+    const { boundWatts, ceilingWatts } = this.#share.standing;
+    const isBound = boundWatts !== null && boundWatts <= (this.#capWatts ?? Infinity);
+    const bound = isBound ? (boundWatts === ceilingWatts ? 'ceiling' : 'allowance') : undefined;
+    const decision = sources?.kind === 'unknown' ? proposal.decision : (this.#bar(nowMs)?.decision ?? this.#decision);
     const sample: Sample = {
       mode: this.#settings.control.mode,
       watts: this.#readings?.power.watts ?? null,
       wattsOrigin: this.#settings.wattsOrigin,
-      capWatts: this.#capWatts,
-      proposedWatts: this.#proposal.capWatts,
-      reason: (sources?.kind === 'unknown' ? this.#proposal.reason : (this.#bar(nowMs)?.reason ?? this.#reason)).slice(
-        0,
-        MAX_REASON_LENGTH,
-      ),
-      stalled: this.#proposal.stalled ?? false,
+      capWatts: isBound ? boundWatts : this.#capWatts,
+      proposedWatts: proposal.capWatts,
+      reason: sentenceOf(decision, bound),
+      stalled: proposal.stalled ?? false,
       jobs: sources?.kind === 'good' ? sources.jobs.map(jobSampleOf) : [],
     };
-    for (const job of sample.jobs) if (this.#proposal.overdueJobs?.includes(job.name)) job.partial = true;
+    // What does not apply is left out, since a sample is sent every interval.
+    const [tag, claim] = [
+      tagOf(decision),
+      this.#share.claim(this.#planner, sources?.kind === 'good' ? sources.jobs.length : null),
+    ];
+    if (tag) sample.decision = tag;
+    if (bound) sample.bound = bound;
+    if (claim) sample.claim = claim;
+    if (ceilingWatts !== null) sample.ceilingWatts = ceilingWatts;
     if (this.trial) sample.trial = true;
     if (this.#lifted(nowMs)) sample.lifted = true;
-    if (this.#proposal.liftTest) sample.liftTest = true;
-    if (this.#proposal.caveat) sample.caveat = this.#proposal.caveat.slice(0, MAX_REASON_LENGTH);
-    if (sources?.kind === 'unknown') {
-      const names = new Set([...this.#lastJobs.map(({ reading }) => reading.job), ...(sources.jobs ?? [])]);
-      sample.unknownJobs = [...names].slice(0, MAX_JOBS);
-    }
-    return this.#share.annotate(sample, this.#planner, sources?.kind === 'good');
+    if (proposal.liftTest) sample.liftTest = true;
+    if (proposal.caveat) sample.caveat = sentenceOf(proposal.caveat);
+    if (sources?.kind === 'unknown')
+      sample.unknownJobs = [...new Set([...(sources.lastSeen ?? []), ...(sources.named ?? [])])].slice(0, MAX_JOBS);
+    return sample;
   }
 
   /** Called once an interval: an entry to propose to Raft, if one is due. `hosts` is the size of the cluster. */
   entryToWrite(hosts: number): CacheEntry | null {
-    return this.#planner.entryToWrite((this.#capWatts ?? this.#share.standing.boundWatts) !== null, hosts);
+    return this.#planner.entryToWrite(this.#capWatts !== null || this.bounded, hosts);
   }
 
   get #untilMs(): number {
@@ -234,25 +229,27 @@ export class HostController {
 
   /** Why caps are lifted for a while. A host that asks for a test says why itself. */
   #suspension(nowMs: number): Cause | null {
-    if (this.#lifted(nowMs)) return LIFTED;
-    return this.#grant?.liftTest && !this.#proposal.liftTest && nowMs < this.#lease.renewalUntilMs ? TESTED : null;
+    if (this.#lifted(nowMs)) return cause('verify', 'verifying');
+    const isTested = this.#grant?.liftTest && !this.#proposal.liftTest && nowMs < this.#lease.renewalUntilMs;
+    return isTested ? cause('lift', 'lift-test') : null;
   }
 
-  /** Why no cap may be held, whatever a leader says. */
+  /** Why no cap may be set, whatever a leader says. */
   #ownBar(): Cause | null {
-    if (this.#settings.control.mode === 'observe' && !this.trial)
-      return { kind: 'mode', reason: 'control.mode is observe' };
-    if (this.#pausedByName || this.#grant?.pausedByName) return { kind: 'pause', reason: 'this host is paused' };
-    if (this.#paused || this.#grant?.paused) return { kind: 'pause', reason: 'the cluster is paused' };
+    if (this.#settings.control.mode === 'observe' && !this.trial) return cause('mode', 'observing');
+    if (this.#pausedByName || this.#grant?.pausedByName) return cause('pause', 'host-paused');
+    if (this.#paused || this.#grant?.paused) return cause('pause', 'cluster-paused');
     const obstacle = this.#readings?.obstacle;
-    return obstacle ? { kind: 'fault', reason: obstacle } : null;
+    return obstacle ? { kind: 'fault', decision: { kind: 'obstacle', cause: obstacle } } : null;
   }
 
-  /** Why no cap may be held now. */
+  /** Why no cap may be set now. */
   #bar(nowMs: number): Cause | null {
     const own = this.#ownBar() ?? this.#suspension(nowMs);
     if (own !== null || nowMs < this.#untilMs) return own;
-    return nowMs >= this.#lease.readingUntilMs ? { kind: 'metrics', reason: this.#proposal.reason } : UNRENEWED;
+    return nowMs >= this.#lease.readingUntilMs
+      ? { kind: 'metrics', decision: this.#proposal.decision }
+      : cause('lease', 'unrenewed');
   }
 
   #enforceLease(nowMs: number): void {
@@ -261,18 +258,18 @@ export class HostController {
   }
 
   #adopt(nowMs: number, tokenSpent: boolean): void {
-    const { capWatts, reason } = this.#proposal;
+    const { capWatts, decision } = this.#proposal;
     const lift = this.#readings?.sources.kind === 'unknown' ? 'metrics' : 'lift';
     const move = this.#capWatts === null ? 'cap' : this.#wantsLower() ? 'lower' : 'raise';
-    this.#set(nowMs, capWatts, { kind: capWatts === null ? lift : move, reason, tokenSpent });
+    this.#set(nowMs, capWatts, { kind: capWatts === null ? lift : move, decision, tokenSpent });
   }
 
-  #set(nowMs: number, capWatts: number | null, cause: Cause): void {
+  #set(nowMs: number, capWatts: number | null, why: Cause): void {
     if (capWatts !== this.#capWatts) {
       this.#planner.history.capChanged(nowMs, lowest(capWatts, this.#share.standing.boundWatts));
-      this.lastChange = cause;
+      this.lastChange = why;
     }
     this.#capWatts = capWatts;
-    this.#reason = cause.reason;
+    this.#decision = why.decision;
   }
 }

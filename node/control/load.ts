@@ -1,6 +1,6 @@
 import { arrivalOf } from '../model/delay.ts';
 import { guardedDelaySeconds, plainIntent, sameIntent, type Intent } from '../model/intent.ts';
-import type { Advice, JobReading } from '../model/readings.ts';
+import type { Advice, JobReading, PowerReading } from '../model/readings.ts';
 import type { JobSample } from '../model/sample.ts';
 import { STRAINED_LATENESS } from './health.ts';
 
@@ -11,6 +11,33 @@ export interface JobInput {
   /** Left out where it is `plainIntent(maxDelaySeconds)`. */
   readonly intent?: Intent;
   readonly advice?: Advice;
+}
+
+/** A job's figures, with what the times at which they come say of them. */
+export interface DatedJob extends JobInput {
+  /** This interval is the first to see them. */
+  readonly isNew: boolean;
+  /** A newer reading should have come by now, though this one is still within its `maxAge`. */
+  readonly overdue: boolean;
+  /** From a change in the job until a reading shows it, at worst. */
+  readonly feedbackMs: number;
+}
+
+/** All that a host reads in one interval. */
+export interface Readings<Job extends JobInput = JobInput> {
+  readonly power: PowerReading;
+  /** Good only if every source is. */
+  readonly sources:
+    | { readonly kind: 'good'; readonly jobs: readonly Job[] }
+    | {
+        readonly kind: 'unknown';
+        readonly reason: string;
+        /** The jobs that the host is set to read by name, and those that it last saw. */
+        readonly named?: readonly string[];
+        readonly lastSeen?: readonly string[];
+      };
+  /** Why the gate cannot set a cap, or null. */
+  readonly obstacle: string | null;
 }
 
 export function jobInputOf(reading: JobReading, intent: Intent, advice?: Advice): JobInput {
@@ -86,7 +113,7 @@ function consumedShare(reading: JobReading): number | undefined {
   return reading.backlogGrowth > 0 ? reading.throughput / arrivalOf(reading) : 1;
 }
 
-export function jobSampleOf({ reading, maxDelaySeconds, intent }: JobInput): JobSample {
+export function jobSampleOf({ reading, maxDelaySeconds, intent, overdue }: JobInput & Partial<DatedJob>): JobSample {
   // That the visible parts are on time says nothing of the job; that one is behind does.
   const isUnknown = reading.partial && (reading.delaySeconds ?? 0) <= maxDelaySeconds * STRAINED_LATENESS;
   const sample: JobSample = {
@@ -102,8 +129,8 @@ export function jobSampleOf({ reading, maxDelaySeconds, intent }: JobInput): Job
   };
   const juice = reading.juice ?? consumedShare(reading);
   if (intent) sample.intent = intent;
-  if (reading.partial) sample.partial = true;
+  if (reading.partial ?? overdue) sample.partial = true;
   if (juice !== undefined) sample.juice = Math.min(1, juice);
-  if (reading.latencySeconds !== undefined) sample.latencySeconds = reading.latencySeconds;
+  if (reading.latencySeconds !== undefined && !overdue) sample.latencySeconds = reading.latencySeconds;
   return sample;
 }

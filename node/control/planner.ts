@@ -3,7 +3,7 @@ import type { HostShare } from './budget/host-share.ts';
 import { sameWorkload, type CacheEntry } from './cache.ts';
 import { CacheWriter } from './cache-writer.ts';
 import { Floor } from './floor.ts';
-import { combine, type JobInput } from './load.ts';
+import { combine, type DatedJob } from './load.ts';
 import { PowerHistory } from './power-history.ts';
 import { CAP_STEP_WATTS, type Observation, type Proposal, type Strategy, type StrategyKind } from './strategy.ts';
 
@@ -61,9 +61,9 @@ export class Planner {
     this.#share.meter(power.watts);
   }
 
-  plan(jobs: readonly JobInput[], situation: Situation): Proposal {
+  plan(jobs: readonly DatedJob[], situation: Situation): Proposal {
     const load = combine(jobs);
-    if (!load) return { capWatts: null, reason: 'no job runs here' };
+    if (!load) return { capWatts: null, decision: { kind: 'no-job' } };
     const window = load.toMs > this.#seenToMs ? this.history.over(load.fromMs, load.toMs) : null;
     this.#seenToMs = load.toMs;
     this.#share.learn(load, window);
@@ -79,7 +79,7 @@ export class Planner {
     const { boundWatts } = this.#share.standing;
     // A bound holds with no lease, so a cap at or above it is no cap.
     if (Math.max(steppedWatts, floorWatts) >= (boundWatts ?? Infinity)) return { ...proposal, capWatts: null };
-    if (steppedWatts < floorWatts) return { ...proposal, capWatts: floorWatts, reason: 'the cap is at the floor' };
+    if (steppedWatts < floorWatts) return { ...proposal, capWatts: floorWatts, decision: { kind: 'at-floor' } };
     return { ...proposal, capWatts: steppedWatts };
   }
 
@@ -102,7 +102,7 @@ export class Planner {
     });
   }
 
-  #strategyFor(jobs: readonly JobInput[]): Strategy {
+  #strategyFor(jobs: readonly DatedJob[]): Strategy {
     const { host, cpu, wattsOrigin, strategy } = this.#settings;
     const key = { jobs: jobs.map(({ reading }) => reading.job).sort(), strategy: strategy.name };
     if (this.#workload && sameWorkload(this.#workload.key, key)) return this.#workload.strategy;

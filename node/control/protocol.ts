@@ -1,7 +1,7 @@
 // The two messages between a host and the leader. Each interval a host reports, and the leader answers with a grant.
 import * as z from 'zod';
 import { MAX_REASON_LENGTH } from '../model/limits.ts';
-import { amountSchema, sampleSchema } from '../model/sample.ts';
+import { amountSchema, nameSchema, sampleSchema } from '../model/sample.ts';
 import { windowSchema } from './verify/windows.ts';
 
 /**
@@ -31,6 +31,8 @@ export type Report = z.infer<typeof reportSchema>;
 export const directiveSchema = z.object({
   capWatts: z.number().positive().nullable(),
   reason: z.string().max(MAX_REASON_LENGTH),
+  /** The tag of that decision. */
+  decision: nameSchema.optional(),
   /** The search has settled: at this throughput of the host's own, the cap is worth caching. */
   provenThroughput: amountSchema.nullable(),
 });

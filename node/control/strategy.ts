@@ -1,5 +1,6 @@
+import type { Decision } from '../model/decision.ts';
 import type { CacheEntry } from './cache.ts';
-import type { JobInput, Load } from './load.ts';
+import type { DatedJob, Load } from './load.ts';
 import type { PowerWindow } from './power-history.ts';
 import type { Directive, Health, Report } from './protocol.ts';
 
@@ -14,7 +15,7 @@ export interface Observation {
   /** From the kernel, for the interval just ended, however old the engine's figures are. */
   readonly cpuBusy: number | null;
   /** The newest figures of the host's jobs, each alone and as one. */
-  readonly jobs: readonly JobInput[];
+  readonly jobs: readonly DatedJob[];
   readonly load: Load;
   /** The power over the same stretch of time. Null if `load` has been seen before, or the meter failed. */
   readonly window: PowerWindow | null;
@@ -29,7 +30,7 @@ export interface Observation {
 export interface Proposal {
   /** Null for the original limits. */
   readonly capWatts: number | null;
-  readonly reason: string;
+  readonly decision: Decision;
   /** The risk of lowering to it: 1, the default, for a proven cap, and more for a trial. */
   readonly cost?: number;
   /** The present cap holds the job back by an amount that no backlog shows. */
@@ -38,10 +39,8 @@ export interface Proposal {
   readonly saturated?: boolean;
   /** All caps of the host's jobs should be lifted, to see whether their rate jumps. */
   readonly liftTest?: boolean;
-  /** Their figures are no evidence of how they do now. */
-  readonly overdueJobs?: readonly string[];
   /** What the jobs' figures lack, and the setting that would help. */
-  readonly caveat?: string | undefined;
+  readonly caveat?: Decision | undefined;
 }
 
 export type Learned = Pick<CacheEntry, 'points' | 'peakThroughput'>;

@@ -3,6 +3,7 @@ import { nearestToObjective } from '../control/health.ts';
 import type { NodeAnswer, StatusAnswer } from '../api/answers.ts';
 import type { CapEvent, ExplainAnswer } from '../api/events-answer.ts';
 import { round } from '../model/numbers.ts';
+import { becauseOf } from '../model/sentences.ts';
 
 type Verdict = readonly [state: ExplainAnswer['state'], sentence: string];
 
@@ -21,8 +22,11 @@ function situation(node: NodeAnswer, { jobs }: StatusAnswer): string {
   return facts.length === 0 ? '' : `; ${facts.join(', and ')}`;
 }
 
-/** The controller's reasons are either clauses, as in "the job is saturated", or what it is doing. */
-const because = (reason: string): string => `because ${/^([a-z]+ing|put|left) /.test(reason) ? 'it is ' : ''}${reason}`;
+/** A host on 0.2 names no bound, so its figures must tell. */
+function boundOf({ bound, decision, capWatts, ceilingWatts, allowanceWatts }: NodeAnswer): NodeAnswer['bound'] {
+  if (decision !== null || capWatts === null) return bound;
+  return capWatts === ceilingWatts ? 'ceiling' : capWatts === allowanceWatts ? 'allowance' : null;
+}
 
 function verdictOf(node: NodeAnswer, status: StatusAnswer): Verdict {
   const { name, capWatts, allowanceWatts, proposedWatts, reason, sampleAgeSeconds } = node;
@@ -34,11 +38,11 @@ function verdictOf(node: NodeAnswer, status: StatusAnswer): Verdict {
   }
   if (node.mode === 'observe' && !node.trial) {
     const advice = proposedWatts === null ? '' : `; enforcing, it would first try ${watts(proposedWatts)}`;
-    const blind = reason.startsWith('metrics are unknown') ? `, and its ${reason}` : '';
+    const blind = node.decision === 'metrics-unknown' ? `, and its ${reason}` : '';
     return ['observing', `${name} has no cap because its control.mode is observe${blind}${advice}`];
   }
-  const [, bound, ownReason = reason] = /^at its (ceiling|allowance); (.*)/s.exec(reason) ?? [];
-  const rest = because(ownReason) + situation(node, status);
+  const bound = boundOf(node);
+  const rest = becauseOf(reason, node.decision, bound) + situation(node, status);
   if (capWatts !== null && !bound)
     return ['capped', `${name} is capped at ${watts(capWatts)}${node.trial ? ' in a trial' : ''} ${rest}`];
 

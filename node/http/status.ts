@@ -76,6 +76,8 @@ function nodeOf({ name, role, ageMs, sample }: Host, budget: Table): NodeAnswer 
     ceilingWatts: sample?.ceilingWatts ?? null,
     proposedWatts: sample?.proposedWatts ?? null,
     reason: sample?.reason ?? null,
+    decision: sample?.decision ?? null,
+    bound: sample?.bound ?? null,
     caveat: sample?.caveat ?? null,
     throughput: total(...jobs.map((job) => job.throughput)),
     backPressure: highest(...jobs.map((job) => job.backPressure)),

@@ -1,3 +1,5 @@
+import type { Decision } from './decision.ts';
+
 /** Why a host's limit changed; docs/events.md says what each means. */
 export const EVENT_KINDS = [
   'lower',
@@ -21,7 +23,7 @@ export type EventKind = (typeof EVENT_KINDS)[number];
 /** Why a cap was last changed, or why there may be none. */
 export interface Cause {
   readonly kind: EventKind;
-  readonly reason: string;
+  readonly decision: Decision;
   readonly tokenSpent?: boolean;
 }
 

@@ -8,10 +8,12 @@ export interface Peer {
   readonly address: string;
 }
 
-const indexes = new WeakMap<readonly Peer[], ReadonlyMap<string, Peer>>();
+type Named = Pick<Peer, 'id' | 'name'>;
+
+const indexes = new WeakMap<readonly Named[], ReadonlyMap<string, Named>>();
 
 /** A message counts only under the name with which Raft admitted its sender's key. */
-export function memberById(members: readonly Peer[], id: string): Peer | undefined {
+export function memberById(members: readonly Named[], id: string): Named | undefined {
   const index = indexes.get(members) ?? new Map(members.map((member) => [member.id, member]));
   indexes.set(members, index);
   return index.get(id);

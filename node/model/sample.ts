@@ -1,6 +1,7 @@
 // What a host tells the others about itself. Null means unknown, which is never zero.
 import * as z from 'zod';
 import { claimSchema } from './bounds.ts';
+import { BOUNDS } from './decision.ts';
 import { intentSchema } from './intent.ts';
 import { MAX_JOBS, MAX_NAME_LENGTH, MAX_REASON_LENGTH } from './limits.ts';
 import { WATTS_ORIGINS } from './readings.ts';
@@ -41,6 +42,9 @@ export const sampleSchema = z.object({
   proposedWatts: amountSchema.nullable(),
   /** Why the cap is where it is. */
   reason: z.string().max(MAX_REASON_LENGTH),
+  /** The tag of that decision, and the bound that sets the limit instead. Release 0.2.0 sends neither. */
+  decision: nameSchema.optional(),
+  bound: z.enum(BOUNDS).optional(),
   /** Its cap holds the job back by an amount that no backlog shows. */
   stalled: z.boolean(),
   /** Empty while its sources are unknown. */

@@ -2,15 +2,13 @@
 import { describe, expect, it } from 'vitest';
 import { controlSchema } from '../../node/config/control.ts';
 import { wattsAt } from '../../node/control/cache.ts';
-import { HostController } from '../../node/control/host-controller.ts';
 import { jobSampleOf } from '../../node/control/load.ts';
-import { sharedStateMachine } from '../../node/control/shared-state.ts';
 import { strategyKind } from '../../node/control/strategies.ts';
 import { ADVICE } from '../../node/metrics/advice.ts';
 import { wattsAtSpeed } from '../../node/model/cpu-curve.ts';
 import { XEON_4316, XEON_E3_1240L } from '../../node/sim/cpus.ts';
 import { during, MAX_DELAY_SECONDS, run } from './plant.ts';
-import { reading, ScriptedHost } from './support.ts';
+import { DrivenHost, reading, ScriptedHost } from './support.ts';
 
 const CPUS = [
   ['Xeon 4316', XEON_4316],
@@ -18,43 +16,19 @@ const CPUS = [
 ];
 const isCapped = (caps) => caps.some((watts) => watts < Infinity);
 
-/** A host under the real default strategy, whose leader grants everything. Each `tick` is one second. */
-class CurveHost {
-  nowMs = 0;
-
+/** A host under the real default strategy, whose leader grants everything. */
+class CurveHost extends DrivenHost {
   constructor(cache = [], settings = {}) {
-    const control = controlSchema.parse({ mode: 'enforce' });
-    const base = { host: 'a', cpu: 'x', wattsOrigin: 'measured', floorWatts: 10, firstSerial: 0 };
-    this.controller = new HostController({ ...base, control, strategy: strategyKind(control), ...settings });
-    this.state = { ...sharedStateMachine.initial, cache };
-    this.controller.follow(1, this.state);
-  }
-
-  get sample() {
-    return this.controller.sample(this.nowMs);
-  }
-
-  commit(command) {
-    this.state = sharedStateMachine.apply(this.state, command);
-    this.controller.follow(1, this.state);
+    const strategy = strategyKind(controlSchema.parse({}));
+    super({}, { cpu: 'x', wattsOrigin: 'measured', floorWatts: 10, strategy, ...settings });
+    this.follow({ ...this.state, cache });
   }
 
   /** Null figures are silence. Returns the cap for the next second. */
   tick(figures = {}, job = {}, others = []) {
-    this.nowMs += 1000;
-    const { capWatts } = this.sample;
-    const jobs = [{ reading: reading(this.nowMs, { throughput: 600, ...figures }), maxDelaySeconds: 2, ...job }];
-    this.controller.observe(this.nowMs, {
-      power: { watts: capWatts ?? 126, cpuBusy: 0.5, throttled: false, capWatts },
-      sources: figures ? { kind: 'good', jobs: [...jobs, ...others] } : { kind: 'unknown', reason: 'no answer' },
-      obstacle: null,
-    });
-    const { serial } = this.controller.report(this.nowMs);
-    const grant = { term: 1, serial, quorumAgeMs: 0, paused: false, token: true, health: 'healthy', directive: null };
-    this.controller.receive(this.nowMs, { ...grant, ...this.grant });
-    const entry = this.controller.entryToWrite(1);
-    if (entry) this.commit({ type: 'learn', entry, revision: this.state.cacheRevisions?.hosts[0]?.revision });
-    return this.sample.capWatts;
+    const own = (nowMs) => ({ reading: reading(nowMs, { throughput: 600, ...figures }), maxDelaySeconds: 2, ...job });
+    const report = this.read((nowMs) => figures && [own(nowMs), ...others], { watts: this.cap ?? 126 });
+    return this.answer(report, this.grant).cap;
   }
 
   ticks(count, figures) {
@@ -137,16 +111,12 @@ describe('figures that are old', () => {
   it("do not hold back a host for another job's short objective", () => {
     const host = new CurveHost();
     const caps = Array.from({ length: 60 }, (_, second) => {
-      const nowMs = (second + 1) * 1000;
-      const slowMs = nowMs - (nowMs % 10_000);
+      const slowMs = 10_000 * Math.floor((second + 1) / 10);
       const slow = { reading: reading(slowMs, { job: 'slow', fromMs: slowMs - 10_000 }), maxDelaySeconds: 60 };
-      const sources = { kind: 'good', jobs: [{ reading: reading(nowMs), maxDelaySeconds: 2 }, slow] };
-      const power = { watts: 100, cpuBusy: 0.5, throttled: false, capWatts: null };
-      host.controller.observe(nowMs, { power, sources, obstacle: null });
-      return host.controller.sample(nowMs).proposedWatts;
+      return host.tick({}, {}, [slow]);
     });
-    expect(caps.at(-1)).toBeLessThanOrEqual(100);
-    expect(caps.at(-1)).not.toBeNull();
+    expect(caps.at(-1)).toBeGreaterThan(0);
+    expect(caps.at(-1)).toBeLessThan(126);
   });
 });
 

@@ -35,11 +35,11 @@ describe('the pause of one host', () => {
 
   it('lifts the cap without a word from the leader, and says why', () => {
     const scripted = new ScriptedHost().capped();
-    scripted.controller.follow(1, after(host('b')));
+    scripted.follow(after(host('b')));
     expect(scripted.cap).toBe(70);
-    scripted.controller.follow(1, after(host('a')));
+    scripted.follow(after(host('a')));
     expect([scripted.capped().cap, scripted.reason]).toEqual([null, 'this host is paused']);
-    scripted.controller.follow(1, machine.initial);
+    scripted.follow(machine.initial);
     expect(scripted.capped().cap).toBe(70);
   });
 

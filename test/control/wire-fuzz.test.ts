@@ -1,15 +1,13 @@
 // A figure that fails its schema would make a host fall silent, or keep its cache from being committed.
 import { expect, test } from 'vitest';
 import { controlSchema } from '../../node/config/control.ts';
-import { Arbiter } from '../../node/control/arbiter.ts';
 import { cacheEntrySchema } from '../../node/control/cache.ts';
-import { HostController } from '../../node/control/host-controller.ts';
+import { Leader } from '../../node/control/leader.ts';
 import { grantSchema, reportSchema } from '../../node/control/protocol.ts';
-import { sharedStateMachine } from '../../node/control/shared-state.ts';
 import { strategyKind } from '../../node/control/strategies.ts';
 import { seededRandom } from '../../node/model/random.ts';
 import { STRATEGIES } from '../../node/model/strategy-names.ts';
-import { reading } from './support.ts';
+import { DrivenHost, reading } from './support.ts';
 
 function oddSpell(random) {
   const pick = (...values) => values[Math.floor(random() * values.length)];
@@ -28,39 +26,25 @@ function oddSpell(random) {
 function play(control, seed) {
   const random = seededRandom(seed);
   const strategy = strategyKind(control);
-  const arbiter = new Arbiter(1, 1000, strategy.forLeader?.());
-  const settings = {
-    host: 'a',
-    cpu: 'x',
-    strategy,
-    floorWatts: null,
-    control,
-    wattsOrigin: 'modelled',
-    firstSerial: 1,
-  };
-  let [controller, state, spell, capWatts, capped] = [null, sharedStateMachine.initial, null, null, 0];
-  for (let nowMs = 1000; nowMs < 300_000; nowMs += 1000) {
+  const leader = new Leader({ intervalMs: 1000, strategy }, random);
+  const members = [{ id: 'a', name: 'a' }];
+  let [host, spell, capped] = [null, null, 0];
+  for (let second = 0; second < 300; second++) {
     if (!spell || random() < 0.08) spell = oddSpell(random);
-    if (!controller || random() < 0.005) controller = new HostController(settings);
+    if (!host || random() < 0.005) {
+      const restarted = new DrivenHost({}, { cpu: 'x', strategy, control });
+      host = Object.assign(restarted, { nowMs: second * 1000 }).follow(host?.state ?? restarted.state);
+    }
     const noisy = (value) => value * (1 + spell.noise * (random() - 0.5));
-    const watts = spell.watts && Math.min(noisy(spell.watts), capWatts ?? Infinity);
-    const job = reading(nowMs, { ...spell.job, throughput: noisy(spell.throughput) });
-    controller.follow(1, state);
-    controller.observe(nowMs, {
-      power: { watts, cpuBusy: spell.cpuBusy, throttled: false, capWatts },
-      sources: { kind: 'good', jobs: [{ reading: job, maxDelaySeconds: seed % 3 ? 2 : 60 }] },
-      obstacle: null,
-    });
-    const authority = { nowMs, quorumAgeMs: 0, state };
-    arbiter.tick(authority);
-    controller.receive(
-      nowMs,
-      grantSchema.parse(arbiter.answer('a', reportSchema.parse(controller.report(nowMs)), authority)),
-    );
-    capWatts = controller.order(nowMs).capWatts ?? null;
-    if (capWatts !== null) capped++;
-    const entry = controller.entryToWrite(1);
-    if (entry) state = sharedStateMachine.apply(state, { type: 'learn', entry: cacheEntrySchema.parse(entry) });
+    const watts = spell.watts && Math.min(noisy(spell.watts), host.cap ?? Infinity);
+    const figures = { ...spell.job, throughput: noisy(spell.throughput) };
+    const jobsAt = (nowMs) => [{ reading: reading(nowMs, figures), maxDelaySeconds: seed % 3 ? 2 : 60 }];
+    const report = reportSchema.parse(host.read(jobsAt, { watts, cpuBusy: spell.cpuBusy }));
+    const lead = (event) => leader.step(host.nowMs, { term: 1, quorumAgeMs: 0, state: host.state, members }, event);
+    lead({ kind: 'tick' });
+    const { grant } = lead({ kind: 'report', fromId: 'a', report }).find(({ kind }) => kind === 'grant');
+    if (host.answer(report, grantSchema.parse(grant)).cap !== null) capped++;
+    for (const { command } of host.effects.propose.splice(0)) cacheEntrySchema.parse(command.entry);
   }
   return capped;
 }

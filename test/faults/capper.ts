@@ -1,7 +1,9 @@
 import { controlSchema } from '../../node/config/control.ts';
 import type { Participant } from '../../node/consensus/core/participant.ts';
 import { Arbiter, type Authority } from '../../node/control/arbiter.ts';
-import { HostController, type Readings } from '../../node/control/host-controller.ts';
+import { FeedbackTimes } from '../../node/control/feedback.ts';
+import { HostController } from '../../node/control/host-controller.ts';
+import type { Readings } from '../../node/control/load.ts';
 import type { Grant } from '../../node/control/protocol.ts';
 import { isPaused, sharedStateMachine, type SharedCommand, type SharedState } from '../../node/control/shared-state.ts';
 import { strategyKind } from '../../node/control/strategies.ts';
@@ -95,7 +97,7 @@ export class Capper {
   interval(): void {
     const { nowMs, participant, host } = this.#process;
     if (!host.blind) this.#truth.readMs = this.#site.world.nowMs;
-    this.#controller.observe(nowMs, this.#read(nowMs));
+    this.#controller.observe(nowMs, new FeedbackTimes().date(nowMs, this.#read(nowMs), INTERVAL_MS));
     this.#obey(false);
     this.#report();
     const entry = this.#controller.entryToWrite(participant.members.length);
@@ -183,10 +185,10 @@ export class Capper {
   /** Stands for the gate. `beforeStale` is what was in force when a deposed leader's grant arrived. */
   #obey(hasToken: boolean, beforeStale: { capWatts: number | null; untilMs: number } | null = null): void {
     this.#keepAllowance();
-    const order = this.#controller.order(this.#process.nowMs);
+    const order = this.#controller.order(this.#process.nowMs).lease;
     const [truth, lastWatts] = [this.#truth, this.capWatts];
-    this.capWatts = order.kind === 'hold' ? order.capWatts : null;
-    if (order.kind === 'release') {
+    this.capWatts = order?.capWatts ?? null;
+    if (order === null) {
       if (lastWatts !== null) this.#site.world.count('caps lifted');
       return;
     }

@@ -1,6 +1,5 @@
 import { lowest, UNBOUND, type Claim, type Standing } from '../../model/bounds.ts';
 import { MAX_REASON_LENGTH } from '../../model/limits.ts';
-import type { Sample } from '../../model/sample.ts';
 import type { Load } from '../load.ts';
 import type { PowerWindow } from '../power-history.ts';
 import type { Grant } from '../protocol.ts';
@@ -57,18 +56,9 @@ export class HostShare {
     this.#gauge = null;
   }
 
-  /** Adds the bounds and the claim to a sample, if there are any. */
-  annotate(sample: Sample, floor: KnownFloor, jobsKnown: boolean): Sample {
-    const { boundWatts, ceilingWatts } = this.standing;
-    if (ceilingWatts !== null) sample.ceilingWatts = ceilingWatts;
-    if (this.#active) sample.claim = this.#claim(floor, jobsKnown ? sample.jobs.length : null);
-    if (boundWatts === null || boundWatts > (sample.capWatts ?? Infinity)) return sample;
-    const reason = `at its ${boundWatts === ceilingWatts ? 'ceiling' : 'allowance'}; ${sample.reason}`;
-    return { ...sample, capWatts: boundWatts, reason: reason.slice(0, MAX_REASON_LENGTH) };
-  }
-
-  /** `jobs` is how many run here, or null while that is unknown. */
-  #claim({ floorWatts, floorGuessed }: KnownFloor, jobs: number | null): Claim {
+  /** Null without a budget. `jobs` is how many run here, or null while that is unknown. */
+  claim({ floorWatts, floorGuessed }: KnownFloor, jobs: number | null): Claim | null {
+    if (!this.#active) return null;
     const { boundWatts, ceilingWatts, originalWatts, mostWatts, trouble } = this.standing;
     const expectedWatts = Math.ceil(this.#highestDrawWatts / EXPECTATION_STEP_WATTS) * EXPECTATION_STEP_WATTS;
     const bottomWatts = this.#gauge?.bottomWatts ?? null;

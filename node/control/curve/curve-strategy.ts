@@ -1,3 +1,4 @@
+import type { Decision } from '../../model/decision.ts';
 import type { Point } from '../cache.ts';
 import { PROMPT_INTERVALS } from '../feedback.ts';
 import { Guard, type Clearance } from '../guard/guard.ts';
@@ -18,7 +19,7 @@ import { Leveller } from './leveller.ts';
 import { PowerModel } from './power-model.ts';
 import { Saturation, type Evidence } from './saturation.ts';
 
-type Choice = Pick<Proposal, 'capWatts' | 'reason' | 'cost'>;
+type Choice = Pick<Proposal, 'capWatts' | 'decision' | 'cost'>;
 
 /**
  * Capacity beyond demand, as a share of it. A backlog that shows absorbs noise for free; one that is hidden cannot.
@@ -96,13 +97,13 @@ export class CurveStrategy implements Strategy {
 
   plan(seen: Observation): Proposal {
     const clearance = this.#guard.assess(seen);
-    const { arrival, lateness, feedbackMs, safeUntilMs, overdueJobs, caveat, testing: liftTest } = clearance;
+    const { arrival, lateness, feedbackMs, safeUntilMs, caveat, testing: liftTest } = clearance;
     const { nowMs, load } = seen;
-    if (overdueJobs.length > 0) {
+    if (seen.jobs.some(({ overdue }) => overdue)) {
       // What the other jobs show still counts.
       const isBarred = isLate(seen) || load.hold !== null || clearance.refusal !== null;
       const capWatts = this.planUnseen(nowMs, seen.capWatts);
-      return { capWatts: isBarred ? null : capWatts, reason: "the job's figures are overdue", overdueJobs, caveat };
+      return { capWatts: isBarred ? null : capWatts, decision: { kind: 'overdue' }, caveat };
     }
     const observation = load.delaySeconds === null ? { ...seen, load: { ...load, arrival, lateness } } : seen;
 
@@ -114,8 +115,8 @@ export class CurveStrategy implements Strategy {
     if (clearance.testFailed || (isLate(observation) && seen.capWatts !== null)) this.#harm.blame(nowMs, load.arrival);
     this.#harm.backoff.trust(nowMs, feedbackMs, lateness <= TRIAL_LATENESS && !stalled);
 
-    const { capWatts, reason, cost } = this.#bounded(nowMs, this.#choose(observation, evidence, clearance));
-    return { capWatts, reason, cost, stalled, saturated: evidence?.saturated ?? false, liftTest, caveat };
+    const { capWatts, decision, cost } = this.#bounded(nowMs, this.#choose(observation, evidence, clearance));
+    return { capWatts, decision, cost, stalled, saturated: evidence?.saturated ?? false, liftTest, caveat };
   }
 
   planUnseen(nowMs: number, capWatts: number | null): number | null {
@@ -161,21 +162,21 @@ export class CurveStrategy implements Strategy {
     const boundWatts = this.#harm.backoff.boundWatts(nowMs, this.#demand.rate);
     if (choice.capWatts >= boundWatts) return choice;
     this.#explorer.blocked();
-    return { capWatts: boundWatts, reason: 'a lower cap has lately done harm' };
+    return { capWatts: boundWatts, decision: { kind: 'backing-off' } };
   }
 
   #choose(observation: Observation, evidence: Evidence | null, { refusal, stepShare }: Clearance): Choice {
     const { load, alone } = observation;
-    const lift = (reason: string): Choice => ({ capWatts: null, reason });
-    if (load.hold) return lift(load.hold);
+    const lift = (decision: Decision): Choice => ({ capWatts: null, decision });
+    if (load.hold) return lift({ kind: 'held', cause: load.hold });
     if (refusal !== null) {
       this.#explorer.forget();
       return lift(refusal);
     }
-    if (isLate(observation)) return lift('the job is close to its delay objective');
-    if (this.#debt.boost === Infinity) return lift('the job stays saturated');
+    if (isLate(observation)) return lift({ kind: 'late' });
+    if (this.#debt.boost === Infinity) return lift({ kind: 'still-saturated' });
     // An idle CPU has nothing to save, and a cap would only meet the input when it returns.
-    if (this.#demand.rate === 0) return lift(load.arrival > 0 ? 'waiting for the meter' : 'no input is arriving');
+    if (this.#demand.rate === 0) return lift({ kind: load.arrival > 0 ? 'awaiting-meter' : 'no-input' });
 
     const throughput = this.#aimedThroughput(observation);
     const watts = alone
@@ -183,10 +184,10 @@ export class CurveStrategy implements Strategy {
       : this.#model.likelyWatts(throughput, this.#explorer.trial);
     if (watts === null) {
       this.#explorer.startOver();
-      return lift('the load is above any seen so far');
+      return lift({ kind: 'new-load' });
     }
-    if (alone) return { capWatts: watts, reason: 'following the load from the cache, with no leader' };
-    if (this.#debt.boost > 0) return { capWatts: watts, reason: 'the job is saturated' };
+    if (alone) return { capWatts: watts, decision: { kind: 'following-alone' } };
+    if (this.#debt.boost > 0) return { capWatts: watts, decision: { kind: 'saturated' } };
     return this.#approach(observation, evidence, { throughput, watts }, stepShare);
   }
 
@@ -209,16 +210,16 @@ export class CurveStrategy implements Strategy {
       evidence && !isStale(observation, this.#intervalMs)
         ? Math.max(evidence.watts, this.#averageWatts * SOFT_LANDING.averageCounts) - aim.watts
         : 0;
-    const reason = load.lateness > TRIAL_LATENESS ? 'working off a backlog' : 'following the load';
+    const decision: Decision = { kind: load.lateness > TRIAL_LATENESS ? 'catching-up' : 'following' };
     // RAPL holds an average, so it answers a sudden drop by going lower still. A part of the drop waits an interval.
     if (excessWatts > Math.max(workWatts * SOFT_LANDING.from, 2 * CAP_STEP_WATTS))
       return {
         capWatts: aim.watts + excessWatts * (load.delaySeconds === null ? SOFT_LANDING.keptBlind : SOFT_LANDING.kept),
-        reason,
+        decision,
       };
 
     const near = capWatts !== null && Math.abs(aim.watts - capWatts) < workWatts * DEAD_BAND;
-    const follow = { capWatts: near ? capWatts : aim.watts, reason };
+    const follow = { capWatts: near ? capWatts : aim.watts, decision };
     if (!evidence || this.#explorer.awaits(load)) return follow;
     if (!this.#calm(observation, evidence)) {
       this.#explorer.pause();
@@ -227,7 +228,7 @@ export class CurveStrategy implements Strategy {
     const room = stepShare * (1 - (TRIAL_SHORTENING * load.lateness) / TRIAL_LATENESS);
     const watts = this.#explorer.next({ nowMs, evidence, aim, rate: this.#demand.rate, room });
     if (watts === null) return follow;
-    return { capWatts: watts, reason: 'trying a lower cap', cost: 1 + (1 - watts / aim.watts) * COST_PER_SHARE };
+    return { capWatts: watts, decision: { kind: 'trying' }, cost: 1 + (1 - watts / aim.watts) * COST_PER_SHARE };
   }
 
   /** Whether a trial now would be safe, and would show something. */

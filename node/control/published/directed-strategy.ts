@@ -31,10 +31,10 @@ export class DirectedStrategy implements Strategy {
     if (directive) this.#take(directive);
     const troubled = load.lateness >= LATE_LATENESS || (load.backPressure ?? 0) >= ALONE_BACK_PRESSURE;
     if (alone && (troubled || this.#directive?.provenThroughput === null)) this.#directive = null;
-    if (!this.#directive) return { capWatts: null, reason: "waiting for the leader's search" };
+    if (!this.#directive) return { capWatts: null, decision: { kind: 'awaiting-search' } };
 
-    const { capWatts, reason, provenThroughput } = this.#directive;
-    return { capWatts, reason, cost: provenThroughput === null ? TRIAL_COST : 1 };
+    const { capWatts, reason: sentence, decision: tag, provenThroughput } = this.#directive;
+    return { capWatts, decision: { kind: 'relayed', tag, sentence }, cost: provenThroughput === null ? TRIAL_COST : 1 };
   }
 
   learned(): Learned | null {

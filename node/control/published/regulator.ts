@@ -132,7 +132,7 @@ export class Regulator implements Coordinator {
   }
 
   #startAgain(why: string): void {
-    for (const host of this.#hosts.values()) host.lift(`${why}: measuring a new baseline`);
+    for (const host of this.#hosts.values()) host.lift(why);
     this.#enter({ kind: 'baseline' });
   }
 

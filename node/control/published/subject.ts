@@ -1,10 +1,16 @@
+import type { Decision } from '../../model/decision.ts';
 import type { Sample } from '../../model/sample.ts';
+import { sentenceOf } from '../../model/sentences.ts';
 import type { Point } from '../cache.ts';
 import { CAP_STEP_WATTS } from '../strategy.ts';
 import type { Directive } from '../protocol.ts';
 
 /** Two measurements of one load differ by about this much, and the cache should serve both. */
 const SAME_LOAD_SHARE = 0.01;
+
+function directiveOf(capWatts: number | null, decision: Decision, provenThroughput: number | null = null): Directive {
+  return { capWatts, reason: sentenceOf(decision), decision: decision.kind, provenThroughput };
+}
 
 /** One host as the regulator sees it: its newest sample, and where its search stands. */
 export class Subject {
@@ -27,7 +33,7 @@ export class Subject {
     const { capWatts } = sample;
     const proven = cached.find(({ watts }) => Math.abs(watts - (capWatts ?? 0)) < CAP_STEP_WATTS);
     this.finished = proven !== undefined;
-    this.directive = { capWatts, reason: 'measuring the baseline', provenThroughput: proven?.throughput ?? null };
+    this.directive = directiveOf(capWatts, { kind: 'measuring-baseline' }, proven?.throughput);
   }
 
   /** The cap under trial: the one asked for, or the host's floor if that is higher. */
@@ -41,9 +47,9 @@ export class Subject {
     return this.excused || capWatts === proposedWatts || (capWatts === null && (proposedWatts ?? 0) > (watts ?? 0));
   }
 
-  lift(reason: string): void {
+  lift(cause: string): void {
     this.finished = this.excused = false;
-    this.#direct(null, reason);
+    this.directive = directiveOf(null, { kind: 'search-restarted', cause });
   }
 
   /** Starts from the present power, or from the nearest cached cap at or above the present throughput. */
@@ -53,7 +59,7 @@ export class Subject {
     this.#atFloor = false;
     this.excused = watts === null || throughput === 0 || this.sample.mode === 'observe';
     this.heldWatts = Math.min(watts ?? 0, nearest?.watts ?? Infinity);
-    if (nearest && !this.excused) this.#direct(nearest.watts, 'starting from the cache');
+    if (nearest && !this.excused) this.directive = directiveOf(nearest.watts, { kind: 'starting-from-cache' });
   }
 
   canGoLower(byWatts: number): boolean {
@@ -61,7 +67,7 @@ export class Subject {
   }
 
   try(capWatts: number): void {
-    this.#direct(capWatts, 'trying a lower cap');
+    this.directive = directiveOf(capWatts, { kind: 'trying' });
   }
 
   confirm(): void {
@@ -70,21 +76,17 @@ export class Subject {
   }
 
   putBack(): void {
-    this.#direct(this.heldWatts + this.#marginWatts, 'put back after a loss of throughput');
+    this.directive = directiveOf(this.heldWatts + this.#marginWatts, { kind: 'put-back' });
   }
 
   finish(): void {
     this.finished = true;
-    if (this.excused) this.#direct(null, 'left out of the search');
+    if (this.excused) this.directive = directiveOf(null, { kind: 'left-out' });
     else
-      this.#direct(
+      this.directive = directiveOf(
         this.heldWatts + this.#marginWatts,
-        'the lowest cap that held, plus the margin',
+        { kind: 'search-settled' },
         this.#baselineThroughput,
       );
-  }
-
-  #direct(capWatts: number | null, reason: string, provenThroughput: number | null = null): void {
-    this.directive = { capWatts, reason, provenThroughput };
   }
 }

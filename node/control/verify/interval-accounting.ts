@@ -1,17 +1,7 @@
 import type { WattsOrigin } from '../../model/readings.ts';
-import { FeedbackTime } from '../feedback.ts';
-import type { Readings } from '../host-controller.ts';
-import { jobSampleOf, type JobInput } from '../load.ts';
+import { jobSampleOf, type DatedJob, type Readings } from '../load.ts';
 import type { Entry } from './bookkeeper.ts';
 import type { Window } from './windows.ts';
-
-/** What was in force during an interval. */
-export interface Conditions {
-  readonly window: Window | null;
-  /** An allowance or a ceiling. */
-  readonly bounded: boolean;
-  readonly wattsOrigin: WattsOrigin;
-}
 
 /** Turns a host's readings into entries for its account. A job's figures may be older than the meter's. */
 export class IntervalAccounting {
@@ -19,11 +9,14 @@ export class IntervalAccounting {
   #cappedAtMs = -Infinity;
   #limitedAtMs = -Infinity;
   #entered = { id: NaN, atMs: 0 };
-  /** Of the jobs that were last seen here, by name. */
-  #feedback = new Map<string, FeedbackTime>();
+  readonly #wattsOrigin: WattsOrigin;
 
-  /** Called once an interval, before the controller acts on `readings`. */
-  note(nowMs: number, { power, sources }: Readings, { window, bounded, wattsOrigin }: Conditions): Entry {
+  constructor(wattsOrigin: WattsOrigin) {
+    this.#wattsOrigin = wattsOrigin;
+  }
+
+  /** `window`, and whether an allowance or a ceiling had it `bounded`, are as they were during the interval. */
+  note(nowMs: number, { power, sources }: Readings<DatedJob>, window: Window | null, bounded: boolean): Entry {
     const fromMs = this.#previousMs ?? nowMs;
     this.#previousMs = nowMs;
     if (power.capWatts !== null) this.#cappedAtMs = nowMs;
@@ -36,21 +29,11 @@ export class IntervalAccounting {
     return {
       seconds: (nowMs - fromMs) / 1000,
       watts: power.watts,
-      wattsOrigin,
+      wattsOrigin: this.#wattsOrigin,
       jobs: jobs.map(jobSampleOf),
-      unseenJobs: sources.kind === 'good' ? this.#overdue(jobs, fromMs, nowMs) : [...this.#feedback.keys()],
+      unseenJobs: sources.kind === 'good' ? undefined : sources.lastSeen,
       uncapped: oldestMs > this.#limitedAtMs,
       window: window && { ...window, settled: freeMs >= window.settleMs, bounded },
     };
-  }
-
-  #overdue(jobs: readonly JobInput[], fromMs: number, nowMs: number): string[] {
-    const known = this.#feedback;
-    this.#feedback = new Map();
-    return jobs.flatMap(({ reading }) => {
-      const feedback = known.get(reading.job) ?? new FeedbackTime();
-      this.#feedback.set(reading.job, feedback);
-      return !feedback.observe(nowMs, reading) && feedback.isOverdue(nowMs, nowMs - fromMs) ? reading.job : [];
-    });
   }
 }

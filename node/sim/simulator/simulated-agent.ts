@@ -1,12 +1,12 @@
-import { HostController, type Readings } from '../../control/host-controller.ts';
-import type { JobInput } from '../../control/load.ts';
+import { Host, type ClusterState, type HostEffect, type HostEvent } from '../../control/host.ts';
+import type { JobInput, Readings } from '../../control/load.ts';
 import type { StrategyKind } from '../../control/strategy.ts';
 import type { Account } from '../../control/verify/account.ts';
-import { IntervalAccounting } from '../../control/verify/interval-accounting.ts';
 import { Bookkeeper } from '../../control/verify/bookkeeper.ts';
 import { UNBOUND } from '../../model/bounds.ts';
 import { queueDelaySeconds } from '../../model/delay.ts';
 import type { Intent } from '../../model/intent.ts';
+import type { Enforcement, Order } from '../../model/order.ts';
 import { gaussian, type Random } from '../../model/random.ts';
 import type { JobReading, PowerReading } from '../../model/readings.ts';
 import type { ModelledHost } from '../plant/modelled-host.ts';
@@ -18,6 +18,9 @@ interface Setting extends Pick<Scenario, 'job' | 'control' | 'verification' | 'm
   readonly named?: { readonly name: string; readonly intent: Intent };
 }
 
+/** What a host tells the rest of the cluster. */
+export type Message = Extract<HostEffect, { kind: 'report' | 'propose' }>;
+
 interface Snapshot {
   readonly atMs: number;
   readonly counters: HostCounters;
@@ -26,20 +29,21 @@ interface Snapshot {
   readonly throttledSeconds: number;
 }
 
-/** The production controller, with a modelled host in place of its meter, its source and its gate. */
+/** Drives a host's step, with a modelled host in place of its meter, its source and its gate. */
 export class SimulatedAgent {
   readonly name: string;
-  readonly controller: HostController;
+  readonly logic: Host;
+  /** Its owner sets where messages go. */
+  send: (message: Message) => void = () => undefined;
   readonly #host: ModelledHost;
   readonly #scenario: Setting;
   readonly #random: Random;
-  readonly #accounting = new IntervalAccounting();
   readonly #books = new Bookkeeper();
   #previous: Snapshot;
   /** Where the engine's next figures start. */
   #refreshed: Snapshot;
   #capWatts: number | null = null;
-  #allowanceWatts: number | null = null;
+  #cluster: ClusterState | null = null;
   /** Readings that the engine has made and not yet shown, after the one that it shows. */
   readonly #readings: JobReading[] = [];
 
@@ -49,7 +53,7 @@ export class SimulatedAgent {
     this.#scenario = scenario;
     this.#random = random;
     this.#previous = this.#refreshed = this.#snapshot(0);
-    this.controller = new HostController({
+    this.logic = new Host({
       host: name,
       cpu: `modelled, ${host.spec.cpu.at(-1)?.watts ?? 0} W`,
       strategy,
@@ -57,10 +61,27 @@ export class SimulatedAgent {
       control: scenario.control,
       wattsOrigin: 'modelled',
       firstSerial: 0,
+      history: scenario.verification && { lastWatts: null },
     });
   }
 
-  observe(nowMs: number): void {
+  dispatch(nowMs: number, event: HostEvent): void {
+    for (const effect of this.logic.step(nowMs, event)) {
+      if (effect.kind === 'order') this.dispatch(nowMs, { kind: 'enforced', enforcement: this.#enforce(effect.order) });
+      else if (effect.kind === 'account') this.#books.record(effect.entry);
+      else if (effect.kind !== 'change') this.send(effect);
+    }
+  }
+
+  /** Passes on what Raft shows, if that is not the object that it last showed. */
+  follow(nowMs: number, cluster: ClusterState): void {
+    if (cluster === this.#cluster) return;
+    this.#cluster = cluster;
+    this.dispatch(nowMs, { kind: 'cluster', cluster });
+  }
+
+  /** Ends an interval. */
+  read(nowMs: number): void {
     const [before, after] = [this.#previous, this.#snapshot(nowMs)];
     this.#previous = after;
     const { refreshSeconds = 0, silent } = this.#scenario.instruments ?? {};
@@ -75,11 +96,7 @@ export class SimulatedAgent {
       sources: job ? { kind: 'good', jobs: [job] } : { kind: 'unknown', reason: 'the engine gives no figures' },
       obstacle: null,
     };
-    if (this.#scenario.verification) {
-      const [window, bounded] = [this.controller.window(nowMs), this.#allowanceWatts !== null];
-      this.#books.record(this.#accounting.note(nowMs, readings, { window, bounded, wattsOrigin: 'modelled' }));
-    }
-    this.controller.observe(nowMs, readings);
+    this.dispatch(nowMs, { kind: 'readings', readings });
   }
 
   closeAccount(): Account {
@@ -87,14 +104,12 @@ export class SimulatedAgent {
     return this.#books.take();
   }
 
-  act(nowMs: number): void {
-    const order = this.controller.order(nowMs);
-    const { allowanceWatts } = this.controller;
-    if (allowanceWatts !== this.#allowanceWatts)
-      this.controller.bound(nowMs, { ...UNBOUND, boundWatts: allowanceWatts, mostWatts: allowanceWatts });
-    this.#allowanceWatts = allowanceWatts;
-    this.#capWatts = order.kind === 'hold' ? order.capWatts : null;
+  #enforce({ allowanceWatts, lease }: Order): Enforcement {
+    this.#capWatts = lease?.capWatts ?? null;
     this.#host.capWatts = Math.min(this.#capWatts ?? Infinity, allowanceWatts ?? Infinity);
+    const standing =
+      allowanceWatts === null ? UNBOUND : { ...UNBOUND, boundWatts: allowanceWatts, mostWatts: allowanceWatts };
+    return { capWatts: this.#capWatts, refusal: null, standing };
   }
 
   #shownAt(nowMs: number): JobInput | null {

@@ -6,14 +6,13 @@ import * as z from 'zod';
 import { AccountStore } from '../../../node/history/accounts/account-store.ts';
 import { packedJobsSchema, packJobs, unpackJobs } from '../../../node/history/accounts/packed-jobs.ts';
 import { mergeAccounts } from '../../../node/control/verify/account.ts';
-import { IntervalAccounting } from '../../../node/control/verify/interval-accounting.ts';
 import { savingSummaryOf } from '../../../node/control/verify/saving-summary.ts';
 import { objectivesOf } from '../../../node/control/verify/objectives.ts';
 import { plainIntent } from '../../../node/model/intent.ts';
 import { reportCsv } from '../../../node/tools/report/csv.ts';
 import { reportHtml } from '../../../node/tools/report/html.ts';
 import { reportText, trialText } from '../../../node/tools/report/text.ts';
-import { reading } from '../support.ts';
+import { reading, ScriptedHost } from '../support.ts';
 import { recordingLog, scratchDir } from '../../support/helpers.ts';
 import { sampleReport } from '../../tools/report/sample-report.ts';
 import { accountOf, entry } from './support.ts';
@@ -23,6 +22,14 @@ const objective = (...accounts) => objectivesOf(accounts.map(({ total, jobs }) =
 const NO_DELAY = { delaySeconds: null };
 const PARTLY = accountOf([capped(32), capped(8, NO_DELAY)]);
 const NEVER = accountOf([capped(40, NO_DELAY)]);
+
+/** The entries of a capped host that gets these readings in each second, or none. */
+function entriesOf(seconds, watts) {
+  const host = Object.assign(new ScriptedHost(), { nowMs: -1000 });
+  for (const readings of seconds)
+    host.read(() => readings?.map((each) => ({ reading: each, maxDelaySeconds: 2 })), { watts, capWatts: 48 });
+  return host.effects.account.map(({ entry }) => entry);
+}
 
 describe('time in which a job is unknown', () => {
   it.each([
@@ -46,27 +53,19 @@ describe('time in which a job is unknown', () => {
   });
 
   it('includes that in which the same reading comes again, long after the next was due', () => {
-    const accounting = new IntervalAccounting();
-    const conditions = { window: null, bounded: false, wattsOrigin: 'modelled' };
-    const entries = [0, 1, 2, 3, 3, 3, 3, 3, 8].map((madeAt, second) => {
-      const sources = { kind: 'good', jobs: [{ maxDelaySeconds: 2, reading: reading(madeAt * 1000) }] };
-      return accounting.note(second * 1000, { power: { watts: 48, capWatts: 48 }, sources }, conditions);
-    });
+    const entries = entriesOf(
+      [0, 1, 2, 3, 3, 3, 3, 3, 8].map((madeAt) => [reading(madeAt * 1000)]),
+      48,
+    );
     expect(objective(accountOf(entries))).toMatchObject({ withinShare: 5 / 8, unknownSeconds: 3 });
   });
 
   it('goes to the jobs last seen while the sources are silent, with or without a meter, and not to one that left', () => {
-    const accounting = new IntervalAccounting();
-    const conditions = { window: null, bounded: false, wattsOrigin: 'modelled' };
     const seen = [['clicks', 'left'], ['clicks', 'left'], ['clicks'], null, null, null, ['clicks']];
-    const entries = seen.map((names, second) => {
-      const input = (job) => ({
-        maxDelaySeconds: 2,
-        reading: { job, fromMs: second * 1000 - 1000, throughput: 100, delaySeconds: 0, backlogGrowth: null },
-      });
-      const sources = names ? { kind: 'good', jobs: names.map(input) } : { kind: 'unknown', reason: 'silent' };
-      return accounting.note(second * 1000, { power: { watts: null, capWatts: 48 }, sources }, conditions);
-    });
+    const entries = entriesOf(
+      seen.map((names, second) => names?.map((job) => reading(second * 1000, { job }))),
+      null,
+    );
     expect(objectivesOf([[6, accountOf(entries).jobs]])).toMatchObject([
       { name: 'clicks', withinShare: 0.5, unknownSeconds: 3 },
       { name: 'left', withinShare: 1, unknownSeconds: 0 },

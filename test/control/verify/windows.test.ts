@@ -48,7 +48,7 @@ describe('a host in a lifted window', () => {
   it('drops its cap, asks for no token, and takes the cap again afterwards', () => {
     const host = new ScriptedHost().capped();
     expect(host.answer(host.tick(), LIFTED).cap).toBeNull();
-    expect(host.controller.lastChange.kind).toBe('verify');
+    expect(host.effects.change.at(-1).change.kind).toBe('verify');
     const report = host.tick();
     expect(report).toMatchObject({ lower: null, sample: { lifted: true } });
     expect(host.answer(report, { token: false }).capped().cap).toBe(70);
@@ -57,7 +57,7 @@ describe('a host in a lifted window', () => {
   it('keeps its allowance', () => {
     const host = new ScriptedHost({ budgetWatts: 200 });
     host.answer(host.tick(), { allowance: { version: 1, watts: 90 } }).answer(host.tick(), LIFTED);
-    expect([host.cap, host.controller.allowanceWatts]).toEqual([null, 90]);
+    expect([host.cap, host.order.allowanceWatts]).toEqual([null, 90]);
   });
 
   it('does not stay lifted for ever when it regulates without a leader', () => {
@@ -72,6 +72,7 @@ describe('a host in a lifted window', () => {
     [{}, { paused: true }],
   ])('is no part of the comparison with %j %j', (control, grant) => {
     const host = new ScriptedHost(control);
-    expect(host.answer(host.tick(), { ...LIFTED, ...grant }).controller.window(host.nowMs)).toBeNull();
+    host.answer(host.tick(), { ...LIFTED, ...grant }).tick();
+    expect(host.effects.account.at(-1).entry.window).toBeNull();
   });
 });

@@ -81,7 +81,12 @@ export const PLANTED_BUGS = [
   ),
   bug('a cap is lowered without a token', 'control/host-controller.ts', 'grant.token && ', ''),
   bug('a host takes its pause only from a grant', 'control/host-controller.ts', 'this.#pausedByName || ', ''),
-  bug('a cap stays in a lifted window', 'control/host-controller.ts', 'if (this.#lifted(nowMs)) return LIFTED;', ''),
+  bug(
+    'a cap stays in a lifted window',
+    'control/host-controller.ts',
+    "if (this.#lifted(nowMs)) return cause('verify', 'verifying');",
+    '',
+  ),
   bug(
     'watts are given away before their host has acknowledged',
     'control/budget/transfer.ts',

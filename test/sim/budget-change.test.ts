@@ -17,6 +17,6 @@ test('hosts follow a lowered budget within three intervals, and keep to it', () 
   const run = (intervals) =>
     Array.from({ length: intervals }, () => (site.step(), sum(hosts.map(({ capWatts }) => capWatts))));
   expect(run(30).at(-1)).toBeGreaterThan(320);
-  site.commit({ type: 'budget', live: { watts: 280 } });
+  site.cluster.commit({ type: 'budget', live: { watts: 280 } });
   expect(Math.max(...run(30).slice(2))).toBeLessThanOrEqual(280);
 });

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { sharedStateMachine } from '../../node/control/shared-state.ts';
+import { UNBOUND } from '../../node/model/bounds.ts';
 import { ScriptedHost } from './support.ts';
 
 /** The seconds until the cap goes, while `step` runs each second. */
@@ -84,7 +84,7 @@ describe('the lease', () => {
     const report = host.tick();
     host.nowMs += 4000;
     host.answer(report, { quorumAgeMs: 1500 });
-    expect(host.controller.order(host.nowMs)).toMatchObject({ untilMs: 1000 - 1500 + 10_000 });
+    expect(host.order.lease).toMatchObject({ untilMs: 1000 - 1500 + 10_000 });
   });
 
   it('does not bring a cap back by renewal once it has ended', () => {
@@ -97,7 +97,7 @@ describe('the lease', () => {
 
   it('ignores a deposed leader, and a grant for a report that was never sent', () => {
     const host = new ScriptedHost();
-    host.controller.follow(2, { ...sharedStateMachine.initial, paused: false, cache: [] });
+    host.follow(host.state, 2);
     const report = host.tick();
     expect(host.answer(report, { term: 1 }).cap).toBeNull();
     expect(host.answer({ serial: report.serial + 1 }, { term: 2 }).cap).toBeNull();
@@ -108,7 +108,7 @@ describe('the lease', () => {
 describe('a pause', () => {
   it('lifts the cap whether Raft or the leader tells of it first', () => {
     const [byRaft, byLeader] = [new ScriptedHost().capped(), new ScriptedHost().capped()];
-    byRaft.controller.follow(1, { ...sharedStateMachine.initial, paused: true, cache: [] });
+    byRaft.commit({ type: 'pause', paused: true });
     byLeader.answer(byLeader.tick(), { paused: true });
     expect([byRaft.cap, byLeader.cap]).toEqual([null, null]);
     expect(byRaft.capped().cap).toBeNull();
@@ -153,18 +153,14 @@ describe('the floor', () => {
 
 describe('the cache', () => {
   const run = (host, seconds) => {
-    const writes = [];
-    for (let second = 1; second <= seconds; second++) {
-      const entry = host.capped().controller.entryToWrite(3);
-      if (entry) host.controller.follow(1, { ...sharedStateMachine.initial, paused: false, cache: [entry] });
-      if (entry) writes.push(second);
-    }
-    return writes;
+    const startMs = host.nowMs;
+    for (let second = 1; second <= seconds; second++) host.capped();
+    return host.effects.propose.map(({ atMs }) => (atMs - startMs) / 1000).filter((second) => second > 0);
   };
 
   it('is first written within ten intervals, and again only on a material change', () => {
     const host = new ScriptedHost();
-    expect(run(host, 100)).toEqual([6]);
+    expect(run(host, 100)).toEqual([7]);
     host.wanted = 69;
     expect(run(host, 100)).toEqual([]);
     host.wanted = 60;
@@ -173,7 +169,33 @@ describe('the cache', () => {
 
   it('is written again if the write was lost', () => {
     const host = new ScriptedHost();
-    const entries = Array.from({ length: 10 }, () => host.capped().controller.entryToWrite(3));
-    expect(entries.filter(Boolean).length).toBeGreaterThan(1);
+    host.commits = false;
+    expect(run(host, 10).length).toBeGreaterThan(1);
+  });
+});
+
+describe('a report', () => {
+  it('goes to a new leader at once', () => {
+    const host = new ScriptedHost().capped();
+    expect(host.follow(host.state, 2, 'heir').effects.report.at(-1)).toMatchObject({ toId: 'heir', atMs: host.nowMs });
+    expect(host.cap).toBe(70);
+  });
+
+  it('acknowledges a lower allowance at once, but only after the gate has answered', () => {
+    const driven = new ScriptedHost({ budgetWatts: 200 });
+    const grant = { term: 1, serial: driven.tick().serial, quorumAgeMs: 0, allowance: { version: 1, watts: 60 } };
+    const kinds = (event) => driven.host.step(driven.nowMs, event).map(({ kind }) => kind);
+    expect(kinds({ kind: 'grant', fromId: 'leader', grant })).toEqual(['order']);
+    const enforcement = { capWatts: null, refusal: null, standing: { ...UNBOUND, boundWatts: 60 } };
+    expect(kinds({ kind: 'enforced', enforcement })).toEqual(['change', 'report']);
+  });
+});
+
+describe('a grant', () => {
+  it('counts only from the leader that the host knows, and not after a stop', () => {
+    const host = new ScriptedHost();
+    expect(host.answer(host.tick(), {}, 'stranger').cap).toBeNull();
+    expect(host.capped().dispatch({ kind: 'stop' }).capped().cap).toBeNull();
+    expect(host.effects.change.map(({ change }) => change.kind)).toEqual(['cap', 'stop']);
   });
 });

@@ -1,0 +1,67 @@
+// Why a host's limit is where it is, as a value. `sentences.ts` puts it into words.
+import type { Advice } from './readings.ts';
+
+/** What the host is doing. */
+export type Activity =
+  | 'starting'
+  | 'awaiting-token'
+  | 'awaiting-meter'
+  | 'following'
+  | 'following-alone'
+  | 'catching-up'
+  | 'trying'
+  | 'awaiting-search'
+  | 'measuring-baseline'
+  | 'starting-from-cache'
+  | 'put-back'
+  | 'left-out';
+
+/** What is so, and leaves it no choice. */
+export type Condition =
+  | 'observing'
+  | 'host-paused'
+  | 'cluster-paused'
+  | 'unrenewed'
+  | 'verifying'
+  | 'stopped'
+  | 'no-job'
+  | 'no-input'
+  | 'overdue'
+  | 'lift-test'
+  | 'late'
+  | 'saturated'
+  | 'still-saturated'
+  | 'new-load'
+  | 'backing-off'
+  | 'at-floor'
+  | 'search-settled'
+  | 'allowance-changed'
+  | 'ceiling-set'
+  | 'ceiling-lifted'
+  | 'restored-after-crash'
+  | 'restored-after-freeze'
+  | 'moved-by-others';
+
+export type Decision =
+  | { readonly kind: Activity | Condition }
+  /** `cause` is in the words of the source, the engine, the gate or the search. */
+  | { readonly kind: 'metrics-unknown' | 'held' | 'obstacle' | 'search-restarted'; readonly cause: string }
+  | { readonly kind: 'delay-unseen'; readonly job: string; readonly advice: Advice | undefined }
+  | {
+      readonly kind: 'figures-too-old';
+      readonly job: string;
+      readonly feedbackMs: number;
+      readonly maxDelaySeconds: number;
+      readonly blind: boolean;
+      readonly advice: Advice | undefined;
+    }
+  /** The leader's, as it came over the wire. A leader of release 0.2.0 gives no `tag`. */
+  | { readonly kind: 'relayed'; readonly tag: string | undefined; readonly sentence: string };
+
+export const BOUNDS = ['ceiling', 'allowance'] as const;
+export type Bound = (typeof BOUNDS)[number];
+
+/** What stands for a decision on the wire and in the API. */
+export function tagOf(decision: Decision): string | undefined {
+  return decision.kind === 'relayed' ? decision.tag : decision.kind;
+}
