@@ -19,7 +19,7 @@ import type { Loops } from './loops.ts';
 import type { Parts } from './parts.ts';
 import type { Trials } from './trials.ts';
 
-interface RouteParts extends Parts {
+interface RunningParts extends Parts {
   readonly replica: MeshReplica<SharedState, SharedCommand>;
   readonly status: () => StatusAnswer;
   readonly gate: Gate;
@@ -28,7 +28,7 @@ interface RouteParts extends Parts {
   readonly trials: Trials;
 }
 
-function metricsRoute({ config, status, replica, mesh, gate, loops, events, accounts }: RouteParts): Route {
+function metricsRoute({ config, status, replica, mesh, gate, loops, events, accounts }: RunningParts): Route {
   return {
     method: 'GET',
     path: '/metrics',
@@ -55,7 +55,7 @@ function metricsRoute({ config, status, replica, mesh, gate, loops, events, acco
 }
 
 /** All but those of the sources, in the order of the reference. Some define calls, so this comes before the mesh starts. */
-export function routesOf(parts: RouteParts): Route[] {
+export function routesOf(parts: RunningParts): Route[] {
   const { replica, gate, loops, series, trials } = parts;
   const withHost = { ...parts, host: loops.host };
   return [

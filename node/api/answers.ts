@@ -1,6 +1,6 @@
 // The JSON of /v1. Programs depend on it, so it is kept apart from the internal types: add fields, and change none.
 import type { WattsOrigin } from '../model/readings.ts';
-import type { ElasticAnswer } from '../http/elastic-status.ts';
+import type { ElasticAnswer } from './elastic-answer.ts';
 import type { ReloadAnswer } from './reload-answer.ts';
 
 /** Every figure is null while it is unknown, and all are while the host is not alive. */

@@ -1,7 +1,7 @@
 // The JSON of `wattmesh plan`. Programs depend on it: add fields, and change none.
-import type { AllocationMethod } from '../control/placement/allocation.ts';
 import type { WattsOrigin } from '../model/readings.ts';
 
+export type AllocationMethod = 'linear' | 'model';
 export type PlacementMethod = 'round-robin' | 'resource-aware' | 'least-power';
 
 export interface UsageAnswer {

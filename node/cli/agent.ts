@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { messageOf } from '../model/errors.ts';
-import { print } from './client.ts';
+import { print } from '../runtime/print.ts';
 import { withHelp } from './help.ts';
 import { configOption, jsonOption } from './options.ts';
 import { Reloads } from './reloads.ts';

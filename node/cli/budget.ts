@@ -2,7 +2,8 @@ import { Command } from 'commander';
 import type { BudgetAnswer, BudgetChangeAnswer as Answer } from '../api/answers.ts';
 import { MAX_WATTS } from '../model/bounds.ts';
 import { UserError } from '../model/errors.ts';
-import { ask, print, withClientOptions, type ClientOptions } from './client.ts';
+import { print } from '../runtime/print.ts';
+import { ask, withClientOptions, type ClientOptions } from './client.ts';
 import { NOT_CHANGED, withHelp } from './help.ts';
 import { printable } from '../runtime/table.ts';
 

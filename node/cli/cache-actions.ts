@@ -5,7 +5,8 @@ import { messageOf, UserError } from '../model/errors.ts';
 import { memberNamed } from '../api/member-named.ts';
 import { checkOutputFile, writeOutputFile } from '../runtime/output-file.ts';
 import { readCacheFile } from './cache-input.ts';
-import { ask, print, withQuery, type ClientOptions } from './client.ts';
+import { print } from '../runtime/print.ts';
+import { ask, withQuery, type ClientOptions } from './client.ts';
 import { formatFigure, formatTable, printable, type Column } from '../runtime/table.ts';
 
 export interface HostOptions extends ClientOptions {

@@ -1,7 +1,8 @@
 import { Command } from 'commander';
 import type { CeilingAnswer } from '../api/answers.ts';
 import { parseWatts } from './budget.ts';
-import { ask, print, withClientOptions, type ClientOptions } from './client.ts';
+import { print } from '../runtime/print.ts';
+import { ask, withClientOptions, type ClientOptions } from './client.ts';
 import { withHelp } from './help.ts';
 import { printable } from '../runtime/table.ts';
 

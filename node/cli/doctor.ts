@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { print } from './client.ts';
+import { print } from '../runtime/print.ts';
 import { withHelp } from './help.ts';
 import { configOption, jsonOption } from './options.ts';
 

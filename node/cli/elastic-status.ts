@@ -1,4 +1,4 @@
-import type { ActionAnswer, ElasticAnswer } from '../http/elastic-status.ts';
+import type { ActionAnswer, ElasticAnswer } from '../api/elastic-answer.ts';
 import { formatTable, type Column } from '../runtime/table.ts';
 
 const HISTORY_SHOWN = 5;

@@ -1,6 +1,6 @@
 import { Command, Option } from 'commander';
 import type { InitOptions } from '../tools/setup/init.ts';
-import { print } from './client.ts';
+import { print } from '../runtime/print.ts';
 import { waitOption } from './doctor.ts';
 import { withHelp } from './help.ts';
 import { configOption, DEFAULT_CONFIG_FILE, jsonOption } from './options.ts';

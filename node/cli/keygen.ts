@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { newSecret, writeNewFile } from '../tools/setup/new-file.ts';
-import { print } from './client.ts';
+import { print } from '../runtime/print.ts';
 import { withHelp } from './help.ts';
 import { jsonOption } from './options.ts';
 

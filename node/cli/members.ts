@@ -1,7 +1,8 @@
 import { Command } from 'commander';
 import type { MemberAnswer, MembersAnswer } from '../api/members-answer.ts';
 import { UserError } from '../model/errors.ts';
-import { ask, print, withClientOptions, type ClientOptions } from './client.ts';
+import { print } from '../runtime/print.ts';
+import { ask, withClientOptions, type ClientOptions } from './client.ts';
 import { NOT_ANSWERED, NOT_CHANGED, withHelp } from './help.ts';
 import { formatTable, printable, type Column } from '../runtime/table.ts';
 

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import type { PauseAnswer } from '../api/answers.ts';
-import { ask, print, withClientOptions, type ClientOptions } from './client.ts';
+import { print } from '../runtime/print.ts';
+import { ask, withClientOptions, type ClientOptions } from './client.ts';
 import { NOT_CHANGED, withHelp } from './help.ts';
 import { printable } from '../runtime/table.ts';
 

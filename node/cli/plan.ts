@@ -2,7 +2,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import type { Weights } from '../control/placement/resource-aware.ts';
 import { MAX_RATE, MAX_SLOTS_PER_HOST } from '../model/limits.ts';
 import type { PlanFlags } from '../tools/plan/run.ts';
-import { withClientOptions } from './client.ts';
+import { ask, withClientOptions } from './client.ts';
 import { withHelp } from './help.ts';
 import { durationMs, listOf, numberFrom, share, valueOption, wholeNumber } from './values.ts';
 
@@ -54,6 +54,6 @@ export function planCommand(): Command {
     .option('--learned', "take the hosts' curves from an agent; --agent implies it");
   return withClientOptions(command).action(async (file: string | undefined, flags: PlanFlags) => {
     const { runPlan } = await import('../tools/plan/run.ts');
-    await runPlan(file, flags);
+    await runPlan(file, flags, () => ask(flags, 'GET', '/v1/cache'));
   });
 }

@@ -3,7 +3,8 @@ import { CURRENCY, MOST_CO2_GRAMS_PER_KWH, MOST_PRICE_PER_KWH } from '../config/
 import type { ReportAnswer } from '../api/report-answer.ts';
 import { periodQuery } from '../tools/report/period.ts';
 import { checkOutputFile, writeOutputFile } from '../runtime/output-file.ts';
-import { ask, clientConfig, print, withClientOptions, withQuery, type ClientOptions } from './client.ts';
+import { print } from '../runtime/print.ts';
+import { ask, clientConfig, withClientOptions, withQuery, type ClientOptions } from './client.ts';
 import { NOT_ANSWERED, withHelp } from './help.ts';
 import { numberFrom } from './values.ts';
 

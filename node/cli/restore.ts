@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { UserError } from '../model/errors.ts';
 import type { Restored } from '../power/restore.ts';
-import { print } from './client.ts';
+import { print } from '../runtime/print.ts';
 import { withHelp } from './help.ts';
 import { configOption, jsonOption } from './options.ts';
 

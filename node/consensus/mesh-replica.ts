@@ -14,7 +14,8 @@ import { Participant } from './core/participant.ts';
 import type { Outcome } from './core/proposals.ts';
 import { randomTag, type Stored, type Write } from './core/stored.ts';
 import { TRANSFER_TIMEOUT_MS } from './core/timing.ts';
-import type { Leadership, Member, Replica, StateMachine } from './replica.ts';
+import type { StateMachine } from '../model/state-machine.ts';
+import type { Leadership, Member, Replica } from './replica.ts';
 import type { Store } from './store.ts';
 
 const WRITE_RETRY_MS = 1000;

@@ -1,7 +1,5 @@
 import type { Peer } from '../model/peer.ts';
 
-export type { StateMachine } from './core/applier.ts';
-
 export interface Member extends Peer {
   readonly role: 'voter' | 'learner';
 }

@@ -1,6 +1,6 @@
 // What Raft replicates for the controller. These schemas are a stored format: add to them, and change nothing.
 import * as z from 'zod';
-import type { StateMachine } from '../consensus/replica.ts';
+import type { StateMachine } from '../model/state-machine.ts';
 import { intentSchema, type Intent } from '../model/intent.ts';
 import { nameSchema } from '../model/sample.ts';
 import { allotSchema, NO_BUDGET, setBudgetSchema, tableSchema, withAllotment, withLiveBudget } from './budget/table.ts';

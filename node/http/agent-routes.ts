@@ -5,7 +5,7 @@ import type { PauseAnswer, StatusAnswer } from '../api/answers.ts';
 import { memberNamed } from '../api/member-named.ts';
 import { HttpError, type Reply, type Request, type Route } from '../api/route.ts';
 
-export interface RouteParts {
+export interface CommitParts {
   readonly status: () => StatusAnswer;
   readonly replica: Pick<Replica<SharedState, SharedCommand>, 'state' | 'members' | 'propose'>;
 }
@@ -13,7 +13,7 @@ export interface RouteParts {
 const hostBody = z.strictObject({ host: z.string() });
 
 export async function commit(
-  replica: Pick<RouteParts['replica'], 'propose'>,
+  replica: Pick<CommitParts['replica'], 'propose'>,
   command: SharedCommand,
   signal: AbortSignal,
 ): Promise<void> {
@@ -23,7 +23,7 @@ export async function commit(
   });
 }
 
-export function agentRoutes({ status, replica }: RouteParts): Route[] {
+export function agentRoutes({ status, replica }: CommitParts): Route[] {
   const change = async (command: SharedCommand, signal: AbortSignal): Promise<Reply> => {
     await commit(replica, command, signal);
     const { paused, pausedHosts = [] } = replica.state;

@@ -6,11 +6,11 @@ import { DEFAULT_MAX_DELAY_SECONDS, type Intent } from '../model/intent.ts';
 import { sum } from '../model/numbers.ts';
 import type { View } from '../model/view.ts';
 import type { Gate } from '../power/power.ts';
-import { commit, type RouteParts } from './agent-routes.ts';
+import { commit, type CommitParts } from './agent-routes.ts';
 import type { CeilingAnswer } from '../api/answers.ts';
 import { HttpError, parseBody, type Reply, type Request, type Route } from '../api/route.ts';
 
-export interface BudgetRouteParts extends Pick<RouteParts, 'status' | 'replica'> {
+export interface BudgetRouteParts extends Pick<CommitParts, 'status' | 'replica'> {
   readonly config: Config;
   readonly view: Pick<View, 'get'>;
   readonly gate: Pick<Gate, 'bounds' | 'standing'>;

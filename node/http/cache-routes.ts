@@ -7,14 +7,14 @@ import type { SharedState } from '../control/shared-state.ts';
 import { toBytes } from '../mesh/wire.ts';
 import { round } from '../model/numbers.ts';
 import { nameSchema } from '../model/sample.ts';
-import { commit, type RouteParts } from './agent-routes.ts';
+import { commit, type CommitParts } from './agent-routes.ts';
 import type { CacheAnswer } from '../api/answers.ts';
 import type { CacheChangeAnswer, CacheFileAnswer } from '../api/cache-answer.ts';
 import { fitToHosts, hardwareSchema, type Hardware } from './cache-import.ts';
 import { memberNamed } from '../api/member-named.ts';
 import { HttpError, parseBody, type Request, type Route } from '../api/route.ts';
 
-interface CacheParts extends Pick<RouteParts, 'replica'> {
+interface CacheParts extends Pick<CommitParts, 'replica'> {
   readonly calls: Pick<Calls, 'define'>;
   readonly hardware: () => Hardware;
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Parts } from '../agent/parts.ts';
+import type { RouteParts } from './route-parts.ts';
 import type { StatusAnswer } from '../api/answers.ts';
 import { hostParameter, memberNamed } from '../api/member-named.ts';
 import { countParameter, timeParameter } from '../api/query.ts';
@@ -14,7 +14,7 @@ import { explain } from './explain.ts';
 
 const LIMIT = { byDefault: 50, most: MOST_EVENTS };
 
-interface RouteParts extends Pick<Parts, 'config' | 'replica' | 'calls' | 'events' | 'view' | 'clock'> {
+interface EventParts extends Pick<RouteParts, 'config' | 'replica' | 'calls' | 'events' | 'view' | 'clock'> {
   readonly status: () => StatusAnswer;
   readonly host: { readonly sample: Sample };
 }
@@ -26,7 +26,7 @@ function kindsOf(query: URLSearchParams): string[] {
   throw new HttpError(400, `kind must be some of ${known.join(', ')}.`);
 }
 
-export function eventRoutes(parts: RouteParts): Route[] {
+export function eventRoutes(parts: EventParts): Route[] {
   const { config, replica, calls, events, view, clock, status, host } = parts;
   const cluster = new ClusterEvents(parts);
   const present = calls.define(

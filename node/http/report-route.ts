@@ -1,7 +1,7 @@
 // Each host sums up its own accounts, and the agent that is asked joins the summaries.
 import * as z from 'zod';
 import { answerBytes, type Gathered } from '../consensus/calls.ts';
-import type { Parts } from '../agent/parts.ts';
+import type { RouteParts } from './route-parts.ts';
 import { mergeAccounts, weakestOrigin } from '../control/verify/account.ts';
 import { summarise, summarySchema } from '../control/verify/estimate.ts';
 import { findingOf } from '../control/verify/finding.ts';
@@ -92,7 +92,7 @@ export function reportRoute({
   replica,
   calls,
   accounts,
-}: Pick<Parts, 'config' | 'replica' | 'calls' | 'accounts'>): Route {
+}: Pick<RouteParts, 'config' | 'replica' | 'calls' | 'accounts'>): Route {
   const call = calls.define('report', requestSchema, hostSchema, (request) => hostReport(accounts, request));
   return {
     method: 'GET',

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Gathered } from '../consensus/calls.ts';
-import type { Parts } from '../agent/parts.ts';
+import type { RouteParts } from './route-parts.ts';
 import { weakestOrigin } from '../control/verify/account.ts';
 import { findingOf, JOULES_PER_KWH } from '../control/verify/finding.ts';
 import { savingSummaryOf, savingSummarySchema, longestUnknown } from '../control/verify/saving-summary.ts';
@@ -16,7 +16,7 @@ const KEPT_MS = { least: 1000, perHost: 25 };
 
 const hostSchema = savingSummarySchema.extend({ fromMs: z.int() });
 
-interface SavingsParts extends Pick<Parts, 'config' | 'replica' | 'calls' | 'accounts' | 'clock'> {
+interface SavingsParts extends Pick<RouteParts, 'config' | 'replica' | 'calls' | 'accounts' | 'clock'> {
   readonly host: { readonly sample: Sample };
 }
 

@@ -11,7 +11,7 @@ const jsonOf = (type: string): object => ({ [JSON_TYPE]: { schema: { $ref: `#/co
 function answerSchemas(types: readonly string[]): unknown {
   // Later versions add fields, so a client must allow those that it does not know.
   const options = {
-    path: 'node/**/*answer{,s}.ts',
+    path: 'node/api/*answer{,s}.ts',
     tsconfig: 'tsconfig.json',
     skipTypeCheck: true,
     additionalProperties: true,

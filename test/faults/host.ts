@@ -1,6 +1,6 @@
 import type { VerificationConfig } from '../../node/config/verification.ts';
 import { blankStored } from '../../node/consensus/core/stored.ts';
-import type { StateMachine } from '../../node/consensus/replica.ts';
+import type { StateMachine } from '../../node/model/state-machine.ts';
 import type { Peer } from '../../node/model/peer.ts';
 import type { Auditor } from './auditor.ts';
 import { Disk } from './disk.ts';

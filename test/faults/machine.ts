@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { StateMachine } from '../../node/consensus/replica.ts';
+import type { StateMachine } from '../../node/model/state-machine.ts';
 import { sharedStateMachine, type SharedCommand, type SharedState } from '../../node/control/shared-state.ts';
 
 export interface State {

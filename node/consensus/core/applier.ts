@@ -1,16 +1,9 @@
 import { encode } from 'cborg';
 import type * as z from 'zod';
+import type { StateMachine } from '../../model/state-machine.ts';
 import { decodeAs } from './codec.ts';
 import { applyChange, type Member } from './members.ts';
 import { sizeBytes, type Entry, type Snapshot } from './messages.ts';
-
-/** What Raft replicates beside membership. States are immutable values that CBOR can hold. */
-export interface StateMachine<State, Command> {
-  readonly initial: State;
-  readonly stateSchema: z.ZodType<State>;
-  readonly commandSchema: z.ZodType<Command>;
-  apply(state: State, command: Command): State;
-}
 
 /** A snapshot is due after this many entries, or once they outweigh both this and the last snapshot. */
 export const COMPACT_ENTRIES = 512;

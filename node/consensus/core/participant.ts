@@ -1,5 +1,6 @@
 import type { Peer } from '../../model/peer.ts';
-import { Applier, COMPACT_ENTRIES, type StateMachine } from './applier.ts';
+import type { StateMachine } from '../../model/state-machine.ts';
+import { Applier, COMPACT_ENTRIES } from './applier.ts';
 import type { Body, Cluster, Envelope, Order } from './envelope.ts';
 import type { Greeting } from './founding.ts';
 import { PeerTable } from './peer-table.ts';

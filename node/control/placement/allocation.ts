@@ -1,4 +1,5 @@
 // How many threads and slots a rate takes. Linear allocation is Shukla and Simmhan's (2017); they also name the other.
+import type { AllocationMethod } from '../../api/plan-answer.ts';
 import { sum } from '../../model/numbers.ts';
 import { inputRates, totalUsage, type Operator, type ProfileRow, type Usage } from '../../model/graph.ts';
 
@@ -6,8 +7,6 @@ const MAX_THREADS = 5000;
 export const SLOT_PERCENT = 100;
 /** Keeps 0.3 / 0.1 from asking for a fourth thread, and thirds from overfilling a slot. */
 export const ROUNDING = 1e-9;
-
-export type AllocationMethod = 'linear' | 'model';
 
 /** Threads of one operator that go into one slot together. */
 export interface Bundle extends Usage {

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { ProgressBar } from '../../runtime/progress-bar.ts';
-import { print } from '../../cli/client.ts';
+import { print } from '../../runtime/print.ts';
 import { printable } from '../../runtime/table.ts';
 import { STRATEGIES } from '../../model/strategy-names.ts';
 import { checkOutputFile, writeOutputFile } from '../../runtime/output-file.ts';

@@ -1,5 +1,5 @@
 // From a graph, a rate and hosts to the answer.
-import { allocate, type Allocation, type AllocationMethod } from '../../control/placement/allocation.ts';
+import { allocate, type Allocation } from '../../control/placement/allocation.ts';
 import { totalUsage, type Operator, type Usage } from '../../model/graph.ts';
 import {
   placeLeastPower,
@@ -14,7 +14,14 @@ import type { FilledHost, Host, Placement, Slot } from '../../control/placement/
 import { UserError } from '../../model/errors.ts';
 import { round, sum } from '../../model/numbers.ts';
 import type { WattsOrigin } from '../../model/readings.ts';
-import type { HostAnswer, PlacementMethod, PlanAnswer, PowerAnswer, SlotAnswer } from '../../api/plan-answer.ts';
+import type {
+  AllocationMethod,
+  HostAnswer,
+  PlacementMethod,
+  PlanAnswer,
+  PowerAnswer,
+  SlotAnswer,
+} from '../../api/plan-answer.ts';
 
 export interface PlanRequest {
   readonly job: string | null;

@@ -1,15 +1,14 @@
 import fs from 'node:fs';
 import { stringify } from 'yaml';
-import { ask, print, type ClientOptions } from '../../cli/client.ts';
 import { planFileSchema, type PlanFile } from '../../config/plan-file.ts';
 import { MAX_YAML_BYTES, parseChecked } from '../../config/yaml-file.ts';
-import type { AllocationMethod } from '../../control/placement/allocation.ts';
 import type { Weights } from '../../control/placement/resource-aware.ts';
 import type { CacheAnswer } from '../../api/answers.ts';
 import { UserError } from '../../model/errors.ts';
 import { checkOutputFile, writeOutputFile } from '../../runtime/output-file.ts';
+import { print } from '../../runtime/print.ts';
 import { readTextFile } from '../../runtime/text-file.ts';
-import type { PlacementMethod } from '../../api/plan-answer.ts';
+import type { AllocationMethod, PlacementMethod } from '../../api/plan-answer.ts';
 import { measureFlinkJob, type FlinkFlags } from './from-flink.ts';
 import { hostsOf, hostsOfTaskManagers, hostsWithOtherJobs } from './hosts.ts';
 import { makePlan } from './make-plan.ts';
@@ -18,7 +17,9 @@ import { formatPlan } from './text.ts';
 /** On top of the time measured, for all the requests to Flink. */
 const FLINK_PATIENCE_MS = 120_000;
 
-export interface PlanFlags extends ClientOptions, FlinkFlags {
+export interface PlanFlags extends FlinkFlags {
+  readonly agent?: string;
+  readonly json?: boolean;
   readonly rate?: number;
   readonly utilisation: number;
   readonly allocation?: AllocationMethod;
@@ -54,9 +55,11 @@ function fromFile(path: string, { job }: PlanFlags): Input {
   return { file: { ...file, name: job ?? file.name }, notes: [] };
 }
 
-async function learnedEntries(flags: PlanFlags): Promise<CacheAnswer['entries']> {
+type AskCache = () => Promise<Partial<CacheAnswer>>;
+
+async function learnedEntries(flags: PlanFlags, askCache: AskCache): Promise<CacheAnswer['entries']> {
   if (!flags.learned && flags.agent === undefined) return [];
-  const { entries } = await ask<Partial<CacheAnswer>>(flags, 'GET', '/v1/cache');
+  const { entries } = await askCache();
   if (entries) return entries;
   throw new UserError('What answers is not a wattmesh agent', 'Give --agent the address of its http.listen');
 }
@@ -73,12 +76,12 @@ function nothingLearned(entries: CacheAnswer['entries'], job: string | undefined
   );
 }
 
-export async function runPlan(path: string | undefined, flags: PlanFlags): Promise<void> {
+export async function runPlan(path: string | undefined, flags: PlanFlags, askCache: AskCache): Promise<void> {
   if ((path === undefined) === (flags.flink === undefined))
     throw new UserError('A plan needs one graph', 'Name a file or pass --flink, but not both');
   if (path !== undefined && flags.save !== undefined)
     throw new UserError('--save writes what --flink measures', 'Leave it out when planning from a file');
-  const entries = await learnedEntries(flags);
+  const entries = await learnedEntries(flags, askCache);
   const { file, notes } = path === undefined ? await fromFlink(flags, entries) : fromFile(path, flags);
   const rate = flags.rate ?? file.rate;
   if (rate === undefined) throw new UserError('The plan has no target rate', 'Set rate in the file, or pass --rate');
