@@ -81,9 +81,8 @@ function runSeed(which: Case, seed: number): { value: number; low: number; high:
     eachInterval(moment) {
       const saved = job.energy.uncappedJoules - job.energy.joules;
       // Hosts hear of a window, or of its end, with their next grant.
-      const inOfficeMs = (moment.seconds - 1 - electedSeconds) * 1000;
-      if (inOfficeMs > verification.window || (inOfficeMs === 0 && electedSeconds > 0))
-        truthJoules += saved - savedSoFar;
+      const leadingMs = (moment.seconds - 1 - electedSeconds) * 1000;
+      if (leadingMs > verification.window || (leadingMs === 0 && electedSeconds > 0)) truthJoules += saved - savedSoFar;
       savedSoFar = saved;
       const failOver = (): void => {
         electedSeconds = moment.seconds;

@@ -21,7 +21,7 @@ interface SavingsParts extends Pick<RouteParts, 'config' | 'replica' | 'calls' |
 }
 
 function join({ answers, missing }: Gathered<z.infer<typeof hostSchema>>, pace: Pace): SavingsAnswer {
-  const glances = [...answers.values()];
+  const savings = [...answers.values()];
   const hosts = [...answers].flatMap(([name, { watts, uncapped }]) =>
     watts === null ? [] : [{ name, watts, uncappedWatts: uncapped?.watts ?? null, basis: uncapped?.basis ?? null }],
   );
@@ -30,18 +30,18 @@ function join({ answers, missing }: Gathered<z.infer<typeof hostSchema>>, pace: 
     ['unverified', 'verified', ...(unmatchedHosts === 0 ? ['uncapped' as const] : [])] as const
   ).filter((each) => hosts.some((host) => host.basis === each));
   const { verdict, lacking, saving, usedKwh, comparedShare } = findingOf(
-    glances.map(({ summary }) => summary),
+    savings.map(({ summary }) => summary),
     pace,
   );
-  const unverified = glances.flatMap(({ unverifiedJoules }) => unverifiedJoules ?? []);
+  const unverified = savings.flatMap(({ unverifiedJoules }) => unverifiedJoules ?? []);
   return {
     watts: total(...hosts.map(({ watts }) => watts)),
-    wattsOrigin: weakestOrigin(glances.map(({ watts, origin }) => (watts === null ? null : origin))),
+    wattsOrigin: weakestOrigin(savings.map(({ watts, origin }) => (watts === null ? null : origin))),
     uncappedWatts: basis && total(...hosts.map(({ watts, uncappedWatts }) => uncappedWatts ?? watts)),
     basis,
     unmatchedHosts,
-    lifted: glances.some(({ lifted }) => lifted),
-    since: new Date(Math.min(Date.now(), ...glances.map(({ fromMs }) => fromMs))).toISOString(),
+    lifted: savings.some(({ lifted }) => lifted),
+    since: new Date(Math.min(Date.now(), ...savings.map(({ fromMs }) => fromMs))).toISOString(),
     usedKwh,
     verdict,
     savedKwh: saving?.savedKwh ?? null,
@@ -50,7 +50,7 @@ function join({ answers, missing }: Gathered<z.infer<typeof hostSchema>>, pace: 
     comparedShare,
     lacking,
     unverifiedSavedKwh: unverified.length > 0 ? sum(unverified) / JOULES_PER_KWH : null,
-    unknownJobs: longestUnknown(glances.flatMap(({ unknownJobs = [] }) => unknownJobs)),
+    unknownJobs: longestUnknown(savings.flatMap(({ unknownJobs = [] }) => unknownJobs)),
     hosts,
     missing,
   };

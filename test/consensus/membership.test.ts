@@ -180,7 +180,7 @@ describe('recovery', () => {
     fleet.commit(ahead);
     for (const { host } of [fleet.leader, ...lost]) fleet.kill(host);
     heal();
-    // With no majority left, polls change nothing.
+    // With no majority left, pre-votes change nothing.
     fleet.world.runFor(5000);
     expect(behind.participant.objectionToRecovery()).toContain(`${ahead.self.name} holds more`);
     expect(ahead.participant.objectionToRecovery()).toBeNull();

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { member, Script } from './script.ts';
 
-test('an election: poll, vote, and an empty entry', () => {
+test('an election: pre-vote, vote, and an empty entry', () => {
   const script = new Script('ab').campaign('a');
   expect(script.trace()).toEqual([
     'a>b poll t1',
@@ -107,7 +107,7 @@ test('a follower whose disk was rolled back is filled again', () => {
   expect(script.pass(500).c.log.commit).toBe(3);
 });
 
-test('a handover brings the heir up to date, then skips the poll', () => {
+test('a handover brings the heir up to date, then skips the pre-vote', () => {
   const script = Script.led('ab');
   script.isolate('b').propose('a', 'x').heal().trace();
   expect(script.a.leader.handOver(script.nowMs)).toBe('b');
@@ -130,7 +130,7 @@ test('a handover that gets no answer is given up, and the leader takes entries a
   expect(script.pass(1000).propose('a', 'taken').a.log.commit).toBe(3);
 });
 
-test('a large snapshot travels in pieces, and a lost piece is sent again', () => {
+test('a large snapshot travels in chunks, and a lost chunk is sent again', () => {
   const script = Script.led('abc').isolate('c');
   for (let i = 0; i < 40; i++) script.propose('a', `x${i}`);
   const state = new Uint8Array(600_000).map((_, i) => i % 251);

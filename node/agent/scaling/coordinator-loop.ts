@@ -8,7 +8,7 @@ import type { SharedCommand, SharedState } from '../../control/shared-state.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Log } from '../../runtime/log.ts';
 import type { ElasticJob } from './elastic-job.ts';
-import type { SavingSummary } from './manager-loop.ts';
+import type { ManagerInterval } from './manager-loop.ts';
 
 const COMMIT_TIMEOUT_MS = 5000;
 
@@ -41,12 +41,12 @@ export class CoordinatorLoop {
   }
 
   hear(host: string, report: ManagerReport, nowMs: number): void {
-    this.#office()?.hear(host, report, nowMs);
+    this.#currentCoordinator()?.hear(host, report, nowMs);
   }
 
   /** Called once an interval. */
-  tick({ nowMs, samples }: SavingSummary, signal: AbortSignal): void {
-    const coordinator = this.#office();
+  tick({ nowMs, samples }: ManagerInterval, signal: AbortSignal): void {
+    const coordinator = this.#currentCoordinator();
     if (!coordinator || this.#committing) return;
     const { elastic: state = FIRST_ELASTIC_STATE, pausedHosts = [] } = this.#parts.replica.state;
     const standings = standingsOf(samples, { changing: state.flight?.action.job, pausedHosts });
@@ -67,7 +67,7 @@ export class CoordinatorLoop {
     }
   }
 
-  #office(): Coordinator | null {
+  #currentCoordinator(): Coordinator | null {
     const { replica } = this.#parts;
     if (replica.quorumAgeMs() === null) return null;
     const { term } = replica.leadership;

@@ -106,10 +106,10 @@ export class Elasticity {
   #tick(): void {
     const { replica, sources, clock } = this.#parts;
     const [nowMs, { signal }] = [clock(), this.#stopping];
-    const glance = { nowMs, samples: liveSamples(this.#parts, nowMs), cpuBusy: sources.cpuBusy };
+    const interval = { nowMs, samples: liveSamples(this.#parts, nowMs), cpuBusy: sources.cpuBusy };
     sources.rescaling = replica.state.elastic?.flight?.action.job ?? null;
-    for (const { name, manager } of this.#jobs) manager.tick(glance, name === sources.rescaling, signal);
-    if (this.#jobs.length > 0 || sources.rescaling !== null) this.#coordinator.tick(glance, signal);
+    for (const { name, manager } of this.#jobs) manager.tick(interval, name === sources.rescaling, signal);
+    if (this.#jobs.length > 0 || sources.rescaling !== null) this.#coordinator.tick(interval, signal);
     if (sources.rescaling === null && this.#retired.length > 0) void closeAll(this.#retired.splice(0));
   }
 }

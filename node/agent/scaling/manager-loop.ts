@@ -18,7 +18,7 @@ export interface ManagerParts {
   readonly send: (report: ManagerReport) => void;
 }
 
-export interface SavingSummary {
+export interface ManagerInterval {
   readonly nowMs: number;
   /** Of the live hosts. */
   readonly samples: ReadonlyMap<string, Sample>;
@@ -26,13 +26,13 @@ export interface SavingSummary {
 }
 
 /** An engine that shows no operators is one operator, with a replica on each host that reports the job. */
-function flowOfHosts(job: string, glances: readonly (readonly JobSample[])[]): JobFlow | null {
-  const replicas = glances[0]?.length ?? 0;
-  if (replicas === 0 || glances.some(({ length }) => length !== replicas)) return null;
-  const shares = glances.flat();
+function flowOfHosts(job: string, intervals: readonly (readonly JobSample[])[]): JobFlow | null {
+  const replicas = intervals[0]?.length ?? 0;
+  if (replicas === 0 || intervals.some(({ length }) => length !== replicas)) return null;
+  const shares = intervals.flat();
   const isKnown = shares.every(({ busy }) => busy !== null);
   const utilisation = isKnown ? sum(shares.map(({ busy }) => busy ?? 0)) / shares.length : null;
-  const consumed = sum(shares.map(({ throughput }) => throughput)) / glances.length;
+  const consumed = sum(shares.map(({ throughput }) => throughput)) / intervals.length;
   return [
     { id: job, name: job, replicas, mostReplicas: null, utilisation, consumed, arrived: null, sent: 0, inputs: [] },
   ];
@@ -54,7 +54,7 @@ export class ManagerLoop {
   }
 
   /** Called once an interval. `isChanging` says that an action on this job is in flight. */
-  tick({ nowMs, samples, cpuBusy }: SavingSummary, isChanging: boolean, signal: AbortSignal): void {
+  tick({ nowMs, samples, cpuBusy }: ManagerInterval, isChanging: boolean, signal: AbortSignal): void {
     const { name, settings, reader, canScale } = this.#job;
     const { host } = this.#parts;
     const running = [...samples].filter(([, { jobs }]) => jobs.some((job) => job.name === name));

@@ -28,7 +28,7 @@ export class Follower {
     return { type: 'appended', term, sentMs, ok: true, index };
   }
 
-  piece({ term, sentMs, index, offset, totalBytes, bytes }: MessageOf<'piece'>): Message {
+  snapshotChunk({ term, sentMs, index, offset, totalBytes, bytes }: MessageOf<'piece'>): Message {
     this.toldCommit = Math.max(this.toldCommit, index);
     const done: Message = { type: 'appended', term, sentMs, ok: true, index };
     if (index <= this.#log.commit) return done;

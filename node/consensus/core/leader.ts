@@ -6,7 +6,7 @@ import { HEARTBEAT_MS, LEARNER_HEARTBEAT_MS, TRANSFER_TIMEOUT_MS } from './timin
 
 const MAX_UNCOMMITTED_ENTRIES = 1024;
 const MAX_REMEMBERED_PROPOSALS = 4096;
-const NO_PIECE = { index: 0, offset: 0 };
+const NO_CHUNK = { index: 0, offset: 0 };
 
 /** What a leader knows of one other member. */
 export interface Progress {
@@ -25,7 +25,7 @@ export interface Progress {
   confirmedMs: number;
   /** When it last answered, or else when this leader first knew of it. */
   heardMs: number;
-  piece: { index: number; offset: number };
+  chunk: { index: number; offset: number };
 }
 
 export interface LeaderContext {
@@ -128,7 +128,7 @@ export class Leader {
     if (current) progress.awaitingMs = null;
 
     if (reply.type === 'pieced') {
-      if (current) progress.piece = { index: reply.index, offset: reply.offset };
+      if (current) progress.chunk = { index: reply.index, offset: reply.offset };
     } else if (reply.ok && reply.index <= this.#log.lastIndex) {
       progress.match = Math.max(progress.match, reply.index);
       progress.prev = Math.max(progress.prev, progress.match);
@@ -170,7 +170,7 @@ export class Leader {
       if (this.progress.has(id)) continue;
       const times = { awaitingMs: null, sentMs: -Infinity, confirmedMs: -Infinity, heardMs: nowMs };
       const indices = { sinceIndex: this.#log.membersIndex, match: 0, prev: this.#log.lastIndex, toldCommit: 0 };
-      this.progress.set(id, { ...indices, ...times, piece: NO_PIECE });
+      this.progress.set(id, { ...indices, ...times, chunk: NO_CHUNK });
     }
   }
 
@@ -210,7 +210,7 @@ export class Leader {
     if (prevTerm === null) {
       const { index } = snapshot;
       if (this.#encoded?.index !== index) this.#encoded = { index, bytes: encode(snapshot) };
-      const offset = progress.piece.index === index ? progress.piece.offset : 0;
+      const offset = progress.chunk.index === index ? progress.chunk.offset : 0;
       const bytes = this.#encoded.bytes.subarray(offset, empty ? offset : offset + MAX_PAYLOAD_BYTES);
       progress.awaitingMs ??= nowMs;
       this.#raft.send(id, {

@@ -2,7 +2,7 @@
 import type { Peer } from '../../model/peer.ts';
 import type { Progress } from './leader.ts';
 import { MAX_MEMBERS, MAX_VOTERS, peerIdOf, type Change, type Member } from './members.ts';
-import { HEARTBEAT_MS, LOYALTY_MS } from './timing.ts';
+import { HEARTBEAT_MS, LEADER_STICKINESS_MS } from './timing.ts';
 
 const MIN_VOTERS = 3;
 /** A voter that is silent for this long loses its vote. A restart is quicker. */
@@ -56,7 +56,7 @@ export function canSpare(roster: Roster, without: Member): boolean {
   const rest = roster.members.filter(({ id, role }) => role === 'voter' && id !== without.id);
   const answering = rest.filter(({ id }) => {
     const progress = roster.progress.get(id);
-    return !progress || (roster.links.has(peerIdOf(id)) && roster.nowMs - progress.confirmedMs < LOYALTY_MS);
+    return !progress || (roster.links.has(peerIdOf(id)) && roster.nowMs - progress.confirmedMs < LEADER_STICKINESS_MS);
   });
   return answering.length > rest.length / 2;
 }

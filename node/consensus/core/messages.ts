@@ -3,7 +3,7 @@
 import * as z from 'zod';
 import { idSchema, MAX_MEMBERS, memberSchema } from './members.ts';
 
-/** The most that one command, one append or one piece of a snapshot carries. */
+/** The most that one command, one append or one snapshot chunk carries. */
 export const MAX_PAYLOAD_BYTES = 256 * 1024;
 const MAX_SNAPSHOT_BYTES = 64 * 1024 * 1024;
 export const MAX_APPEND_ENTRIES = 128;
@@ -32,7 +32,7 @@ const stamped = { term: count, sentMs: z.number() };
 const candidacy = { term: count, lastIndex: count, lastTerm: count };
 
 export const messageSchema = z.discriminatedUnion('type', [
-  // A poll is the thesis's pre-vote (9.6). Its term, and that of a yes, is one that has not begun.
+  // A pre-vote (thesis, 9.6) and its answer. Its term, and that of a yes, is one that has not begun.
   z.object({ type: z.literal('poll'), ...candidacy }),
   z.object({ type: z.literal('polled'), term: count, granted: z.boolean() }),
   z.object({ type: z.literal('vote'), ...candidacy, handover: z.boolean() }),
@@ -47,6 +47,7 @@ export const messageSchema = z.discriminatedUnion('type', [
   }),
   // `index` is the last that matches, or after a refusal the last that might.
   z.object({ type: z.literal('appended'), ...stamped, ok: z.boolean(), index: count }),
+  // A snapshot chunk and its answer.
   z.object({
     type: z.literal('piece'),
     ...stamped,

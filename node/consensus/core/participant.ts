@@ -35,7 +35,7 @@ export class Participant<State, Command> {
   readonly #options: ParticipantOptions<State, Command>;
   readonly #outbox: Outbox;
   #yielded = false;
-  #office: MembershipManager | null = null;
+  #manager: MembershipManager | null = null;
   #search: Search;
 
   constructor(options: ParticipantOptions<State, Command>, stored: Stored, nowMs: number) {
@@ -71,7 +71,7 @@ export class Participant<State, Command> {
 
   tick(nowMs: number): void {
     this.raft.tick(nowMs);
-    this.#currentOffice()?.review(nowMs);
+    this.#currentManager()?.review(nowMs);
     if (this.raft.leaderId !== null || nowMs < this.#search.dueMs) return;
     this.#tryFounding(nowMs);
     for (const peerId of this.#search.round(this.raft.log.members.length, nowMs)) this.#sayHello(peerId, true, nowMs);
@@ -100,13 +100,13 @@ export class Participant<State, Command> {
       return;
     }
     if (!this.#shares(cluster)) return;
-    if (body.type === 'order') this.#currentOffice()?.obey(body.order, nowMs);
+    if (body.type === 'order') this.#currentManager()?.obey(body.order, nowMs);
     else if (body.type === 'refusal') this.#refused(body.reason, body.removed, nowMs);
     else if (body.to === incarnationOf(this.raft.id)) this.#step(sender.id, cluster, body.message, nowMs);
   }
 
   order(order: Order, nowMs: number): void {
-    if (this.raft.leader !== null) this.#currentOffice()?.obey(order, nowMs);
+    if (this.raft.leader !== null) this.#currentManager()?.obey(order, nowMs);
     else if (this.leader !== null) this.#send(this.leader.id, { type: 'order', order });
   }
 
@@ -194,7 +194,7 @@ export class Participant<State, Command> {
     this.raft.receive(from, message, nowMs);
     if (this.raft.log.commit === commit) return;
     if (this.cluster === null) this.#join(cluster, nowMs);
-    this.#currentOffice()?.review(nowMs);
+    this.#currentManager()?.review(nowMs);
   }
 
   #greeted(greeting: Greeting, nowMs: number): void {
@@ -209,7 +209,7 @@ export class Participant<State, Command> {
     if (hello.asks) this.#sayHello(peerId, false, nowMs);
     if (!this.#shares(cluster)) return;
     if (this.raft.leaderId === null) this.peerTable.sighted(hello.leader === null ? hello.voters : [hello.leader]);
-    this.#currentOffice()?.greeted(greeting, nowMs);
+    this.#currentManager()?.greeted(greeting, nowMs);
     this.#tryFounding(nowMs);
   }
 
@@ -244,14 +244,14 @@ export class Participant<State, Command> {
     return this.standing.seniority(this.raft.log.members.length, nowMs);
   }
 
-  #currentOffice(): MembershipManager | null {
+  #currentManager(): MembershipManager | null {
     const { raft } = this;
-    if (raft.leader === null) return (this.#office = null);
-    if (this.#office?.leader === raft.leader) return this.#office;
+    if (raft.leader === null) return (this.#manager = null);
+    if (this.#manager?.leader === raft.leader) return this.#manager;
     const send = (peerId: string, body: Body): void => this.#send(peerId, body);
     const note = (level: Note['level'], text: string): void => this.#outbox.note(level, text);
     const context = { raft, self: this.#options.self, peerTable: this.peerTable, send, note };
-    return (this.#office = new MembershipManager(context, raft.leader));
+    return (this.#manager = new MembershipManager(context, raft.leader));
   }
 
   #sayHello(peerId: string, asks: boolean, nowMs: number): void {

@@ -32,13 +32,13 @@ export class Raft {
   deadlineMs: number;
   readonly #options: RaftOptions;
   readonly #follower: Follower;
-  #campaign: { stage: 'poll' | 'vote'; yes: Set<string> } | null = null;
+  #campaign: { stage: 'pre-vote' | 'vote'; yes: Set<string> } | null = null;
   #retryMs = timing.FIRST_RETRY_MS;
   /** When the leader was last heard; on a leader, when its check for a quorum last began afresh. */
   #heardMs = -Infinity;
   #excusedStall = false;
-  /** A poll refused out of loyalty: its sender may just have been the first to see the leader go. */
-  #refused: { from: string; poll: MessageOf<'poll'> } | null = null;
+  /** A pre-vote refused for leader stickiness: its sender may just have been the first to see the leader go. */
+  #refused: { from: string; preVote: MessageOf<'poll'> } | null = null;
 
   constructor(options: RaftOptions, nowMs: number) {
     this.#options = options;
@@ -64,14 +64,14 @@ export class Raft {
     this.#excusedStall ||= excused;
     if (this.leader !== null) this.#lead(this.leader, excused, nowMs);
     else if (excused) this.deadlineMs = nowMs + timing.HEARTBEAT_MS;
-    else this.#poll(nowMs);
+    else this.#startPreVote(nowMs);
   }
 
   linked(peerId: string, nowMs: number): void {
     for (const { id } of this.log.members) {
       if (peerIdOf(id) !== peerId) continue;
       this.leader?.greet(id, nowMs);
-      if (this.#campaign?.stage === 'poll' && this.log.voters.includes(id)) this.send(id, this.#pollMessage());
+      if (this.#campaign?.stage === 'pre-vote' && this.log.voters.includes(id)) this.send(id, this.#preVoteMessage());
     }
   }
 
@@ -81,15 +81,15 @@ export class Raft {
 
   receive(from: string, message: Message, nowMs: number): void {
     if (message.type === 'poll') {
-      this.#answerPoll(from, message, nowMs);
+      this.#answerPreVote(from, message, nowMs);
       return;
     }
     if (message.type === 'polled' && message.granted) {
-      if (message.term === this.term + 1) this.#count('poll', from, nowMs);
+      if (message.term === this.term + 1) this.#count('pre-vote', from, nowMs);
       return;
     }
     // A member that was removed, or cut off, must not depose a leader that works (thesis 4.2.3).
-    if (message.type === 'vote' && !message.handover && this.#loyal(nowMs)) return;
+    if (message.type === 'vote' && !message.handover && this.#sticksToLeader(nowMs)) return;
     if (message.term > this.term) this.#enterTerm(message.term, nowMs);
     if (message.term === this.term) this.#handle(from, message, nowMs);
     else if (message.type === 'vote' || message.type === 'append' || message.type === 'piece') {
@@ -102,7 +102,7 @@ export class Raft {
   seekLeader(nowMs: number): void {
     this.deadlineMs = nowMs + this.#staggerMs();
     this.leaderId = null;
-    if (this.#refused !== null) this.#answerPoll(this.#refused.from, this.#refused.poll, nowMs);
+    if (this.#refused !== null) this.#answerPreVote(this.#refused.from, this.#refused.preVote, nowMs);
     this.tick(nowMs);
   }
 
@@ -122,7 +122,10 @@ export class Raft {
         return;
       case 'append':
       case 'piece':
-        this.send(from, message.type === 'append' ? this.#follower.append(message) : this.#follower.piece(message));
+        this.send(
+          from,
+          message.type === 'append' ? this.#follower.append(message) : this.#follower.snapshotChunk(message),
+        );
         this.#follow(from, nowMs);
         return;
       case 'appended':
@@ -145,7 +148,7 @@ export class Raft {
 
   #lead(leader: Leader, excused: boolean, nowMs: number): void {
     const confirmedMs = leader.confirmedMs(nowMs);
-    if (nowMs - confirmedMs < timing.LOYALTY_MS) this.#excusedStall = false;
+    if (nowMs - confirmedMs < timing.LEADER_STICKINESS_MS) this.#excusedStall = false;
     if (!excused && nowMs - Math.max(confirmedMs, this.#heardMs) > timing.QUORUM_TIMEOUT_MS) {
       this.resign(nowMs);
       return;
@@ -179,8 +182,8 @@ export class Raft {
     return ahead.length * timing.STAGGER_MS;
   }
 
-  #loyal(nowMs: number): boolean {
-    return this.leader !== null || (this.leaderId !== null && nowMs - this.#heardMs < timing.LOYALTY_MS);
+  #sticksToLeader(nowMs: number): boolean {
+    return this.leader !== null || (this.leaderId !== null && nowMs - this.#heardMs < timing.LEADER_STICKINESS_MS);
   }
 
   #backOff(nowMs: number): void {
@@ -188,18 +191,18 @@ export class Raft {
     this.#retryMs = Math.min(timing.LAST_RETRY_MS, 2 * this.#retryMs);
   }
 
-  #pollMessage(): MessageOf<'poll'> {
+  #preVoteMessage(): MessageOf<'poll'> {
     return { type: 'poll', term: this.term + 1, lastIndex: this.log.lastIndex, lastTerm: this.log.lastTerm };
   }
 
-  #poll(nowMs: number): void {
+  #startPreVote(nowMs: number): void {
     this.leaderId = this.#campaign = null;
     this.#backOff(nowMs);
-    if (this.log.voters.includes(this.id)) this.#canvass('poll', this.#pollMessage(), nowMs);
+    if (this.log.voters.includes(this.id)) this.#canvass('pre-vote', this.#preVoteMessage(), nowMs);
   }
 
   #stand(handover: boolean, nowMs: number): void {
-    const request: Message = { ...this.#pollMessage(), type: 'vote', handover };
+    const request: Message = { ...this.#preVoteMessage(), type: 'vote', handover };
     this.#enterTerm(request.term, nowMs);
     this.vote = this.id;
     // Long enough for two syncs on slow flash.
@@ -208,17 +211,17 @@ export class Raft {
     this.#canvass('vote', request, nowMs);
   }
 
-  #canvass(stage: 'poll' | 'vote', request: Message, nowMs: number): void {
+  #canvass(stage: 'pre-vote' | 'vote', request: Message, nowMs: number): void {
     this.#campaign = { stage, yes: new Set() };
     for (const id of this.log.voters) if (id !== this.id && this.reaches(id)) this.send(id, request);
     this.#count(stage, this.id, nowMs);
   }
 
-  #count(stage: 'poll' | 'vote', from: string, nowMs: number): void {
+  #count(stage: 'pre-vote' | 'vote', from: string, nowMs: number): void {
     if (this.#campaign?.stage !== stage) return;
     const yes = this.#campaign.yes.add(from);
     if (!isQuorum(this.log.voters, (id) => yes.has(id))) return;
-    if (stage === 'poll') {
+    if (stage === 'pre-vote') {
       this.#stand(false, nowMs);
       return;
     }
@@ -232,14 +235,14 @@ export class Raft {
     return advantage > 0 || (advantage === 0 && rival < this.id);
   }
 
-  #answerPoll(from: string, poll: MessageOf<'poll'>, nowMs: number): void {
-    const fit = poll.term > this.term && this.log.compare(poll) >= 0;
-    const granted = fit && !this.#loyal(nowMs);
-    this.#refused = fit && !granted ? { from, poll } : null;
-    this.send(from, { type: 'polled', term: granted ? poll.term : this.term, granted });
+  #answerPreVote(from: string, preVote: MessageOf<'poll'>, nowMs: number): void {
+    const fit = preVote.term > this.term && this.log.compare(preVote) >= 0;
+    const granted = fit && !this.#sticksToLeader(nowMs);
+    this.#refused = fit && !granted ? { from, preVote } : null;
+    this.send(from, { type: 'polled', term: granted ? preVote.term : this.term, granted });
     if (!granted) return;
-    // Of two that poll at once, the one with the lesser claim gives way.
-    if (this.#campaign?.stage === 'poll' && this.#yieldsTo(from, poll)) this.#campaign = null;
+    // Of two that ask for pre-votes at once, the one with the lesser claim gives way.
+    if (this.#campaign?.stage === 'pre-vote' && this.#yieldsTo(from, preVote)) this.#campaign = null;
     // Only a first yes puts this member's own campaign off, since the sender may be deaf and ask for ever.
     if (this.#retryMs === timing.FIRST_RETRY_MS && this.deadlineMs < nowMs + this.#retryMs) this.#backOff(nowMs);
   }
@@ -252,7 +255,7 @@ export class Raft {
       this.#retryMs = timing.LAST_RETRY_MS;
       this.#backOff(nowMs);
     } else if (this.#campaign?.stage === 'vote' && !this.#yieldsTo(from, request)) {
-      // The vote may be split, so the better claim tries again soon. If the rival has won, loyalty defeats the poll.
+      // The vote may be split, so the better claim tries again soon. If the rival has won, leader stickiness defeats the pre-vote.
       this.deadlineMs = Math.min(this.deadlineMs, nowMs + timing.FIRST_RETRY_MS);
     }
     this.send(from, { type: 'voted', term: this.term, granted });

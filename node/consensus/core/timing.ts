@@ -6,10 +6,10 @@ export const LEARNER_HEARTBEAT_MS = 5000;
 export const ELECTION_TIMEOUT_MS = 2000;
 export const LEARNER_TIMEOUT_MS = 3 * LEARNER_HEARTBEAT_MS + HEARTBEAT_MS;
 /** A voter that heard its leader this recently helps no rival. */
-export const LOYALTY_MS = 1400;
-/** The head start that a voter has over the next in rank: enough to poll, so that votes do not split. */
+export const LEADER_STICKINESS_MS = 1400;
+/** The head start that a voter has over the next in rank: enough for a pre-vote, so that votes do not split. */
 export const STAGGER_MS = 60;
-/** The wait after a failed poll or vote doubles from the first to the last. */
+/** The wait after a failed pre-vote or vote doubles from the first to the last. */
 export const FIRST_RETRY_MS = 150;
 export const LAST_RETRY_MS = 1000;
 /** A leader that no quorum has answered for this long resigns. */

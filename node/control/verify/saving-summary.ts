@@ -6,7 +6,7 @@ import { amountSchema, nameSchema, type Sample } from '../../model/sample.ts';
 import { loadOf, unknownSecondsOf, type Account } from './account.ts';
 import { baselineOf, reaches, savedJoulesUnder, summarise, summarySchema, unverifiedBaselineOf } from './estimate.ts';
 
-/** Every host's glance must fit into a small share of one link's queue. */
+/** Every host's summary must fit into a small share of one link's queue. */
 const MOST_UNKNOWN_JOBS = 8;
 
 export const savingSummarySchema = z.object({

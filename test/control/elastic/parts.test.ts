@@ -145,9 +145,9 @@ describe('a command', () => {
         const delaySeconds = replica.state.elastic?.flight ? 0 : 5;
         const share = { name: 'j', maxDelaySeconds: 2, delaySeconds, throughput: 1, jobThroughput: null, busy: 1 };
         const samples = new Map(Object.entries({ h1: sample([share]), h2: sample([]) }));
-        const glance = { nowMs: (nowMs += 1000), samples, cpuBusy: 1 };
-        manager.tick(glance, false, new AbortController().signal);
-        leader.tick(glance, new AbortController().signal);
+        const interval = { nowMs: (nowMs += 1000), samples, cpuBusy: 1 };
+        manager.tick(interval, false, new AbortController().signal);
+        leader.tick(interval, new AbortController().signal);
         await new Promise(setImmediate);
         return replica.state.elastic;
       },

@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { waitFor } from '../../../node/sim/rig/wait.ts';
 import { cacheSize, capped, children, outlastLease, records, restored, startSite, keepLeases } from './site.ts';
 
-test('a frozen leader loses its cap and its office, and on waking changes nothing', async () => {
+test('a frozen leader loses its cap and its leadership, and on waking changes nothing', async () => {
   const { leader, followers, leaderOf, whole, term } = await startSite(3);
   leader.agent.signal('SIGSTOP');
   await keepLeases(followers, async () => {
