@@ -1,4 +1,4 @@
-# wattmesh on every node. It has not been run on a Kubernetes cluster; docs/install.md says what was tested.
+# wattmesh on every node. It has not been run on a Kubernetes cluster: see docs/reference/deployment.md.
 # It needs Kubernetes 1.29 or later, a namespace that allows privileged pods, and two secrets:
 #   wattmesh keygen secret && wattmesh keygen token
 #   kubectl create secret generic wattmesh --from-file=secret --from-file=token

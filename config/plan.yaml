@@ -1,4 +1,4 @@
-# An example for `wattmesh plan config/plan.yaml`, with made-up figures. docs/planning.md explains every key.
+# An example for `wattmesh plan config/plan.yaml`, with made-up figures. docs/reference/plan.md explains every key.
 
 # The job's name as the agents know it, and the records a second to plan for.
 name: clicks

@@ -43,7 +43,7 @@ verification:
 # report: { pricePerKwh: 0.22, currency: EUR, co2GramsPerKwh: 380 }
 
 jobs:
-  # A Flink job needs its name, and Flink's Prometheus reporter turned on: see docs/flink.md.
+  # A Flink job needs its name, and Flink's Prometheus reporter turned on: see docs/sources.md#flink.
   - name: clicks
     # Under a budget, the job with the lower priority yields first.
     priority: 1
@@ -57,7 +57,7 @@ jobs:
       # type: flink
       # url: http://jobmanager:8081
 
-  # Any other job can be read from a page of Prometheus text on the host. docs/engines.md has more sources.
+  # Any other job can be read from a page of Prometheus text on the host. docs/sources.md has more.
   # - name: orders
   #   hosts: [host-2, host-3]
   #   slo: { maxDelay: 30s }

@@ -1,4 +1,4 @@
-// The findings as the Markdown tables of docs/savings.md.
+// The findings as Markdown tables, whose means stand in docs/benchmarks.md.
 import { formatFigure } from '../../node/runtime/table.ts';
 import { mean } from '../../node/model/numbers.ts';
 import { PUBLISHED_STRATEGIES, type StrategyName } from '../../node/model/strategy-names.ts';

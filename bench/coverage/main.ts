@@ -1,4 +1,4 @@
-// npm run bench:coverage [SEEDS] [FIRST_SEED]: the table of docs/verification.md.
+// npm run bench:coverage [SEEDS] [FIRST_SEED]: a table of docs/benchmarks.md.
 import { round } from '../../node/model/numbers.ts';
 import { CASES, coverageOf } from './cases.ts';
 

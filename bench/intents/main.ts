@@ -1,4 +1,4 @@
-// npm run bench:intents [-- utility|spikes|tokens]. docs/budget.md and docs/elasticity.md explain the figures.
+// npm run bench:intents [-- utility|spikes|tokens]. docs/benchmarks.md explains the figures.
 import { spikesTable } from './spikes.ts';
 import { compareTokens, tokensTable } from './tokens.ts';
 import { CPUS, runUtility, utilityTable } from './utility.ts';

@@ -1,4 +1,4 @@
-// How often samples travel; docs/mesh.md has the arithmetic. Gossip costs every host in proportion to all that is
+// How often samples travel (docs/internals/mesh.md#traffic). Gossip costs every host in proportion to all that is
 // published, so the cluster as a whole publishes at a fixed rate whatever its size. The leader hears from every host
 // each interval anyway, and passes that on in digests of a fixed size.
 import type { Sample } from '../model/sample.ts';

@@ -44,7 +44,7 @@ export async function createTransport(
   drops: Drops,
 ): Promise<Transport> {
   const ownKey = new EventEmitter().setMaxListeners(0);
-  // gossipsub's check of an author is sound only for Ed25519 keys; see docs/security.md.
+  // gossipsub's check of an author is sound only for Ed25519 keys; see docs/internals/mesh.md#protection.
   const isForeign = (peerId: PeerId): boolean => peerId.type !== 'Ed25519';
   const isOwn = (peerId: PeerId): boolean => privateKey.publicKey.equals(peerId.publicKey);
 

@@ -1,4 +1,4 @@
-// What travels between agents; docs/mesh.md describes it.
+// What travels between agents; docs/internals/mesh.md describes it.
 import { createHmac } from 'node:crypto';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { decode, encode } from 'cborg';

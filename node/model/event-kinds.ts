@@ -1,6 +1,6 @@
 import type { Decision } from './decision.ts';
 
-/** Why a host's limit changed; docs/events.md says what each means. */
+/** Why a host's limit changed; docs/operating.md says what each means. */
 export const EVENT_KINDS = [
   'lower',
   'raise',

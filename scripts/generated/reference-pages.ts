@@ -65,7 +65,7 @@ function settingsPage(): string {
   return page('Settings', [
     'The configuration is YAML or JSON, of at most 1 MiB. [config/wattmesh.yaml](../../config/wattmesh.yaml) is an example. ' +
       'An unknown key is an error. Durations have a unit, as in `500ms`, `2s` or `5m`. A relative path starts from ' +
-      "the file's folder. [Configuration](../configuration.md) covers variables, reloading and editors.",
+      "the file's folder. [Configuration](configuration.md) covers variables and editors.",
     table(['Setting', 'Default', 'Meaning'], rows),
     ...kinds,
   ]);
@@ -117,7 +117,7 @@ function routesPage(routes: readonly Route[]): string {
     [summary, ...Object.entries(query).map(([name, meaning]) => `${code(name)}: ${meaning}`)].join('<br>'),
   ]);
   return page('Routes', [
-    '[openapi.json](openapi.json) has the bodies and every field of the answers. [The HTTP API](../api.md) says what all routes share.',
+    '[openapi.json](openapi.json) has the bodies and every field of the answers. [The HTTP API](api.md) says what all routes share.',
     table(['Route', 'Meaning, and the parameters of its query'], rows),
   ]);
 }

@@ -1,7 +1,9 @@
 import fs from 'node:fs';
 import { parse } from 'yaml';
 
-export const manual = fs.readFileSync(new URL('../../docs/engines.md', import.meta.url), 'utf8');
+export const manual = ['docs/sources.md', 'docs/reference/series.md']
+  .map((page) => fs.readFileSync(page, 'utf8'))
+  .join('\n');
 
 /** Each `source:` that the manual shows in a block of YAML. */
 export function documentedSources() {

@@ -44,7 +44,7 @@ const learned = (host, jobs, throughput) => ({
 
 describe('from a file', () => {
   test('the manual shows what the example prints', async () => {
-    expect(fs.readFileSync('docs/planning.md', 'utf8')).toContain(await run(EXAMPLE));
+    expect(fs.readFileSync('docs/reference/plan.md', 'utf8')).toContain(await run(EXAMPLE));
   });
 
   test('a file as Windows saves it gives the same plan', async () => {

@@ -1,5 +1,5 @@
 // What one host would have used uncapped: a regression estimator with a delete-a-group jackknife. Windows are lifted
-// at random, so a fit of the wrong shape widens the interval and hardly moves it. docs/verification.md has the method.
+// at random, so a fit of the wrong shape widens the interval and hardly moves it. See docs/internals/verification.md.
 import * as z from 'zod';
 import { clamp, sum } from '../../model/numbers.ts';
 import { amountSchema } from '../../model/sample.ts';

@@ -20,7 +20,7 @@ function sourceOf({ flink, flinkReporter, exporter, processed, backlog }: Answer
 }
 
 function jobsText(answers: Answers): string {
-  if (!hasSource(answers)) return '# With no job the agent only measures. docs/engines.md has the sources.\njobs: []';
+  if (!hasSource(answers)) return '# With no job the agent only measures. docs/sources.md has the sources.\njobs: []';
   const { exporter, job, maxDelay = '2s' } = answers;
   const jobs = [{ name: job ?? (exporter === undefined ? '*' : 'job'), slo: { maxDelay }, source: sourceOf(answers) }];
   return `# maxDelay is how long the backlog may get, in seconds of input.\n${stringify({ jobs }, { lineWidth: 0 }).trimEnd()}`;
