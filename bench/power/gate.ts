@@ -19,9 +19,9 @@ const tree = new HostTree(dataDir, 150);
 const config = powerSchema.parse({ driver: 'rapl', sysRoot: tree.sysRoot, procRoot: tree.procRoot });
 const gate = await openGate(config, { dataDir, enforce: true, clock: monotonicMs, log: createLog('error') });
 
-function hold(capWatts: number, untilMs: number): void {
-  const result = gate.hold({ capWatts, floorWatts: null, untilMs });
-  if (result.kind === 'refused') throw new Error(result.reason);
+function cap(capWatts: number, untilMs: number): void {
+  const { refusal } = gate.enforce({ allowanceWatts: null, lease: { capWatts, floorWatts: null, untilMs } });
+  if (refusal !== null) throw new Error(refusal);
 }
 
 function report(what: string, ms: readonly number[]): void {
@@ -35,7 +35,7 @@ async function timeIntervals(capAt: (interval: number) => number): Promise<numbe
     await sleep(2);
     const startMs = monotonicMs();
     gate.read();
-    hold(capAt(i), startMs + 10_000);
+    cap(capAt(i), startMs + 10_000);
     times.push(monotonicMs() - startMs);
   }
   return times;
@@ -43,14 +43,14 @@ async function timeIntervals(capAt: (interval: number) => number): Promise<numbe
 
 async function timeLapse(): Promise<number> {
   const untilMs = monotonicMs() + 100;
-  hold(80, untilMs);
+  cap(80, untilMs);
   while (!tree.isRestored() && monotonicMs() < untilMs + 5000) await sleep(1);
   return monotonicMs() - untilMs;
 }
 
 try {
   // The lapses come first: at hundreds of changes a second, the guardian falls behind with its reading.
-  hold(80, monotonicMs() + 10_000);
+  cap(80, monotonicMs() + 10_000);
   const lapses = [];
   while (lapses.length < LAPSES) lapses.push(await timeLapse());
   report("from the lease's end until the guardian has restored", lapses);

@@ -94,7 +94,7 @@ export class HostLoop {
 
   setCeiling(ceilingWatts: number | null): void {
     const { gate } = this.#parts;
-    gate.bound({ ...gate.bounds, ceilingWatts });
+    gate.setCeiling(ceilingWatts);
     this.dispatch({ kind: 'ceiling' });
   }
 

@@ -91,7 +91,7 @@ export class Trials {
     this.#run.end = { atMs: clock(), reason };
     this.#run.trial.close();
     host.setTrial(null);
-    this.#run.restored = !gate.holding;
+    this.#run.restored = gate.restored;
     log.info({ reason: reason ?? undefined }, 'the trial has ended');
   }
 
@@ -142,7 +142,7 @@ export class Trials {
       startedAt,
       durationSeconds: durationMs / 1000,
       elapsedSeconds: round(((end?.atMs ?? clock()) - startedMs) / 1000, 1),
-      restored: this.#run.restored === true || !gate.holding,
+      restored: this.#run.restored === true || gate.restored,
       ...trial.result,
     };
     return { json };

@@ -1,6 +1,7 @@
 // Follows the kernel's Documentation/ABI/testing/sysfs-class-power.
 import path from 'node:path';
-import { readText, type Sysfs } from './sysfs.ts';
+import type { Sysfs } from './ports.ts';
+import { readText } from './sysfs.ts';
 
 /** Whether a battery or UPS that feeds the host discharges, and no other supply is online. */
 export function onBattery(files: Sysfs, sysRoot: string): boolean {

@@ -6,7 +6,7 @@ import { onBattery } from './battery.ts';
 import { NO_BOUNDS, type BoundsFile } from './bounds-file.ts';
 import type { Ledger } from './ledger.ts';
 import type { Bounds } from './power.ts';
-import type { Sysfs } from './sysfs.ts';
+import type { Sysfs } from './ports.ts';
 
 export interface KeeperParts {
   readonly config: Pick<PowerConfig, 'sysRoot' | 'batteryCeilingWatts'>;
@@ -55,11 +55,15 @@ export class BoundsKeeper {
     if (config.batteryCeilingWatts === undefined) this.forgetBattery();
   }
 
-  ask(bounds: Bounds): void {
+  /** Returns whether they are new. */
+  ask(bounds: Bounds): boolean {
+    if (bounds.allowanceWatts === this.asked.allowanceWatts && bounds.ceilingWatts === this.asked.ceilingWatts)
+      return false;
     this.asked = bounds;
     // From now on the guardian may be told the higher one.
     const [before, after] = [this.#guardedWatts, this.lastingWatts];
     this.#guardedWatts = before === null || after === null ? null : Math.max(before, after);
+    return true;
   }
 
   /** The hardware and the guardian have both taken `lastingWatts`. */
@@ -93,18 +97,18 @@ export class BoundsKeeper {
     this.#batteryWatts = null;
   }
 
-  /** `obstacle` is why no cap can be set; `toothless`, that the hardware has been seen to ignore its limits. */
-  standing(ledger: Ledger | null, obstacle: string | null, toothless: boolean): Standing {
+  /** `obstacle` is why no cap can be set; `ineffective`, that the hardware has been seen to ignore its limits. */
+  standing(ledger: Ledger | null, obstacle: string | null, ineffective: boolean): Standing {
     const { driver } = ledger ?? {};
     const originalWatts = (ledger && driver?.peakWatts?.((knob) => ledger.allowed(knob))) ?? null;
     const presentWatts = (ledger && driver?.peakWatts?.((knob) => ledger.present(knob))) ?? null;
     const savedWatts = this.#parts.file && lowest(this.#saved.allowanceWatts, this.#saved.ceilingWatts);
     const afterCrash = [this.#guardedWatts, savedWatts].map((watts) => lowest(watts, originalWatts) ?? Infinity);
-    const mostWatts = toothless ? Infinity : Math.max(presentWatts ?? Infinity, ...afterCrash);
-    const soft = driver !== undefined && !driver.holdsWatts && obstacle === null;
+    const mostWatts = ineffective ? Infinity : Math.max(presentWatts ?? Infinity, ...afterCrash);
+    const soft = driver !== undefined && !driver.capsInWatts && obstacle === null;
     const keeps = mostWatts <= (lowest(this.asked.allowanceWatts, this.asked.ceilingWatts) ?? Number.MAX_VALUE);
     return {
-      boundWatts: soft || (presentWatts !== null && !toothless && this.fault === null) ? this.watts : null,
+      boundWatts: soft || (presentWatts !== null && !ineffective && this.fault === null) ? this.watts : null,
       ceilingWatts: lowest(this.asked.ceilingWatts, this.#batteryWatts),
       originalWatts,
       mostWatts: mostWatts === Infinity ? null : mostWatts,

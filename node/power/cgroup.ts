@@ -3,7 +3,8 @@ import path from 'node:path';
 import { type CpuCurve, wattsAtSpeed } from '../model/cpu-curve.ts';
 import type { Driver, Knob } from './driver.ts';
 import { Pace, type WattsKnowledge } from './pace.ts';
-import { readNumber, readText, type Sysfs } from './sysfs.ts';
+import type { Sysfs } from './ports.ts';
+import { readNumber, readText } from './sysfs.ts';
 
 /** The kernel refuses less. */
 const LEAST_QUOTA_US = 1000;
@@ -68,7 +69,7 @@ export function findCgroup(files: Sysfs, dir: string, cpus: number, { metered, c
   return {
     name: 'cgroup',
     knobs: [knob],
-    holdsWatts: false,
+    capsInWatts: false,
 
     observe(sample, capWatts, limits) {
       pace.observe(sample, capWatts);

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { clamp, sum } from '../model/numbers.ts';
-import { readNumber, readProc, type Sysfs } from './sysfs.ts';
+import type { Sysfs } from './ports.ts';
+import { readNumber, readProc } from './sysfs.ts';
 
 /** Shares of CPU time that were not idle. */
 export interface CpuLoad {

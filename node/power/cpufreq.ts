@@ -1,10 +1,11 @@
 // Follows the kernel's Documentation/admin-guide/pm/cpufreq.rst.
 import path from 'node:path';
 import { sum } from '../model/numbers.ts';
-import type { Driver, Knob, Limits } from './driver.ts';
+import type { Driver, Knob, KnobValues } from './driver.ts';
 import type { Heat } from './heat.ts';
 import { Pace, type WattsKnowledge } from './pace.ts';
-import { readNumber, readText, type Sysfs } from './sysfs.ts';
+import type { Sysfs } from './ports.ts';
+import { readNumber, readText } from './sysfs.ts';
 
 /** Drivers without a table have P-states about this far apart, and round down to one. */
 const STEP_KHZ = 100_000;
@@ -58,13 +59,13 @@ export function findCpufreq(files: Sysfs, sysRoot: string, knowledge: WattsKnowl
   const slowest = Math.min(...policies.map(({ stepsKhz, topKhz }) => (stepsKhz[0] ?? topKhz) / topKhz));
   const platformLimited = watchPlatformLimits(files, sysRoot);
   const pace = new Pace(knowledge, Math.max(slowest, 0.01));
-  const speed = (limits: Limits): number =>
+  const speed = (limits: KnobValues): number =>
     sum(policies.map(({ knob, topKhz }) => Math.min(1, limits.present(knob) / topKhz))) / policies.length;
 
   return {
     name: 'cpufreq',
     knobs: policies.map(({ knob }) => knob),
-    holdsWatts: false,
+    capsInWatts: false,
     speed,
     masked: () => heat.cooling() || platformLimited(),
 

@@ -29,7 +29,7 @@ function undoEarlierRun(files: Sysfs, journal: Journal, log: Log): string | null
 /** Under a bound, what an earlier run left is taken over: undoing it would lift the bound for a moment. */
 function inheritance(hardware: Hardware, journal: Journal): readonly JournalEntry[] {
   const [driver] = hardware.drivers;
-  const entries = driver?.holdsWatts ? entriesInForce(hardware.files, journal.leftover()) : [];
+  const entries = driver?.capsInWatts ? entriesInForce(hardware.files, journal.leftover()) : [];
   return entries.every(({ file }) => driver?.knobs.some((knob) => knob.file === file)) ? entries : [];
 }
 

@@ -54,7 +54,7 @@ export class DriverChoice {
   }
 
   /** The evidence is a meter's, so the last driver gets another chance. */
-  toothless(reason: string, nowMs: number): void {
+  ineffective(reason: string, nowMs: number): void {
     if (this.#drivers.length > 1) this.#drop(reason, nowMs);
     else this.#pause(reason, nowMs + LONGEST_PAUSE_MS);
   }

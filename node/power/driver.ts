@@ -27,7 +27,7 @@ export interface Knob {
   readonly suffix?: string;
 }
 
-export interface Limits {
+export interface KnobValues {
   /** What the file would hold without us. */
   allowed(knob: Knob): number;
   /** What it holds. */
@@ -37,13 +37,13 @@ export interface Limits {
 }
 
 /** One interval as measured. */
-export interface Sample {
+export interface Measurement {
   /** By package, or a single figure from a meter that does not tell them apart. */
   readonly watts: readonly number[] | null;
   readonly load: CpuLoad | null;
 }
 
-export interface Plan {
+export interface KnobPlan {
   /** A knob that is left out holds its original. */
   readonly values: ReadonlyMap<Knob, number>;
   /** The cap in force once the values are written and read back. */
@@ -55,41 +55,41 @@ export interface Driver {
   /** In the order of writing. They are restored in reverse. */
   readonly knobs: readonly Knob[];
   /** The hardware itself holds the watts, so a meter that stays above the cap shows a fault. */
-  readonly holdsWatts: boolean;
+  readonly capsInWatts: boolean;
   /** Takes in an interval that ran under `capWatts`. Returns whether another writer's limit held the CPU back. */
-  observe(sample: Sample, capWatts: number | null, limits: Limits): boolean;
+  observe(sample: Measurement, capWatts: number | null, limits: KnobValues): boolean;
   /** Null if the original limits already keep to the cap. */
-  plan(capWatts: number, floorWatts: number | null, limits: Limits): Plan | null;
+  plan(capWatts: number, floorWatts: number | null, limits: KnobValues): KnobPlan | null;
   /** Where the hardware holds the watts: values under which no limit, long-term or short-term, adds up to more. */
-  bound?(watts: number, floorWatts: number | null, limits: Limits): Plan['values'];
+  bound?(watts: number, floorWatts: number | null, limits: KnobValues): KnobPlan['values'];
   /** Where it does: the sum of each package's highest limit, given each knob's value. Null if one has none. */
   peakWatts?(valueOf: (knob: Knob) => number): number | null;
   /** Whether a limit of the kernel's hides what the files were set to. They are then not read. */
   masked?(): boolean;
   /** The share of its full speed at which a busy CPU runs, where the driver sets that. */
-  speed?(limits: Limits): number;
+  speed?(limits: KnobValues): number;
 }
 
 export interface Meter {
   /** For people: what is read. */
   readonly name: string;
-  /** Mean watts since the previous call, as in `Sample`. */
+  /** Mean watts since the previous call, as in `Measurement`. */
   read(nowMs: number): number[] | null;
 }
 
-export interface Problem {
+export interface Diagnosis {
   readonly cause: string;
   readonly remedy: string;
 }
 
 /** What one kernel interface offers on this host. */
-export interface Finding {
+export interface Discovery {
   readonly meter: Meter | null;
   /** The best first. */
   readonly drivers: readonly Driver[];
   /** Why something that seems to be there is of no use. */
-  readonly problems: readonly Problem[];
+  readonly problems: readonly Diagnosis[];
   readonly packages?: number;
 }
 
-export const NOTHING: Finding = { meter: null, drivers: [], problems: [] };
+export const NOTHING: Discovery = { meter: null, drivers: [], problems: [] };

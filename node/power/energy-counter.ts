@@ -1,5 +1,6 @@
 import type { Meter } from './driver.ts';
-import { readNumber, type Sysfs } from './sysfs.ts';
+import type { Sysfs } from './ports.ts';
+import { readNumber } from './sysfs.ts';
 
 /** The counters move about once a millisecond, so a shorter span is mostly rounding. */
 const SHORTEST_MS = 50;

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import type { Readable, Writable } from 'node:stream';
-import type { Problem } from './driver.ts';
+import type { Diagnosis } from './driver.ts';
 import { GUARDIAN_SCRIPT } from './guardian-script.ts';
 
 /** Debian's /bin/sh cannot read with a time-out; bash and BusyBox can. */
@@ -65,7 +65,7 @@ export function reachGuardian(dir: string): GuardianLink {
 }
 
 /** `dir` is `power.guardianDir`. */
-export function noGuardian(dir: string | undefined): Problem {
+export function noGuardian(dir: string | undefined): Diagnosis {
   const guardian = 'The guardian, which restores the limits if the agent dies,';
   return dir === undefined
     ? { cause: `${guardian} did not start`, remedy: 'Install bash or BusyBox, without which no cap is set' }

@@ -6,17 +6,17 @@ import type { Log } from '../runtime/log.ts';
 import { findCgroup } from './cgroup.ts';
 import { readTopology, type Topology } from './cpu-load.ts';
 import { findCpufreq } from './cpufreq.ts';
-import { type Driver, type Meter, NOTHING, type Problem } from './driver.ts';
+import { type Driver, type Meter, NOTHING, type Diagnosis } from './driver.ts';
 import { Heat } from './heat.ts';
 import { findHsmp } from './hsmp.ts';
 import { findHwmon } from './hwmon.ts';
 import type { HardwarePorts } from './ports.ts';
-import { readProc, type Sysfs } from './sysfs.ts';
+import type { Sysfs } from './ports.ts';
+import { readProc } from './sysfs.ts';
 
-/** What this host offers for the settings. Finding it out writes nothing. */
+/** What this host offers for the settings. Discovery it out writes nothing. */
 export interface Hardware {
   readonly files: Sysfs;
-  readonly procRoot: string;
   readonly topology: Topology;
   readonly heat: Heat;
   readonly packages: number;
@@ -30,9 +30,9 @@ export interface Hardware {
   /** Whether the interface that `power.driver` names exists, if only to be read. */
   readonly present: boolean;
   /** Why something that seems to be there is of no use. */
-  readonly problems: readonly Problem[];
-  readonly whyNoMeter: Problem;
-  readonly whyNoDriver: Problem;
+  readonly problems: readonly Diagnosis[];
+  readonly whyNoMeter: Diagnosis;
+  readonly whyNoDriver: Diagnosis;
 }
 
 /** For a host that is `busy` for a share of the time at `speed`, and idle for the rest. */
@@ -48,8 +48,8 @@ function loadCurve(file: string, { readCurve }: HardwarePorts): CpuCurve | null 
   }
 }
 
-function absence({ driver, sysRoot, cgroupDir }: PowerConfig): Problem {
-  const problems: Record<PowerConfig['driver'], Problem> = {
+function absence({ driver, sysRoot, cgroupDir }: PowerConfig): Diagnosis {
+  const problems: Record<PowerConfig['driver'], Diagnosis> = {
     auto: {
       cause: `${sysRoot} has no RAPL, HSMP or cpufreq limits`,
       remedy:
@@ -72,7 +72,7 @@ function absence({ driver, sysRoot, cgroupDir }: PowerConfig): Problem {
   return problems[driver === 'auto' && cgroupDir !== undefined ? 'cgroup' : driver];
 }
 
-function denial(files: Sysfs, { knobs }: Driver): Problem | null {
+function denial(files: Sysfs, { knobs }: Driver): Diagnosis | null {
   for (const { file } of knobs.filter(({ role }) => role !== 'watched')) {
     const code = files.denial(file);
     const remedy = code === 'EROFS' ? 'In a container, mount it writable' : 'Run as root';
@@ -81,7 +81,7 @@ function denial(files: Sysfs, { knobs }: Driver): Problem | null {
   return null;
 }
 
-const NO_METER: Problem = {
+const NO_METER: Diagnosis = {
   cause: 'Nothing on this host measures power',
   remedy: 'Load the intel_rapl_msr module, or name a `speed,watts` curve in power.curveFile to estimate it',
 };
@@ -125,7 +125,6 @@ export function findHardware(config: PowerConfig, ports: HardwarePorts): Hardwar
   const model = /^(?:model name|Model|Hardware)\s*: (.+)$/m.exec(readProc(files, procRoot, 'cpuinfo'))?.[1];
   return {
     files,
-    procRoot,
     topology,
     heat,
     packages,
@@ -146,7 +145,7 @@ export function findHardware(config: PowerConfig, ports: HardwarePorts): Hardwar
 }
 
 /** What keeps the host from doing as it is set to, or null. */
-export function lackOf({ driver }: PowerConfig, hardware: Hardware, enforce: boolean): Problem | null {
+export function lackOf({ driver }: PowerConfig, hardware: Hardware, enforce: boolean): Diagnosis | null {
   if (driver !== 'auto' && !hardware.present) return hardware.whyNoDriver;
   if (hardware.measuredBy === null) return hardware.whyNoMeter;
   return enforce && hardware.drivers.length === 0 ? hardware.whyNoDriver : null;

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { Topology } from './cpu-load.ts';
-import { readNumber, readText, type Sysfs } from './sysfs.ts';
+import type { Sysfs } from './ports.ts';
+import { readNumber, readText } from './sysfs.ts';
 
 const CPU_COOLER = /^(Processor|intel_powerclamp|(thermal-)?cpufreq-.*|idle-.*)$/;
 

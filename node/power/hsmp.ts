@@ -1,9 +1,10 @@
 // Follows the kernel's drivers/platform/x86/amd/hsmp/hwmon.c: one hwmon device a socket, registered in their order.
-import { type Finding, type Knob, NOTHING } from './driver.ts';
+import { type Discovery, type Knob, NOTHING } from './driver.ts';
 import { meterOf } from './energy-counter.ts';
 import { findChips, gauge } from './hwmon.ts';
 import { type CappedPackage, packageDriver } from './package-driver.ts';
-import { readFailure, readNumber, type Sysfs } from './sysfs.ts';
+import type { Sysfs } from './ports.ts';
+import { readFailure, readNumber } from './sysfs.ts';
 
 function socket(files: Sysfs, dir: string, id: number): CappedPackage {
   const rated = readNumber(files, `${dir}/power1_cap_max`) ?? 0;
@@ -17,7 +18,7 @@ function socket(files: Sysfs, dir: string, id: number): CappedPackage {
   };
 }
 
-export function findHsmp(files: Sysfs, sysRoot: string): Finding {
+export function findHsmp(files: Sysfs, sysRoot: string): Discovery {
   const dirs = findChips(files, sysRoot).flatMap(({ name, dir }) => (name === 'amd_hsmp_hwmon' ? [dir] : []));
   if (dirs.length === 0) return NOTHING;
   for (const file of dirs.flatMap((dir) => [`${dir}/power1_input`, `${dir}/power1_cap`])) {

@@ -1,9 +1,10 @@
 // Names and units are those of the kernel's Documentation/ABI/testing/sysfs-class-hwmon and hwmon/ina3221.rst.
 import path from 'node:path';
 import { sum } from '../model/numbers.ts';
-import { type Finding, NOTHING } from './driver.ts';
+import { type Discovery, NOTHING } from './driver.ts';
 import { EnergyCounter, meterOf } from './energy-counter.ts';
-import { readNumber, readText, type Sysfs } from './sysfs.ts';
+import type { Sysfs } from './ports.ts';
+import { readNumber, readText } from './sysfs.ts';
 
 export interface Chip {
   readonly name: string;
@@ -77,7 +78,7 @@ function likeliest(sensors: readonly Sensor[]): Sensor[] {
 
 const fullName = ({ chip, label }: Sensor): string => `${chip}/${label}`;
 
-export function findHwmon(files: Sysfs, sysRoot: string, wanted: readonly string[] | undefined): Finding {
+export function findHwmon(files: Sysfs, sysRoot: string, wanted: readonly string[] | undefined): Discovery {
   const sensors = findChips(files, sysRoot).flatMap((chip) => sensorsOf(files, chip));
   const isNamed = (sensor: Sensor, name: string): boolean => name === sensor.label || name === fullName(sensor);
   const missing = wanted?.find((name) => !sensors.some((sensor) => isNamed(sensor, name)));

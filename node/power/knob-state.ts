@@ -2,7 +2,8 @@ import { codeOf } from '../model/errors.ts';
 import type { Knob } from './driver.ts';
 import type { JournalEntry } from './journal-format.ts';
 import { mayBeOurs } from './restore.ts';
-import { parseLimit, type Sysfs } from './sysfs.ts';
+import type { Sysfs } from './ports.ts';
+import { parseLimit } from './sysfs.ts';
 
 interface Value {
   readonly text: string;
@@ -92,7 +93,7 @@ export class KnobState {
     return wanted === value || (this.knob.role === 'limit' && value > 0 && wanted > value) ? null : wanted;
   }
 
-  holds(target: number | null): boolean {
+  isAt(target: number | null): boolean {
     return target === this.#asked;
   }
 

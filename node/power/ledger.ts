@@ -1,16 +1,16 @@
 import path from 'node:path';
 import { lowest } from '../model/bounds.ts';
 import { codeOf } from '../model/errors.ts';
-import type { Driver, Knob, Limits } from './driver.ts';
+import type { Driver, Knob, KnobValues } from './driver.ts';
 import type { JournalEntry } from './journal-format.ts';
+import type { Journal } from './journal.ts';
 import { KnobState } from './knob-state.ts';
-import type { Sysfs } from './sysfs.ts';
+import type { GuardianPort, Sysfs } from './ports.ts';
 
-/** Where the way back is kept. Either method throws if it cannot be. */
-export interface Safekeeping {
-  originals(originals: readonly Pick<JournalEntry, 'file' | 'original'>[]): void;
-  /** `guarded` is what the guardian is to write, which under a bound is not the originals. */
-  live(entries: readonly JournalEntry[], guarded: readonly JournalEntry[]): void;
+/** Where the way back is kept. The journal throws if it cannot be. */
+interface Safekeeping {
+  readonly journal: Journal;
+  readonly guardian: GuardianPort;
 }
 
 export interface ForeignWrite {
@@ -20,7 +20,7 @@ export interface ForeignWrite {
 }
 
 /** All of a driver's knobs. It never writes one before the way back is in safekeeping. */
-export class Ledger implements Limits {
+export class Ledger implements KnobValues {
   readonly driver: Driver;
   readonly #states: ReadonlyMap<Knob, KnobState>;
   /** Those that we may write, in the order of restoring. */
@@ -39,7 +39,7 @@ export class Ledger implements Limits {
   }
 
   /** Whether anything of ours is in force, or still recorded as such. */
-  get holding(): boolean {
+  get outstanding(): boolean {
     return this.#kept !== '[]' || this.writing;
   }
 
@@ -70,9 +70,9 @@ export class Ledger implements Limits {
     for (const state of this.#undoOrder) state.fallback = state.target(bound?.get(state.knob));
     const wanted = ({ knob }: KnobState): number | undefined => lowest(values.get(knob), bound?.get(knob)) ?? undefined;
     const targets = new Map(this.#undoOrder.map((state) => [state, state.target(wanted(state))]));
-    const changes = [...targets].filter(([state, target]) => !state.holds(target)).reverse();
+    const changes = [...targets].filter(([state, target]) => !state.isAt(target)).reverse();
     if (changes.length > 0) {
-      this.#safekeeping.originals(
+      this.#safekeeping.journal.saveOriginals(
         this.#undoOrder.map(({ knob, original }) => ({ file: knob.file, original: original.text })),
       );
       this.#record(new Map(changes));
@@ -127,7 +127,8 @@ export class Ledger implements Limits {
     if (text === this.#kept) return;
     // If this fails halfway, the next restore records afresh.
     this.#kept = '';
-    this.#safekeeping.live(entries, this.#guarded(entries));
+    this.#safekeeping.guardian.watch(this.#guarded(entries));
+    this.#safekeeping.journal.saveLive(entries);
     this.#kept = text;
   }
 

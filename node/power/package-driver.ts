@@ -1,5 +1,5 @@
 import { sum } from '../model/numbers.ts';
-import type { Driver, Knob, Limits } from './driver.ts';
+import type { Driver, Knob, KnobValues } from './driver.ts';
 import { Split } from './split.ts';
 
 /** A package, or a die with limits of its own, whose hardware holds a limit in watts. */
@@ -9,8 +9,8 @@ export interface CappedPackage {
   /** The knob whose microwatts are the cap. */
   readonly limit: Knob;
   /** The most that the original limits allow. */
-  ceilingWatts(limits: Limits): number;
-  values(limitUw: number, limits: Limits): [Knob, number][];
+  ceilingWatts(limits: KnobValues): number;
+  values(limitUw: number, limits: KnobValues): [Knob, number][];
 }
 
 /** The kernel drops the bits that do not fit RAPL's 15, so 4096 W would become 0 W. */
@@ -35,7 +35,7 @@ export function packageDriver(name: Driver['name'], packages: readonly CappedPac
   return {
     name,
     knobs: packages.flatMap(({ knobs }) => knobs),
-    holdsWatts: true,
+    capsInWatts: true,
 
     observe({ watts, load }, _, limits) {
       if (watts?.length !== packages.length) return false;

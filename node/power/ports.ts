@@ -2,7 +2,7 @@
 import type { CpuCurve } from '../model/cpu-curve.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Log } from '../runtime/log.ts';
-import type { Finding } from './driver.ts';
+import type { Discovery } from './driver.ts';
 import type { JournalEntry } from './journal-format.ts';
 
 /** The kernel's files. */
@@ -48,7 +48,7 @@ export interface GuardianPort {
 
 export interface HardwarePorts {
   readonly files: Sysfs;
-  readonly findRapl: (files: Sysfs, sysRoot: string) => Finding;
+  readonly findRapl: (files: Sysfs, sysRoot: string) => Discovery;
   readonly readCurve: (file: string) => CpuCurve | null;
 }
 

@@ -1,6 +1,6 @@
 import type { PowerConfig } from '../config/power.ts';
 import type { Standing } from '../model/bounds.ts';
-import type { CapLease, Enforcement, Order } from '../model/order.ts';
+import type { Enforcement, Order } from '../model/order.ts';
 import type { PowerReading, WattsOrigin } from '../model/readings.ts';
 
 export interface PowerInfo {
@@ -19,35 +19,25 @@ export interface Bounds {
   readonly ceilingWatts: number | null;
 }
 
-export type GateResult =
-  /** `capWatts` is what was read back. It is null if the cap was at or above the original limits, which then hold. */
-  | { readonly kind: 'held'; readonly capWatts: number | null }
-  /** Nothing of ours is in force: observe mode, a locked zone, a full disk under the journal, a lapsed lease. */
-  | { readonly kind: 'refused'; readonly reason: string };
-
 /** The one way to a host's power limits. No method throws but `arm`. */
 export interface Gate {
   readonly info: PowerInfo;
-  /** Why `hold` would be refused now, or null. */
+  /** Why a lease would be refused now, or null. */
   readonly obstacle: string | null;
-  /** Some limit is not yet back at its original value. */
-  readonly holding: boolean;
+  /** Every limit is back at its original value. */
+  readonly restored: boolean;
   readonly bounds: Bounds;
   readonly standing: Standing;
-  /** Applies and saves new bounds. `standing` says how that went. */
-  bound(bounds: Bounds): void;
-  /** Called once an interval. */
+  /** Called once an interval. It writes nothing: what it finds amiss, the `enforce` that follows at once puts right. */
   read(): PowerReading;
-  /** Follows every event of the host's step, so at least once an interval. */
+  /** Follows every event of the host's step. Between reads it is cheap unless the order's watts have changed. */
   enforce(order: Order): Enforcement;
-  /** Sets a cap or extends its lease. Called once or twice an interval; cheap when only `untilMs` moves. */
-  hold(lease: CapLease): GateResult;
-  /** Puts the original limits back, within the bounds. Cheap when they already are. */
-  release(): void;
-  /** Comes before a change to enforcing. Rejects for what would keep an agent from starting in that mode. */
+  /** Enforces the last order again, under a new ceiling. `standing` says how that went. */
+  setCeiling(ceilingWatts: number | null): void;
+  /** Comes before enforcing. Rejects for what would keep an agent from starting in that mode. */
   arm(): Promise<void>;
   /** Takes up a new mode, floor or battery ceiling. */
   reconfigure(config: PowerConfig, enforce: boolean): void;
-  /** Releases, and ends the guardian. */
+  /** Ends the lease before it returns, and then the guardian. */
   close(): Promise<void>;
 }

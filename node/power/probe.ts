@@ -1,6 +1,6 @@
 import { codeOf } from '../model/errors.ts';
 import type { Driver } from './driver.ts';
-import type { Sysfs } from './sysfs.ts';
+import type { Sysfs } from './ports.ts';
 
 export interface Refusal {
   readonly file: string;

@@ -1,8 +1,9 @@
 import { codeOf, messageOf } from '../model/errors.ts';
-import { COARSEST_UNIT_UW, type Problem } from './driver.ts';
+import { COARSEST_UNIT_UW, type Diagnosis } from './driver.ts';
 import type { JournalEntry } from './journal-format.ts';
 import type { Journal, Leftover } from './journal.ts';
-import { parseLimit, readText, type Sysfs } from './sysfs.ts';
+import type { Sysfs } from './ports.ts';
+import { parseLimit, readText } from './sysfs.ts';
 
 export interface Restored {
   readonly file: string;
@@ -48,7 +49,7 @@ export type Recovery =
   /** The journal stays, and nothing may be capped: a leftover cap would be taken for the original. */
   | { readonly kind: 'stuck'; readonly limits: readonly Restored[]; readonly cause: string; readonly remedy: string };
 
-export function damagedJournal(journal: Journal, reason: string): Problem {
+export function damagedJournal(journal: Journal, reason: string): Diagnosis {
   return {
     cause: `The journal of original limits, ${journal.file}, cannot be used (${reason}), so a cap may be left in force`,
     remedy: 'Reboot or set the limits by hand, then run `wattmesh restore --discard` while the agent is stopped',

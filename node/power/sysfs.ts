@@ -2,8 +2,6 @@ import path from 'node:path';
 import { codeOf } from '../model/errors.ts';
 import type { Sysfs } from './ports.ts';
 
-export type { Sysfs };
-
 export function readText(files: Sysfs, file: string): string | null {
   try {
     return files.read(file);

@@ -1,7 +1,8 @@
-import type { Driver, Finding, Problem } from '../power/driver.ts';
+import type { Driver, Discovery, Diagnosis } from '../power/driver.ts';
 import { EnergyCounter, meterOf } from '../power/energy-counter.ts';
 import { packageDriver } from '../power/package-driver.ts';
-import { readFailure, readNumber, type Sysfs } from '../power/sysfs.ts';
+import type { Sysfs } from '../power/ports.ts';
+import { readFailure, readNumber } from '../power/sysfs.ts';
 import { zoneLimits } from './zone-limits.ts';
 import { findZones, type Zone } from './zones.ts';
 
@@ -13,7 +14,7 @@ function distinctZones(zones: readonly Zone[]): Zone[] {
   );
 }
 
-function counterProblem(file: string, code: string): Problem {
+function counterProblem(file: string, code: string): Diagnosis {
   const remedy =
     code === 'EACCES'
       ? 'Run as root: the kernel shows energy to nobody else'
@@ -21,9 +22,9 @@ function counterProblem(file: string, code: string): Problem {
   return { cause: `${file} cannot be read (${code})`, remedy };
 }
 
-export function findRapl(files: Sysfs, sysRoot: string): Finding {
+export function findRapl(files: Sysfs, sysRoot: string): Discovery {
   const { zones, dangling } = findZones(files, sysRoot);
-  const problems = dangling.slice(0, 1).map((dir): Problem => ({
+  const problems = dangling.slice(0, 1).map((dir): Diagnosis => ({
     cause: `${dir} leads nowhere`,
     remedy: "In a container, mount the host's /sys/devices/virtual/powercap too, writable",
   }));

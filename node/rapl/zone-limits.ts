@@ -1,6 +1,7 @@
-import { COARSEST_UNIT_UW, type Knob, type Limits } from '../power/driver.ts';
+import { COARSEST_UNIT_UW, type Knob, type KnobValues } from '../power/driver.ts';
 import { HIGHEST_WATTS, type CappedPackage } from '../power/package-driver.ts';
-import { readNumber, type Sysfs } from '../power/sysfs.ts';
+import type { Sysfs } from '../power/ports.ts';
+import { readNumber } from '../power/sysfs.ts';
 import type { Constraint, Zone } from './zones.ts';
 
 /**
@@ -25,7 +26,7 @@ export function zoneLimits(files: Sysfs, zone: Zone, longTerm: Constraint, twin:
   const twinLimit: Knob | null = twin?.longTerm ? { file: twin.longTerm.limitFile, role: 'watched' } : null;
 
   /** A limit of 0 is one that was never set. */
-  const allowedWatts = (knob: Knob | null, limits: Limits): number =>
+  const allowedWatts = (knob: Knob | null, limits: KnobValues): number =>
     knob && limits.allowed(knob) > 0 ? limits.allowed(knob) / 1e6 : HIGHEST_WATTS;
 
   return {

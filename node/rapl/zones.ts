@@ -1,6 +1,7 @@
 // The layout is that of the kernel's Documentation/power/powercap/powercap.rst and drivers/powercap/intel_rapl_common.c.
 import path from 'node:path';
-import { readNumber, readText, type Sysfs } from '../power/sysfs.ts';
+import type { Sysfs } from '../power/ports.ts';
+import { readNumber, readText } from '../power/sysfs.ts';
 
 export interface Constraint {
   readonly limitFile: string;

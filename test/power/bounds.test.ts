@@ -2,11 +2,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { restoreBounds, restoreLimits } from '../../node/tools/restore-limits.ts';
-import { ENABLED, Kernel, PL1, PL2, policy, raplZone, under } from './kernel.ts';
+import { allow, ENABLED, Kernel, PL1, PL2, policy, raplZone, under, release } from './kernel.ts';
 import { until } from '../support/helpers.ts';
 
 const limits = (kernel) => [PL1, PL2].map((file) => kernel.get(file) / 1e6);
-const allow = (gate, allowanceWatts) => gate.bound({ ...gate.bounds, allowanceWatts });
 
 async function bounded(watts, settings) {
   const kernel = new Kernel(raplZone());
@@ -22,7 +21,7 @@ test('an allowance bounds both limits and every cap, and takes the place of the 
   expect(limits(kernel)).toEqual([80, 80]);
   cap(60);
   expect([limits(kernel), gate.standing.mostWatts]).toEqual([[60, 60], 80]);
-  gate.release();
+  release(gate);
   expect(limits(kernel)).toEqual([80, 80]);
   allow(gate, null);
   expect(kernel.changed).toEqual([]);
@@ -36,8 +35,8 @@ test('an allowance above the long-term limit still bounds the short-term one', a
 
 test('the guardian falls back to the allowance, which the woken agent does not take for the original', async () => {
   const clock = () => performance.now();
-  const { kernel, gate } = await bounded(80, { clock });
-  gate.hold({ capWatts: 60, floorWatts: null, untilMs: clock() + 300 });
+  const { kernel, gate, cap } = await bounded(80, { clock });
+  cap(60, { untilMs: clock() + 300 });
   await until(() => limits(kernel).every((watts) => watts === 80));
   gate.read();
   allow(gate, null);
@@ -113,7 +112,7 @@ test('a host in observe mode writes nothing, and counts with its original limits
 test('a driver that sets a speed follows a ceiling while it runs, and promises nothing', async () => {
   const kernel = new Kernel(policy(0));
   const { gate } = await kernel.open({ curveFile: kernel.curve() });
-  gate.bound({ allowanceWatts: null, ceilingWatts: 60 });
+  gate.setCeiling(60);
   expect([kernel.changed.length, gate.standing]).toMatchObject([1, { boundWatts: 60, mostWatts: null }]);
   await gate.close();
   expect(kernel.changed).toEqual([]);
@@ -146,7 +145,7 @@ test('a value that firmware puts in place of a cap is not taken for the original
   const kernel = new Kernel(raplZone());
   const { cap } = await kernel.open();
   kernel.writeErrors[PL1] = (text) => Math.max(90e6, Number(text));
-  expect(cap(80).kind).toBe('refused');
+  expect(cap(80).refusal).not.toBeNull();
   expect(kernel.changed).toEqual([]);
 });
 
@@ -156,7 +155,7 @@ test('an allowance bounds the sum over several packages, with and without a cap'
   const sums = () => [PL1, PL2].map((file) => (kernel.get(file) + kernel.get(file.replace(':0', ':1'))) / 1e6);
   allow(gate, 170);
   for (const capWatts of [null, 160, 200, 120, null]) {
-    if (capWatts === null) gate.release();
+    if (capWatts === null) release(gate);
     else cap(capWatts);
     for (let second = 0; second < 5; second++) {
       step({ 'intel-rapl:0': 90, 'intel-rapl:1': 25 });

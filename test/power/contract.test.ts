@@ -2,7 +2,7 @@
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { until } from '../support/helpers.ts';
-import { hsmpSocket, Kernel, PL1, policy, policyDir, raplZone, topology } from './kernel.ts';
+import { hsmpSocket, Kernel, PL1, policy, policyDir, raplZone, topology, release } from './kernel.ts';
 
 const withCurve = (kernel) => ({ curveFile: kernel.curve() });
 const inGroup = (kernel) => ({ ...withCurve(kernel), cgroupDir: path.join(kernel.sysRoot, 'fs/cgroup/job') });
@@ -58,7 +58,7 @@ describe.each(DRIVERS)('$title', ({ driver, tree, settings = () => ({}), file, r
 
   test('writes nothing in observe mode', async () => {
     const { kernel, gate, cap, step } = await start({ enforce: false });
-    expect(cap(80)).toEqual({ kind: 'refused', reason: 'control.mode is observe' });
+    expect(cap(80)).toEqual({ capWatts: null, refusal: 'control.mode is observe' });
     step();
     await gate.close();
     expect(kernel.writes).toEqual([]);
@@ -67,14 +67,14 @@ describe.each(DRIVERS)('$title', ({ driver, tree, settings = () => ({}), file, r
 
   test('follows the cap down and up, and gives everything back', async () => {
     const { kernel, gate, cap, step, level } = await start();
-    expect(cap(100)).toEqual({ kind: 'held', capWatts: 100 });
+    expect(cap(100)).toEqual({ refusal: null, capWatts: 100 });
     const at100 = level();
     cap(70);
     expect(level()).toBeLessThan(at100);
     expect(step().capWatts).toBe(70);
     cap(100);
     expect(level()).toBe(at100);
-    gate.release();
+    release(gate);
     expect(kernel.changed).toEqual([]);
     expect(step().capWatts).toBeNull();
   });
@@ -82,7 +82,7 @@ describe.each(DRIVERS)('$title', ({ driver, tree, settings = () => ({}), file, r
   test('leaves the originals in force for a cap above them', async () => {
     const { kernel, cap } = await start();
     cap(80);
-    expect(cap(5000)).toEqual({ kind: 'held', capWatts: null });
+    expect(cap(5000)).toEqual({ refusal: null, capWatts: null });
     expect(kernel.changed).toEqual([]);
   });
 
@@ -153,19 +153,19 @@ describe.each(DRIVERS)('$title', ({ driver, tree, settings = () => ({}), file, r
   test('refuses when a write fails, and tries again after a pause', async () => {
     const { kernel, gate, cap, step } = await start();
     kernel.writeErrors[file] = 'EIO';
-    expect(cap(80)).toEqual({ kind: 'refused', reason: expect.stringContaining('EIO') });
+    expect(cap(80)).toEqual({ capWatts: null, refusal: expect.stringContaining('EIO') });
     expect(gate.obstacle).toContain('EIO');
     expect(kernel.changed).toEqual([]);
     kernel.writeErrors = {};
     step({}, 3);
-    expect(cap(80).kind).toBe('held');
+    expect(cap(80).refusal).toBeNull();
   });
 
   test('keeps trying a restore that failed', async () => {
     const { kernel, gate, cap, step } = await start();
     cap(80);
     kernel.writeErrors[file] = 'EIO';
-    gate.release();
+    release(gate);
     expect(kernel.changed).toEqual([file]);
     expect(gate.obstacle).toContain('unfinished');
     kernel.writeErrors = {};

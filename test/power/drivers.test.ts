@@ -1,7 +1,7 @@
 // What is particular to each driver and meter other than RAPL.
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { counterZone, hsmpSocket, Kernel, policy, policyDir, topology, under } from './kernel.ts';
+import { counterZone, hsmpSocket, Kernel, policy, policyDir, topology, under, release } from './kernel.ts';
 
 describe('HSMP', () => {
   const caps = [9, 10].map((number) => `class/hwmon/hwmon${number}/power1_cap`);
@@ -19,7 +19,7 @@ describe('HSMP', () => {
     kernel.writeErrors[caps[0]] = (text) => Math.max(text, 85e6);
     const { gate, cap, step } = await kernel.open();
     expect([cap(60).capWatts, step().capWatts, kernel.writes.length]).toEqual([85, 85, 1]);
-    gate.release();
+    release(gate);
     expect(kernel.changed).toEqual([]);
   });
 
@@ -80,11 +80,11 @@ describe('cpufreq', () => {
     cap(100);
     step();
     kernel.set(MAX, 2400000);
-    gate.release();
+    release(gate);
     step();
     kernel.writeErrors = {};
     cap(70);
-    gate.release();
+    release(gate);
     expect(kernel.changed).toEqual([]);
   });
 
@@ -94,13 +94,13 @@ describe('cpufreq', () => {
       under(COOLER, { type: 'cpufreq-cpu0', cur_state: 2 }),
     );
     const cool = (state, khz) => [kernel.set(`${COOLER}/cur_state`, state), kernel.set(MAX, khz)];
-    expect(cap(100).reason).toContain('cooling');
+    expect(cap(100).refusal).toContain('cooling');
     cool(0, 3000000);
     step({}, 3);
-    expect(cap(100).kind).toBe('held');
+    expect(cap(100).refusal).toBeNull();
     cool(2, 1000000);
     expect(step().throttled).toBe(true);
-    gate.release();
+    release(gate);
     expect(kernel.get(MAX)).toBe(3000000);
   });
 
@@ -110,7 +110,7 @@ describe('cpufreq', () => {
     cap(100);
     for (const file of [biosLimit, MAX]) kernel.set(file, 1000000);
     step();
-    gate.release();
+    release(gate);
     expect(kernel.get(MAX)).toBe(3000000);
   });
 
@@ -121,18 +121,18 @@ describe('cpufreq', () => {
       kernel.set(MAX, khz);
       step();
     }
-    gate.release();
+    release(gate);
     expect(kernel.changed).toEqual([]);
   });
 
   test("an administrator's later limit stands, even if it equals a cap that we once had", async () => {
     const { kernel, gate, cap, step } = await onCurve(policy(0));
     cap(100);
-    gate.release();
+    release(gate);
     step();
     kernel.set(MAX, 2400000);
     cap(60);
-    gate.release();
+    release(gate);
     expect(kernel.get(MAX)).toBe(2400000);
   });
 

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { hsmpSocket, Kernel, PACKAGE, PL1, policy, raplZone, topology, under } from './kernel.ts';
+import { hsmpSocket, Kernel, PACKAGE, PL1, policy, raplZone, topology, under, release } from './kernel.ts';
 
 test('a host with nothing to measure runs, with unknown watts', async () => {
   const kernel = new Kernel();
@@ -11,7 +11,7 @@ test('a host with nothing to measure runs, with unknown watts', async () => {
   expect(step()).toEqual({ watts: null, cpuBusy: 0.25, throttled: false, capWatts: null });
   expect(step().cpuBusy).toBeNull();
   expect(gate.info.driver).toBeNull();
-  expect(cap(50).reason).toContain('has no RAPL, HSMP or cpufreq limits');
+  expect(cap(50).refusal).toContain('has no RAPL, HSMP or cpufreq limits');
 });
 
 test('auto prefers RAPL to HSMP, and HSMP to cpufreq', async () => {
@@ -43,7 +43,7 @@ test.each([
   const kernel = new Kernel(raplZone());
   const { cap } = await kernel.open();
   cap(80);
-  expect(cap(70, flaw).kind).toBe('refused');
+  expect(cap(70, flaw).refusal).not.toBeNull();
   expect(kernel.changed).toEqual([]);
 });
 
@@ -54,7 +54,33 @@ test('a lease ends by the clock, and a closed gate holds none', async () => {
   expect([step({}, 599).capWatts, step({}, 1).capWatts]).toEqual([80, null]);
   expect(kernel.changed).toEqual([]);
   await gate.close();
-  expect(cap(80).kind).toBe('refused');
+  expect(cap(80).refusal).not.toBeNull();
+});
+
+test('a read writes nothing and tells of a lapsed lease; the next order does the upkeep, once', async () => {
+  const kernel = new Kernel(raplZone());
+  const { gate, cap } = await kernel.open();
+  const written = () => [kernel.writes.length, ...kernel.journals().map((file) => fs.readFileSync(file, 'utf8'))];
+  cap(80);
+  const before = written();
+  kernel.set(PL1, 150e6);
+  gate.read();
+  expect(written()).toEqual(before);
+  cap(80);
+  expect(kernel.get(PL1)).toBe(80e6);
+
+  kernel.run({}, 600);
+  const capped = written();
+  expect([gate.read().capWatts, written()]).toEqual([null, capped]);
+  kernel.writeErrors[PL1] = 'EIO';
+  release(gate);
+  const tried = written();
+  release(gate);
+  expect([gate.restored, written()]).toEqual([false, tried]);
+  kernel.writeErrors = {};
+  gate.read();
+  release(gate);
+  expect([gate.restored, kernel.changed]).toEqual([true, []]);
 });
 
 test('a zone that vanishes and returns is capped again', async () => {
@@ -84,10 +110,10 @@ test("whatever happens in whatever order, the other writer's last limit is never
       if (it.cap) cap(it.cap);
       if (it.rival) kernel.set(PL1, (theirs = it.rival));
       if (it.read) step();
-      if (it.release) gate.release();
+      if (it.release) release(gate);
       expect(kernel.get(PL1)).toBeLessThanOrEqual(theirs);
     }
-    gate.release();
+    release(gate);
     expect(kernel.get(PL1)).toBe(theirs);
     expect(kernel.changed.filter((file) => file !== PL1)).toEqual([]);
   });

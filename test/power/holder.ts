@@ -1,4 +1,4 @@
-// A process that holds a cap of 80 W, for tests to kill and freeze. Its argument is { config, dataDir, leaseMs }.
+// A process that keeps a cap of 80 W, for tests to kill and freeze. Its argument is { config, dataDir, leaseMs }.
 import { openGate } from '../../node/agent/open-gate.ts';
 import { monotonicMs } from '../../node/runtime/clock.ts';
 import { createLog } from '../../node/runtime/log.ts';
@@ -8,5 +8,5 @@ const gate = await openGate(config, { dataDir, enforce: true, clock: monotonicMs
 process.stdin.resume().on('end', () => process.exit());
 setInterval(() => {
   gate.read();
-  gate.hold({ capWatts: 80, floorWatts: null, untilMs: monotonicMs() + leaseMs });
+  gate.enforce({ allowanceWatts: null, lease: { capWatts: 80, floorWatts: null, untilMs: monotonicMs() + leaseMs } });
 }, 50);

@@ -4,7 +4,7 @@ import path from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { formatJournal, parseJournal } from '../../node/power/journal-format.ts';
-import { Kernel, PL1, PL2, raplZone } from './kernel.ts';
+import { Kernel, PL1, PL2, raplZone, release } from './kernel.ts';
 
 async function crashed() {
   const kernel = new Kernel(raplZone());
@@ -75,7 +75,7 @@ describe('while running', () => {
     const first = stamp();
     for (let watts = 60; watts < 100; watts++) {
       cap(watts);
-      gate.release();
+      release(gate);
     }
     expect(stamp()).toBe(first);
     await gate.close();
@@ -86,11 +86,11 @@ describe('while running', () => {
     const kernel = new Kernel(raplZone());
     const { cap, step } = await kernel.open();
     fs.mkdirSync(path.join(kernel.dataDir, name));
-    expect(cap(80)).toEqual({ kind: 'refused', reason: expect.stringContaining(name) });
+    expect(cap(80)).toEqual({ capWatts: null, refusal: expect.stringContaining(name) });
     expect(kernel.writes).toEqual([]);
     fs.rmdirSync(path.join(kernel.dataDir, name));
     step({}, 3);
-    expect(cap(80).kind).toBe('held');
+    expect(cap(80).refusal).toBeNull();
   });
 
   test("a second agent on the folder neither starts nor undoes the first one's cap", async () => {
@@ -121,7 +121,7 @@ describe('after a crash', () => {
     for (const file of kernel.journals()) fs.truncateSync(file);
     const { gate, cap, step, lines } = await kernel.open();
     expect(lines).toMatchObject([{ level: 50, msg: expect.stringContaining('wattmesh restore --discard') }]);
-    expect(cap(60).reason).toContain('it is empty');
+    expect(cap(60).refusal).toContain('it is empty');
     expect(step({ 'intel-rapl:0': 70 }).watts).toBe(70);
     await gate.close();
     expect(kernel.writes).toEqual([]);
@@ -132,7 +132,7 @@ describe('after a crash', () => {
     const kernel = await crashed();
     kernel.writeErrors[PL1] = 'EIO';
     const { gate, cap } = await kernel.open();
-    expect(cap(60).reason).toContain("An earlier run's cap");
+    expect(cap(60).refusal).toContain("An earlier run's cap");
     await gate.close();
     expect(kernel.journals()).toHaveLength(2);
   });

@@ -68,6 +68,18 @@ function asStored(file, text) {
 
 const errno = (code) => Object.assign(new Error(`${code}: from the kernel`), { code });
 
+/** Each gate's last lease, which is ordered again after a read unless it was refused. */
+const leases = new WeakMap();
+
+function order(gate, lease = null, allowanceWatts = gate.bounds.allowanceWatts) {
+  const { capWatts, refusal } = gate.enforce({ allowanceWatts, lease });
+  leases.set(gate, refusal === null ? lease : null);
+  return { capWatts, refusal };
+}
+
+export const release = (gate) => order(gate, null);
+export const allow = (gate, allowanceWatts) => order(gate, leases.get(gate), allowanceWatts);
+
 export class Kernel {
   dir = scratchDir();
   sysRoot = path.join(this.dir, 'sys');
@@ -169,8 +181,13 @@ export class Kernel {
       gate,
       lines,
       /** The lease is so long that the guardian, which keeps real time, stays out of the test. */
-      cap: (capWatts, more = {}) => gate.hold({ capWatts, floorWatts: null, untilMs: clock() + 600_000, ...more }),
-      step: (watts, seconds) => (this.run(watts, seconds), gate.read()),
+      cap: (capWatts, more = {}) => order(gate, { capWatts, floorWatts: null, untilMs: clock() + 600_000, ...more }),
+      step: (watts, seconds) => {
+        this.run(watts, seconds);
+        const reading = gate.read();
+        order(gate, leases.get(gate));
+        return reading;
+      },
     };
   }
 

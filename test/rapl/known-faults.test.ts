@@ -5,7 +5,18 @@ import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { findHardware } from '../../node/power/hardware.ts';
 import { findRapl } from '../../node/rapl/find-rapl.ts';
-import { counterZone, ENABLED, Kernel, PACKAGE, PL1, PL2, policy, RANGE_UJ, raplZone } from '../power/kernel.ts';
+import {
+  counterZone,
+  ENABLED,
+  Kernel,
+  PACKAGE,
+  PL1,
+  PL2,
+  policy,
+  RANGE_UJ,
+  raplZone,
+  release,
+} from '../power/kernel.ts';
 
 const ENERGY = `${PACKAGE}/energy_uj`;
 const MMIO_PL1 = 'class/powercap/intel-rapl-mmio:0/constraint_0_power_limit_uw';
@@ -160,7 +171,7 @@ describe('limits', () => {
     const kernel = zoneWith({ constraint_0_power_limit_uw: 3409250000, constraint_0_max_power_uw: 84e6 });
     const { gate, cap } = await kernel.open();
     expect(cap(60).capWatts).toBe(60);
-    gate.release();
+    release(gate);
     expect(kernel.get(PL1)).toBe(3409250000);
   });
 
@@ -169,7 +180,7 @@ describe('limits', () => {
     kernel.writeErrors = { [PL1]: 'ENODATA', [PL2]: 'ENODATA', [ENABLED]: 'ENOSYS' };
     const { cap, step, lines } = await kernel.open();
     for (let i = 0; i < 20; i++) {
-      expect(cap(30)).toEqual({ kind: 'refused', reason: expect.stringContaining('locked') });
+      expect(cap(30)).toEqual({ capWatts: null, refusal: expect.stringContaining('locked') });
       expect(step({ 'intel-rapl:0': 40 }, 60).watts).toBe(40);
     }
     expect(kernel.writes).toHaveLength(1);
@@ -190,7 +201,7 @@ describe('limits', () => {
     const kernel = zoneWith({ enabled: 0, constraint_0_power_limit_uw: 0, constraint_1_power_limit_uw: 0 });
     const { gate, cap } = await kernel.open();
     cap(2400);
-    gate.release();
+    release(gate);
     expect(kernel.writes.map(([, text]) => text)).toEqual(['2400000000', '2400000000', '1', '0', '0', '0']);
     expect(kernel.writes.map(([file]) => file)).toEqual([PL1, PL2, ENABLED, ENABLED, PL2, PL1]);
   });

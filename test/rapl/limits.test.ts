@@ -2,7 +2,18 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { sum } from '../../node/model/numbers.ts';
 import { Split } from '../../node/power/split.ts';
-import { counterZone, ENABLED, Kernel, PL1, PL2, policy, raplZone, topology, WINDOW } from '../power/kernel.ts';
+import {
+  counterZone,
+  ENABLED,
+  Kernel,
+  PL1,
+  PL2,
+  policy,
+  raplZone,
+  topology,
+  WINDOW,
+  release,
+} from '../power/kernel.ts';
 
 const ZONE = 'intel-rapl:0';
 const zoneWith = (more, ...others) => new Kernel(raplZone(undefined, undefined, more), ...others);
@@ -13,7 +24,7 @@ describe('writing', () => {
     const { gate, cap } = await kernel.open();
     expect(cap(45.2).capWatts).toBe(45.125);
     expect([PL1, PL2, WINDOW].map(kernel.get)).toEqual([45125000, 45125000, 999424]);
-    gate.release();
+    release(gate);
     expect(kernel.changed).toEqual([]);
   });
 
@@ -41,7 +52,7 @@ describe('writing', () => {
 
   test('a cap that would overflow the register is not written', async () => {
     const kernel = zoneWith({ enabled: 0, constraint_0_power_limit_uw: 0, constraint_1_power_limit_uw: 0 });
-    expect((await kernel.open()).cap(4100)).toEqual({ kind: 'held', capWatts: null });
+    expect((await kernel.open()).cap(4100)).toEqual({ refusal: null, capWatts: null });
     expect(kernel.writes).toEqual([]);
   });
 
@@ -54,7 +65,7 @@ describe('writing', () => {
   test('a failure halfway undoes the rest', async () => {
     const kernel = zoneWith({ enabled: 0 });
     kernel.writeErrors[ENABLED] = 'ENOSYS';
-    expect((await kernel.open()).cap(100).kind).toBe('refused');
+    expect((await kernel.open()).cap(100).refusal).not.toBeNull();
     expect(kernel.changed).toEqual([]);
   });
 
@@ -63,7 +74,7 @@ describe('writing', () => {
     kernel.writeErrors[PL1] = 'ignore';
     const { gate, cap, step } = await kernel.open();
     for (let i = 0; i < 3; i++) {
-      expect(cap(100).kind).toBe('refused');
+      expect(cap(100).refusal).not.toBeNull();
       step({}, 10);
     }
     expect(gate.obstacle).toContain('locked');
@@ -75,13 +86,13 @@ describe('writing', () => {
     const kernel = zoneWith({}, raplZone('intel-rapl-mmio:0'), policy(0));
     kernel.writeErrors[PL1] = 'ENODATA';
     const { gate, cap, step } = await kernel.open();
-    expect([cap(100).kind, cap(100).kind]).toEqual(['refused', 'held']);
+    expect([cap(100).refusal, cap(100).refusal]).toEqual([expect.any(String), null]);
     expect(kernel.get(twin)).toBe(100e6);
-    gate.release();
+    release(gate);
     kernel.writeErrors[twin] = 'ENODATA';
-    expect(cap(100).kind).toBe('refused');
+    expect(cap(100).refusal).not.toBeNull();
     step({ [ZONE]: 140 });
-    expect(cap(100).kind).toBe('held');
+    expect(cap(100).refusal).toBeNull();
     expect(gate.info.driver).toBe('cpufreq');
     expect(kernel.changed).toEqual([expect.stringContaining('scaling_max_freq')]);
   });
@@ -107,7 +118,7 @@ describe('other writers', () => {
     for (const file of [ENABLED, WINDOW]) kernel.set(file, kernel.first[file]);
     step();
     expect([ENABLED, WINDOW].map(kernel.get)).toEqual([1, 999424]);
-    gate.release();
+    release(gate);
     expect(kernel.changed).toEqual([]);
   });
 
@@ -119,7 +130,7 @@ describe('other writers', () => {
       kernel.set(PL1, theirs);
       step();
       expect(kernel.get(PL1)).toBe(80e6);
-      gate.release();
+      release(gate);
       expect(kernel.get(PL1)).toBe(theirs);
     }
   });
@@ -130,7 +141,7 @@ describe('other writers', () => {
     cap(80);
     kernel.set(PL1, 150e6);
     step();
-    gate.release();
+    release(gate);
     expect(kernel.get(PL1)).toBe(150e6);
   });
 
@@ -141,7 +152,7 @@ describe('other writers', () => {
     kernel.set(PL1, 400e6);
     step();
     expect(kernel.get(PL1)).toBe(80e6);
-    gate.release();
+    release(gate);
     expect(kernel.changed).toEqual([]);
   });
 

@@ -1,4 +1,4 @@
-import type { Problem } from '../../power/driver.ts';
+import type { Diagnosis } from '../../power/driver.ts';
 
 export type Topic =
   'meter' | 'driver' | 'governor' | 'daemons' | 'guardian' | 'journal' | 'files' | 'source' | 'peers' | 'clock';
@@ -14,12 +14,12 @@ export function fine(check: Topic, message: string): Check {
   return { check, severity: 'ok', message };
 }
 
-export function flaw(check: Topic, severity: Severity, { cause, remedy }: Problem): Check {
+export function flaw(check: Topic, severity: Severity, { cause, remedy }: Diagnosis): Check {
   return { check, severity, message: cause, remedy };
 }
 
 /** For an error whose message is a cause and then, as its last sentence, a remedy. */
-export function problemOf(message: string): Problem {
+export function problemOf(message: string): Diagnosis {
   const [, cause, remedy] = /^(.*)\. ([A-Z].*?)\.?$/s.exec(message) ?? [];
   return { cause: cause ?? message, remedy: remedy ?? 'Correct the setting' };
 }

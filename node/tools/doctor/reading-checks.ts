@@ -8,7 +8,7 @@ import { WARMING_UP } from '../../engines/flink/warm-up.ts';
 import { ADVICE } from '../../metrics/advice.ts';
 import { guardedDelaySeconds } from '../../model/intent.ts';
 import type { JobReading } from '../../model/readings.ts';
-import type { Problem } from '../../power/driver.ts';
+import type { Diagnosis } from '../../power/driver.ts';
 import { type Check, fine, flaw } from './check.ts';
 
 interface Setting {
@@ -22,7 +22,7 @@ export const isWarmingUp = (hold: string): boolean => hold === WARMING_UP;
 
 const sentence = (clause: string): string => clause.charAt(0).toUpperCase() + clause.slice(1);
 
-function slowness(reading: JobReading, { job, ageMs, intervalMs }: Setting): Problem | null {
+function slowness(reading: JobReading, { job, ageMs, intervalMs }: Setting): Diagnosis | null {
   const feedback = {
     feedbackSeconds: (reading.toMs - reading.fromMs + ageMs) / 1000,
     maxDelaySeconds: guardedDelaySeconds(intentFromConfig(job)),
@@ -37,7 +37,7 @@ function slowness(reading: JobReading, { job, ageMs, intervalMs }: Setting): Pro
   };
 }
 
-function blindness(reading: JobReading, { job: entry }: Setting): Problem | null {
+function blindness(reading: JobReading, { job: entry }: Setting): Diagnosis | null {
   if (showsDelay(reading, intentFromConfig(entry))) return null;
   const { job, delaySeconds } = reading;
   const what = delaySeconds === null ? 'its delay' : 'the delay of one of its parts';
@@ -47,7 +47,7 @@ function blindness(reading: JobReading, { job: entry }: Setting): Problem | null
   };
 }
 
-function holding({ job, hold }: JobReading): Problem | null {
+function holding({ job, hold }: JobReading): Diagnosis | null {
   if (hold === undefined || isWarmingUp(hold)) return null;
   return { cause: `${job}: no cap is lowered now: ${hold}`, remedy: 'If that lasts, check the job and its metrics' };
 }

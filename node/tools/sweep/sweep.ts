@@ -47,7 +47,7 @@ export interface Ending {
 const cut = (reason: string): Ending => ({ kind: 'cut', reason });
 const complete = (reason: string): Ending => ({ kind: 'complete', reason });
 
-/** Holds the cap as a lease from the last good reading, so that it ends by itself if this process or its metrics do. */
+/** Sets the cap as a lease from the last good reading, so that it ends by itself if this process or its metrics do. */
 async function measureAt(askedWatts: number | null, plan: SweepPlan, parts: SweepParts): Promise<Step | Ending> {
   const { gate, workload, clock, signal } = parts;
   const fromMs = clock() + plan.settleMs;
@@ -57,15 +57,17 @@ async function measureAt(askedWatts: number | null, plan: SweepPlan, parts: Swee
   let goodMs = clock();
 
   while (work.ms < plan.measureMs || watts.length === 0) {
-    if (askedWatts !== null) {
-      const held = gate.hold({ capWatts: askedWatts, floorWatts: null, untilMs: goodMs + plan.leaseMs });
-      if (held.kind === 'refused') return cut(`no cap can be set: ${held.reason}`);
-      capWatts = held.capWatts;
-    }
+    const lease =
+      askedWatts === null ? null : { capWatts: askedWatts, floorWatts: null, untilMs: goodMs + plan.leaseMs };
+    const order = { allowanceWatts: gate.bounds.allowanceWatts, lease };
+    const set = gate.enforce(order);
+    if (set.refusal !== null) return cut(`no cap can be set: ${set.refusal}`);
+    capWatts = set.capWatts;
     const startMs = clock();
     await parts.pause();
     if (signal.aborted) return cut('it was interrupted');
     const power = gate.read();
+    gate.enforce(order);
     const reading = await workload.read();
 
     if (gate.obstacle !== null) return cut(`no cap can be set: ${gate.obstacle}`);
@@ -128,6 +130,6 @@ export async function sweep(plan: SweepPlan, parts: SweepParts): Promise<{ steps
   try {
     return { steps, ending: await descend(steps, plan, parts) };
   } finally {
-    parts.gate.release();
+    parts.gate.enforce({ allowanceWatts: parts.gate.bounds.allowanceWatts, lease: null });
   }
 }

@@ -39,7 +39,10 @@ async function open(cgroupDir) {
   const gate = await openGate(config, { dataDir, enforce: true, clock: monotonicMs, log: recordingLog().log });
   onTestFinished(() => gate.close());
   const cap = (cpus, leaseMs = 60_000) =>
-    gate.hold({ capWatts: wattsFor(cpus), floorWatts: null, untilMs: monotonicMs() + leaseMs });
+    gate.enforce({
+      allowanceWatts: null,
+      lease: { capWatts: wattsFor(cpus), floorWatts: null, untilMs: monotonicMs() + leaseMs },
+    });
   return { gate, cap };
 }
 
@@ -57,7 +60,7 @@ describe(`cgroup ${v2 ? 'v2' : 'v1'}`, () => {
     write(group, 'cgroup.procs', pid);
     const { gate, cap } = await open(group);
     expect(gate.info).toMatchObject({ driver: 'cgroup', origin: 'estimated' });
-    expect(cap(0.1)).toEqual({ kind: 'held', capWatts: wattsFor(0.1) });
+    expect(cap(0.1)).toMatchObject({ refusal: null, capWatts: wattsFor(0.1) });
 
     const usedMs = () =>
       read(`/proc/${pid}`, 'stat')
@@ -70,13 +73,13 @@ describe(`cgroup ${v2 ? 'v2' : 'v1'}`, () => {
     expect(cpus).toBeGreaterThan(0);
     expect(cpus).toBeLessThan(0.14);
     expect(read(group, 'cpu.stat')).toMatch(/nr_throttled [1-9]/);
-    gate.release();
+    gate.enforce({ allowanceWatts: null, lease: null });
     expect(read(group)).toBe(UNLIMITED);
   });
 
   test('the guardian lifts the quota when the lease ends', async () => {
     const group = newGroup();
-    expect((await open(group)).cap(0.5, 500).kind).toBe('held');
+    expect((await open(group)).cap(0.5, 500).refusal).toBeNull();
     await until(() => read(group) === UNLIMITED);
   });
 
@@ -90,14 +93,14 @@ describe(`cgroup ${v2 ? 'v2' : 'v1'}`, () => {
   });
 
   test('the kernel takes the lowest quota that is asked for', async () => {
-    expect((await open(newGroup())).cap(0.001).kind).toBe('held');
+    expect((await open(newGroup())).cap(0.001).refusal).toBeNull();
   });
 
   test('the quota stops at the burst', async ({ skip }) => {
     const group = newGroup();
     skip(!fs.existsSync(path.join(group, BURST)), 'this kernel has no burst');
     write(group, BURST, 60000);
-    expect((await open(group)).cap(0.2).kind).toBe('held');
+    expect((await open(group)).cap(0.2).refusal).toBeNull();
     expect(Number.parseInt(read(group))).toBe(60000);
   });
 
@@ -107,6 +110,6 @@ describe(`cgroup ${v2 ? 'v2' : 'v1'}`, () => {
     write(parent, QUOTA, 70000);
     write(newGroup(group), QUOTA, 30000);
     const { cap } = await open(group);
-    expect([cap(0.9).kind, read(group), cap(0.1).kind, read(group)]).toEqual(['held', '70000', 'held', '30000']);
+    expect([cap(0.9).refusal, read(group), cap(0.1).refusal, read(group)]).toEqual([null, '70000', null, '30000']);
   });
 });
