@@ -7,8 +7,19 @@ export default defineConfig({
     maxWorkers: 2,
     projects: [
       // Needs only Node.
-      { test: { name: 'quick', include: ['test/**/*.test.ts'], exclude: ['test/real/**'], testTimeout: 30_000 } },
-      // Needs engines or root; `.ci/suites` installs them.
+      {
+        test: {
+          name: 'quick',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/real/**'],
+          isolate: false,
+          setupFiles: 'test/support/between-files.js',
+          // Only a test that fails waits this long, so it can allow for a busy machine.
+          testTimeout: 120_000,
+          hookTimeout: 120_000,
+        },
+      },
+      // Slow, or needs engines or root; `.ci/suites` installs them.
       {
         test: {
           name: 'real',

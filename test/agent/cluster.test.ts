@@ -1,15 +1,16 @@
 // Three real agents. The tests tell one story, in order, to save starting them again.
-import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { averageWatts } from '../../node/sim/plant/package-power.ts';
 import { Cluster } from '../../node/sim/rig/cluster.ts';
-import { waitFor } from '../../node/sim/rig/wait.ts';
+import { waitFor as waitWith } from '../../node/sim/rig/wait.ts';
 import { wattmesh } from '../support/cluster.ts';
-
-vi.setConfig({ testTimeout: 90_000, hookTimeout: 90_000 });
+import { PATIENCE } from '../support/helpers.ts';
 
 const RATE = 550;
 let cluster;
 
+const waitFor = (what, condition) => waitWith(what, condition, PATIENCE);
+const leaderOfRunning = () => cluster.leader(cluster.runningAgents, PATIENCE);
 const saves = ({ model }) => model.capWatts < averageWatts(model.spec.cpu, RATE / model.spec.peakRate, 1) * 0.95;
 const allSave = (hosts = cluster.hosts) => waitFor('caps below the uncapped power', () => hosts.every(saves));
 const allRestored = (hosts = cluster.hosts) =>
@@ -18,7 +19,7 @@ const cachedHosts = async (agent) => (await agent.get('/v1/cache'))?.entries.map
 
 beforeAll(async () => {
   cluster = await Cluster.create({ hosts: 3, rate: () => RATE });
-  await cluster.start({ timeoutMs: 60_000 });
+  await cluster.start(PATIENCE);
 });
 afterAll(() => cluster.close());
 
@@ -32,9 +33,9 @@ test('every host is capped, the job keeps up, and any peer shows it', async () =
 });
 
 test('pause needs the token, and lifts every cap until resume', async () => {
-  const leader = await cluster.leader();
+  const leader = await leaderOfRunning();
   const follower = cluster.agents.find((agent) => agent !== leader);
-  expect((await follower.request('POST', '/v1/pause', { token: 'wrong', timeoutMs: 20_000 })).status).toBe(401);
+  expect((await follower.request('POST', '/v1/pause', { token: 'wrong', ...PATIENCE })).status).toBe(401);
   expect(await wattmesh('pause', '--config', follower.configFile)).toMatchObject({ code: 0 });
   await allRestored();
   expect(await wattmesh('resume', '--config', follower.configFile)).toMatchObject({ code: 0 });
@@ -43,17 +44,17 @@ test('pause needs the token, and lifts every cap until resume', async () => {
 
 test("a killed leader's limits come back; the others elect one of them, and keep the cache", async () => {
   const names = cluster.agents.map(({ name }) => name);
-  const old = await cluster.leader();
+  const old = await leaderOfRunning();
   await waitFor('a cache entry for each host', async () => (await cachedHosts(old)).length === names.length);
   const survivors = cluster.hosts.filter(({ agent }) => agent !== old);
 
   await old.stop('SIGKILL');
-  const leader = await cluster.leader();
+  const leader = await leaderOfRunning();
   await allRestored(cluster.hosts.filter(({ agent }) => agent === old));
   await waitFor('the whole cache', async () => (await cachedHosts(leader)).join() === names.join());
   await allSave(survivors);
 
-  await cluster.start({ timeoutMs: 60_000 });
+  await cluster.start(PATIENCE);
   await allSave();
 });
 

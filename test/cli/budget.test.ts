@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { rig, wattmesh } from '../support/cluster.ts';
-import { until } from '../support/helpers.ts';
+import { PATIENCE, until } from '../support/helpers.ts';
 
-test('an operator steers real agents with budget, intent and ceiling', { timeout: 120_000 }, async () => {
+test('an operator steers real agents with budget, intent and ceiling', async () => {
   const cluster = await rig({ hosts: 2, control: { budgetWatts: 180 } });
-  await cluster.start();
+  await cluster.start(PATIENCE);
   const [first, second] = cluster.hosts;
   const run = (...args) => wattmesh(...args, '--agent', first.agent.url, '--token-file', cluster.tokenFile);
   const limitsWatts = () => first.tree.limitWatts() + second.tree.limitWatts();
@@ -12,14 +12,14 @@ test('an operator steers real agents with budget, intent and ceiling', { timeout
     until(async () => {
       const budget = (await first.agent.status())?.budget;
       return budget?.watts === watts && budget.breach === null;
-    }, 30_000);
+    });
 
   await kept(180);
   expect(limitsWatts()).toBeLessThanOrEqual(180);
   expect((await run('budget', '20')).stderr).toMatch(/The least budget that would do is \d+ W/);
   expect((await run('budget', '0.16kW')).stdout).toContain("160 W, set while running. This host's file says 180 W");
   await kept(160);
-  await first.agent.request('POST', '/v1/pause', { token: cluster.token });
+  expect((await run('pause')).code).toBe(0);
 
   const intent = await run('intent', 'clicks', '--priority', '5', '--min-juice', '0.9');
   expect(intent.stdout).toMatch(/5 +delay 2s, juice 0.9\n.*file says priority 1/);
@@ -30,8 +30,8 @@ test('an operator steers real agents with budget, intent and ceiling', { timeout
   expect(first.tree.limitWatts()).toBeLessThanOrEqual(70);
   expect(limitsWatts()).toBeLessThanOrEqual(160);
 
-  await cluster.start();
+  await cluster.start(PATIENCE);
   await run('ceiling', 'off');
   expect((await run('budget', 'off')).code).toBe(0);
-  await until(() => cluster.hosts.every(({ tree }) => tree.isRestored()), 30_000);
+  await until(() => cluster.hosts.every(({ tree }) => tree.isRestored()));
 });

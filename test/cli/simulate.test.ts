@@ -1,10 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { scratchDir } from '../support/helpers.ts';
 import { STACK_TRACE, wattmesh } from '../support/cluster.ts';
-
-vi.setConfig({ testTimeout: 90_000 });
 
 function files(name = 'load.csv') {
   const dir = scratchDir();

@@ -6,7 +6,7 @@ import { openReplica } from '../../node/consensus/open-replica.ts';
 import { createMesh } from '../../node/mesh/create-mesh.ts';
 import { monotonicMs } from '../../node/runtime/clock.ts';
 import { freeAddress, secretFile } from '../mesh/support.ts';
-import { recordingLog, scratchDir, until } from '../support/helpers.ts';
+import { PATIENCE, recordingLog, scratchDir, until } from '../support/helpers.ts';
 
 export const listMachine = {
   initial: [],
@@ -15,7 +15,7 @@ export const listMachine = {
   apply: (list, item) => [...list, item],
 };
 
-export const patience = () => AbortSignal.timeout(20_000);
+export const patience = () => AbortSignal.timeout(PATIENCE.timeoutMs);
 
 export async function startAgent({ name, listen, join = [], expect = 1, dataDir = scratchDir() }) {
   listen ??= await freeAddress();

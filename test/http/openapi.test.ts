@@ -2,7 +2,7 @@
 import { validate } from '@readme/openapi-parser';
 import { expect, test } from 'vitest';
 import { rig } from '../support/cluster.ts';
-import { until } from '../support/helpers.ts';
+import { PATIENCE, until } from '../support/helpers.ts';
 import { faultsOf, readOpenApi } from '../support/schemas.ts';
 
 const ENTRY = {
@@ -39,8 +39,8 @@ test('the description is valid OpenAPI', async () => {
 test('every operation answers as it is described', async () => {
   const cluster = await rig({ hosts: 1, control: { mode: 'observe' } });
   const [agent] = cluster.agents;
-  await cluster.start();
-  await until(async () => (await agent.status()).nodes[0].throughput);
+  await cluster.start(PATIENCE);
+  await until(async () => (await agent.status())?.nodes[0].throughput);
   const { paths, components } = readOpenApi();
   const operations = (method) => Object.keys(paths).filter((path) => paths[path][method]);
 
@@ -62,10 +62,10 @@ test('every operation answers as it is described', async () => {
     if (path.endsWith('counters')) {
       agent.settings.jobs[0].source = { type: 'push', tokenFile: cluster.tokenFile };
       agent.reload();
-      await until(async () => (await agent.status()).reload);
+      await until(async () => (await agent.status())?.reload);
     }
     await call('post', path, json, status);
-    if (path === '/v1/trial') await until(async () => (await agent.get('/v1/events')).events.length > 0);
+    if (path === '/v1/trial') await until(async () => (await agent.get('/v1/events'))?.events.length > 0);
   }
   for (const path of operations('get')) await call('get', path);
 });

@@ -1,32 +1,17 @@
 import fs from 'node:fs';
-import net from 'node:net';
 import path from 'node:path';
-import { once } from 'node:events';
 import { onTestFinished } from 'vitest';
 import * as z from 'zod';
 import { meshSchema } from '../../node/config/mesh.ts';
 import { createMesh } from '../../node/mesh/create-mesh.ts';
 import { monotonicMs } from '../../node/runtime/clock.ts';
+import { freePort } from '../../node/sim/rig/ports.ts';
 import { recordingLog, scratchDir, until } from '../support/helpers.ts';
 
 export const SECRET = 'ab'.repeat(32);
 export const noteSchema = z.object({ text: z.string() });
 
-let nextPort = 10_000 + (process.pid % 90) * 100;
-
-/** From below the kernel's ephemeral range, so that no outgoing connection takes it meanwhile. */
-export async function freeAddress() {
-  for (;;) {
-    const port = nextPort++;
-    const server = net.createServer().listen(port);
-    const free = await once(server, 'listening').then(
-      () => true,
-      () => false,
-    );
-    await new Promise((resolve) => server.close(resolve));
-    if (free) return `127.0.0.1:${port}`;
-  }
-}
+export const freeAddress = async () => `127.0.0.1:${await freePort()}`;
 
 export function secretFile(content = SECRET) {
   const file = path.join(scratchDir(), 'secret');

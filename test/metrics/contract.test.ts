@@ -1,4 +1,4 @@
-import { vi } from 'vitest';
+import { afterAll, vi } from 'vitest';
 import { serveEngine, sourceContract } from './contract.ts';
 import { exporterPage, graphiteAnswer, prometheusAnswer, SERIES, stormAnswer } from './stand-ins.ts';
 import { fileWith } from './support.ts';
@@ -6,6 +6,7 @@ import { fileWith } from './support.ts';
 const ALL = ['backlog', 'busy', 'backPressure'];
 
 const kafka = vi.hoisted(() => ({ engine: null }));
+afterAll(() => void vi.doUnmock('@platformatic/kafka'));
 
 // A group that commits every other second. The broker itself is in test/real/sources.
 vi.mock('@platformatic/kafka', () => {

@@ -17,5 +17,8 @@ export function recordingLog() {
   return { lines, log: pino({ level: 'debug' }, { write: (line) => lines.push(JSON.parse(line)) }) };
 }
 
+/** For the rig's waits and requests, whose defaults suit a quiet machine. */
+export const PATIENCE = { timeoutMs: 60_000 };
+
 /** Resolves with the first truthy value of `condition`. */
-export const until = (condition, timeout = 15_000) => vi.waitUntil(condition, { timeout, interval: 20 });
+export const until = (condition, timeout = PATIENCE.timeoutMs) => vi.waitUntil(condition, { timeout, interval: 20 });

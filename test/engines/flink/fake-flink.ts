@@ -1,13 +1,14 @@
 // A JobManager's REST API on a virtual clock, with the habits of the real one. test/real/flink checks the real one.
 import { once } from 'node:events';
 import http from 'node:http';
-import { onTestFinished, vi } from 'vitest';
+import { afterAll, onTestFinished, vi } from 'vitest';
 import { sourceSchema } from '../../../node/config/source.ts';
 import { openSource } from '../../../node/engines/open-source.ts';
 import { recordingLog } from '../../support/helpers.ts';
 
 // The source pauses for the fetch that it has started. Here that is over by the next request.
 vi.mock('node:timers/promises', () => ({ setTimeout: async () => undefined }));
+afterAll(() => void vi.doUnmock('node:timers/promises'));
 
 const SOURCE = 'Source__my_feed';
 const RECORD_BYTES = 100;

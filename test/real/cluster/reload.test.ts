@@ -1,9 +1,9 @@
 // One real agent, which the tests reload in order.
 import fs from 'node:fs';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { Cluster } from '../../node/sim/rig/cluster.ts';
-import { waitFor } from '../../node/sim/rig/wait.ts';
-import { launch, wattmesh } from '../support/cluster.ts';
+import { Cluster } from '../../../node/sim/rig/cluster.ts';
+import { waitFor } from '../../../node/sim/rig/wait.ts';
+import { launch, wattmesh } from '../../support/cluster.ts';
 
 vi.setConfig({ testTimeout: 60_000, hookTimeout: 60_000 });
 

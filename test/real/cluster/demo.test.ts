@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { expect, test, vi } from 'vitest';
-import { scratchDir, until } from '../support/helpers.ts';
-import { isAlive } from '../support/processes.ts';
-import { launch } from '../support/cluster.ts';
+import { scratchDir, until } from '../../support/helpers.ts';
+import { isAlive } from '../../support/processes.ts';
+import { launch } from '../../support/cluster.ts';
 
 vi.setConfig({ testTimeout: 120_000 });
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { rig, STACK_TRACE, wattmesh } from '../support/cluster.ts';
+import { rig, STACK_TRACE, wattmesh } from '../../support/cluster.ts';
 
 vi.setConfig({ testTimeout: 90_000 });
 

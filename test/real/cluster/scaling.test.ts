@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { formatStatus } from '../../node/cli/status.ts';
-import { Cluster } from '../../node/sim/rig/cluster.ts';
-import { waitFor } from '../../node/sim/rig/wait.ts';
+import { formatStatus } from '../../../node/cli/status.ts';
+import { Cluster } from '../../../node/sim/rig/cluster.ts';
+import { waitFor } from '../../../node/sim/rig/wait.ts';
 
 test(
   "an overloaded job gets advice in observe, and the operator's command once after a reload into enforce",

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { readCpuCurve } from '../../node/config/csv/cpu-curve-file.ts';
-import { until } from '../support/helpers.ts';
-import { launch, rig } from '../support/cluster.ts';
+import { readCpuCurve } from '../../../node/config/csv/cpu-curve-file.ts';
+import { until } from '../../support/helpers.ts';
+import { launch, rig } from '../../support/cluster.ts';
 
 vi.setConfig({ testTimeout: 90_000 });
 
