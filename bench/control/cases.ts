@@ -7,7 +7,7 @@ import { UserError } from '../../node/model/errors.ts';
 import type { StrategyName } from '../../node/model/strategy-names.ts';
 import { simulate } from '../../node/sim/simulator/simulate.ts';
 import { STUDY_DEFAULTS } from '../../node/sim/study/defaults.ts';
-import { type Result, resultOf } from '../../node/sim/study/result.ts';
+import { type StrategyResult, resultOf } from '../../node/sim/study/result.ts';
 import { scenarioOf, type Study } from '../../node/sim/study/study.ts';
 
 /** One trace on one CPU. */
@@ -40,10 +40,10 @@ export function studyOfCase({ traceFile, cpuFile, durationSeconds }: Case): Stud
   return { trace: readTrace(traceFile).stretch(0, durationSeconds), cpu: readCpuCurve(cpuFile) };
 }
 
-export function measure(study: Study, strategy: StrategyName, search: Parameters = {}): Result {
+export function measure(study: Study, strategy: StrategyName, search: Parameters = {}): StrategyResult {
   return resultOf(strategy, simulate(scenarioOf(study, controlSchema.parse({ mode: 'enforce', strategy, search }))));
 }
 
-export function meetsObjective({ p99DelaySeconds }: Result): boolean {
+export function meetsObjective({ p99DelaySeconds }: StrategyResult): boolean {
   return p99DelaySeconds <= STUDY_DEFAULTS.maxDelaySeconds;
 }

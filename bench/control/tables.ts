@@ -2,20 +2,20 @@
 import { formatFigure } from '../../node/runtime/table.ts';
 import { mean } from '../../node/model/numbers.ts';
 import { PUBLISHED_STRATEGIES, type StrategyName } from '../../node/model/strategy-names.ts';
-import type { Result } from '../../node/sim/study/result.ts';
+import type { StrategyResult } from '../../node/sim/study/result.ts';
 import { meetsObjective, nameOf } from './cases.ts';
 import type { Findings } from './task.ts';
 
 /** One way to run a strategy, with its result on each case, in order. */
 export interface Contender {
   readonly name: string;
-  readonly results: readonly Result[];
+  readonly results: readonly StrategyResult[];
 }
 
 function contender(
   all: readonly Findings[],
   strategy: StrategyName,
-  pick: (findings: Findings) => Result | undefined,
+  pick: (findings: Findings) => StrategyResult | undefined,
   name: string = strategy,
 ): Contender {
   return { name, results: all.filter((each) => each.strategy === strategy).flatMap((each) => pick(each) ?? []) };
@@ -38,8 +38,8 @@ function markdown(head: readonly string[], rows: readonly (readonly string[])[])
 function byCase(
   all: readonly Findings[],
   columns: readonly Contender[],
-  cell: (result: Result) => string,
-  total: (results: readonly Result[]) => string,
+  cell: (result: StrategyResult) => string,
+  total: (results: readonly StrategyResult[]) => string,
 ): string {
   const rows = all
     .filter(({ strategy }) => strategy === 'curve')
@@ -52,10 +52,11 @@ function byCase(
   return markdown(head, [...rows, ['**Mean**', '', ...columns.map(({ results }) => `**${total(results)}**`)]]);
 }
 
-const mark = (result: Result): string => (meetsObjective(result) ? '' : ' ✗');
+const mark = (result: StrategyResult): string => (meetsObjective(result) ? '' : ' ✗');
 
 function sharesTable(all: readonly Findings[]): string {
-  const delay = ({ p99DelaySeconds: seconds }: Result): string => formatFigure(seconds, seconds < 10 ? 1 : 0, ' s');
+  const delay = ({ p99DelaySeconds: seconds }: StrategyResult): string =>
+    formatFigure(seconds, seconds < 10 ? 1 : 0, ' s');
   return byCase(
     all,
     contenders(all),
@@ -64,7 +65,7 @@ function sharesTable(all: readonly Findings[]): string {
   );
 }
 
-function baselineTable(all: readonly Findings[], pick: (findings: Findings) => Result): string {
+function baselineTable(all: readonly Findings[], pick: (findings: Findings) => StrategyResult): string {
   const curve = contender(all, 'curve', pick);
   const ideal = curve.results.map((result) => ({
     ...result,

@@ -1,6 +1,6 @@
 // A process of its own: measures one strategy on one case, given as JSON in its argument, and prints the findings.
 import type { StrategyName } from '../../node/model/strategy-names.ts';
-import type { Result } from '../../node/sim/study/result.ts';
+import type { StrategyResult } from '../../node/sim/study/result.ts';
 import { type Case, measure, studyOfCase } from './cases.ts';
 import { tune, type Tuned } from './tune.ts';
 
@@ -9,11 +9,11 @@ export interface Task extends Case {
 }
 
 export interface Findings extends Task {
-  readonly own: Result;
+  readonly own: StrategyResult;
   /** Null for `curve`, which has no parameters. */
   readonly best: Tuned | null;
   /** With the best parameters. */
-  readonly schedutil: Result;
+  readonly schedutil: StrategyResult;
 }
 
 const task = JSON.parse(process.argv[2] ?? '') as Task;

@@ -4,7 +4,7 @@ import { CAP_STEP_WATTS } from '../../node/control/strategy.ts';
 import { wattsAtSpeed } from '../../node/model/cpu-curve.ts';
 import type { StrategyName } from '../../node/model/strategy-names.ts';
 import { STUDY_DEFAULTS } from '../../node/sim/study/defaults.ts';
-import type { Result } from '../../node/sim/study/result.ts';
+import type { StrategyResult } from '../../node/sim/study/result.ts';
 import type { Study } from '../../node/sim/study/study.ts';
 import { Trace } from '../../node/model/trace.ts';
 import { measure, meetsObjective, type Parameters } from './cases.ts';
@@ -28,7 +28,7 @@ type Position = Readonly<Partial<Record<Axis, number>>>;
 
 export interface Tuned {
   readonly parameters: Parameters;
-  readonly result: Result;
+  readonly result: StrategyResult;
 }
 
 /** Pieces from all over the trace, joined by ramps, so that a candidate takes a fraction of the time. */
@@ -55,7 +55,7 @@ function parametersAt(position: Position, { cpu }: Study): Parameters | null {
   return { stepWatts: watts('step'), wait: `${at('wait')}s`, tolerance, changeThreshold, marginWatts: watts('margin') };
 }
 
-function merit({ shareOfIdeal, p99DelaySeconds }: Result): number {
+function merit({ shareOfIdeal, p99DelaySeconds }: StrategyResult): number {
   const lateness = Math.max(0, Math.log(p99DelaySeconds / STUDY_DEFAULTS.maxDelaySeconds));
   return (shareOfIdeal ?? 0) - LATENESS_PENALTY * lateness;
 }

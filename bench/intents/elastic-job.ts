@@ -1,6 +1,6 @@
 // A chain of operators with one queue before it, which stands still for a while whenever it is reconfigured.
-import type { Standing } from '../../node/control/elastic/standing.ts';
-import type { Change } from '../../node/control/elastic/state.ts';
+import type { JobStanding } from '../../node/control/elastic/standing.ts';
+import type { ReplicaChange } from '../../node/control/elastic/state.ts';
 import { utilityOf } from '../../node/control/utility.ts';
 import { FlowMeter, type OperatorTally } from '../../node/metrics/flow-meter.ts';
 import type { Intent } from '../../node/model/intent.ts';
@@ -35,7 +35,7 @@ export class ModelledChain {
   }
 
   /** Undefined while it restarts. */
-  get standing(): Standing | undefined {
+  get standing(): JobStanding | undefined {
     if (this.#run.seconds === 0) return undefined;
     const { intent } = this.spec;
     const { arrived, processed } = this.#last;
@@ -66,7 +66,7 @@ export class ModelledChain {
     this.#run.recordsAtFullSpeed += processed / this.speed;
   }
 
-  rescale(changes: readonly Change[]): void {
+  rescale(changes: readonly ReplicaChange[]): void {
     for (const { id, to } of changes) this.replicas[Number(id)] = to;
     this.reconfigurations++;
     this.#restartLeftSeconds = this.spec.restartSeconds;

@@ -1,9 +1,9 @@
 // The production managers and coordinator over modelled jobs, a second at a time, with a Raft that commits at once.
 import type { ElasticConfig } from '../../node/config/elastic.ts';
-import { Coordinator } from '../../node/control/elastic/coordinator.ts';
+import { ElasticCoordinator } from '../../node/control/elastic/coordinator.ts';
 import { LocalManager } from '../../node/control/elastic/local-manager.ts';
 import type { ManagerReport } from '../../node/control/elastic/proposals.ts';
-import type { Standing } from '../../node/control/elastic/standing.ts';
+import type { JobStanding } from '../../node/control/elastic/standing.ts';
 import { FIRST_ELASTIC_STATE, withStep, type Action } from '../../node/control/elastic/state.ts';
 import { seededRandom } from '../../node/model/random.ts';
 import type { ModelledChain } from './elastic-job.ts';
@@ -16,7 +16,7 @@ export class ElasticSite {
   seconds = 0;
   cpuBusy = 0.5;
   /** Laid over every job's standing. */
-  circumstances: Partial<Standing> = {};
+  circumstances: Partial<JobStanding> = {};
   /** The scaler. It gives the cause of a failure, or null. */
   carryOut = ({ job, changes }: Action): string | null => {
     this.jobs.get(job)?.rescale(changes);
@@ -25,7 +25,7 @@ export class ElasticSite {
 
   readonly #settings: ElasticConfig;
   readonly #managers = new Map<string, LocalManager>();
-  #coordinator: Coordinator;
+  #coordinator: ElasticCoordinator;
   #carriedOut = 0;
 
   constructor(jobs: ReadonlyMap<string, ModelledChain>, settings: ElasticConfig) {
@@ -53,7 +53,7 @@ export class ElasticSite {
   lead(reports: readonly ManagerReport[]): void {
     const [coordinator, nowMs] = [this.#coordinator, 1000 * this.seconds];
     for (const report of reports) coordinator.hear(HOST, report, nowMs);
-    const standings = new Map<string, Standing>();
+    const standings = new Map<string, JobStanding>();
     for (const [job, { standing }] of this.jobs)
       if (standing) standings.set(job, { ...standing, ...this.circumstances });
     const { state } = this;
@@ -65,7 +65,7 @@ export class ElasticSite {
     }
   }
 
-  #coordinatorOf(term: number): Coordinator {
-    return new Coordinator(term, new Map([...this.jobs.keys()].map((job) => [job, this.#settings])));
+  #coordinatorOf(term: number): ElasticCoordinator {
+    return new ElasticCoordinator(term, new Map([...this.jobs.keys()].map((job) => [job, this.#settings])));
   }
 }

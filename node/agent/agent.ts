@@ -8,7 +8,7 @@ import { sharedStateMachine } from '../control/shared-state.ts';
 import { EventStore } from '../history/events/event-store.ts';
 import type { StatusAnswer } from '../api/answers.ts';
 import type { Route } from '../api/route.ts';
-import { Series } from '../http/series.ts';
+import { SeriesHistory } from '../http/series.ts';
 import { startServer } from '../http/server.ts';
 import { statusOf } from '../http/status.ts';
 import { createMesh } from '../mesh/create-mesh.ts';
@@ -87,7 +87,7 @@ async function startParts(settings: LiveSettings, log: Log, defer: (undo: Undo) 
     view.record(name, loops.host.sample, clock());
     return statusOf({ config, replica, view, nowMs: clock(), reload: settings.lastReload });
   };
-  const [series, trials] = [new Series(status, clock), new Trials({ ...parts, gate, host: loops.host })];
+  const [series, trials] = [new SeriesHistory(status, clock), new Trials({ ...parts, gate, host: loops.host })];
   defer(() => trials.end('the agent stopped'));
   const fixedRoutes = routesOf({ ...parts, replica, status, gate, loops, series, trials });
   const routes = (): Route[] => [...fixedRoutes, ...sources.routes];

@@ -12,7 +12,7 @@ import { cacheRoutes } from '../http/cache-routes.ts';
 import { fileRoutes } from '../http/file-routes.ts';
 import { probeRoutes } from '../http/probe-routes.ts';
 import type { Route } from '../api/route.ts';
-import type { Series } from '../http/series.ts';
+import type { SeriesHistory } from '../http/series.ts';
 import { tokensRoute } from '../http/tokens-route.ts';
 import type { Gate } from '../power/power.ts';
 import type { Loops } from './loops.ts';
@@ -24,7 +24,7 @@ interface RunningParts extends Parts {
   readonly status: () => StatusAnswer;
   readonly gate: Gate;
   readonly loops: Loops;
-  readonly series: Series;
+  readonly series: SeriesHistory;
   readonly trials: Trials;
 }
 

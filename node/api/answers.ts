@@ -141,6 +141,8 @@ export interface CacheAnswer {
   }[];
 }
 
+export type CacheEntryAnswer = CacheAnswer['entries'][number];
+
 export type PauseAnswer = Pick<StatusAnswer, 'paused' | 'pausedHosts'>;
 
 export type BudgetChangeAnswer = Pick<StatusAnswer, 'budget'>;

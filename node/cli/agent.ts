@@ -8,7 +8,7 @@ import { Reloads } from './reloads.ts';
 /** The limits are back first, so nothing that is still stopping after this long is worth waiting for. */
 const STOP_TIMEOUT_MS = 4000;
 
-interface Options {
+interface AgentOptions {
   readonly config: string;
   readonly check?: true;
   readonly json?: true;
@@ -50,7 +50,7 @@ async function runAgent(file: string): Promise<never> {
   process.exit(0);
 }
 
-async function checkSettings(options: Options): Promise<void> {
+async function checkSettings(options: AgentOptions): Promise<void> {
   const { checkConfig } = await import('../agent/check-config.ts');
   print(options, await checkConfig(options.config), ({ file, mode, overrides, warnings }) =>
     [
@@ -75,5 +75,5 @@ export function agentCommand(): Command {
     .addOption(configOption())
     .option('--check', 'only check the settings and the files that they name; safe beside a running agent')
     .addOption(jsonOption())
-    .action((options: Options) => (options.check ? checkSettings(options) : runAgent(options.config)));
+    .action((options: AgentOptions) => (options.check ? checkSettings(options) : runAgent(options.config)));
 }

@@ -1,5 +1,5 @@
 import type { MembersAnswer } from '../api/members-answer.ts';
-import type { CacheAnswer } from '../api/answers.ts';
+import type { CacheAnswer, CacheEntryAnswer } from '../api/answers.ts';
 import type { CacheChangeAnswer, CacheFileAnswer } from '../api/cache-answer.ts';
 import { messageOf, UserError } from '../model/errors.ts';
 import { memberNamed } from '../api/member-named.ts';
@@ -21,13 +21,12 @@ export interface ImportOptions extends HostOptions {
   readonly force?: true;
 }
 
-type Entry = CacheAnswer['entries'][number];
-type Point = Entry['points'][number];
+type CachePointAnswer = CacheEntryAnswer['points'][number];
 
-const span = ({ points }: Entry, key: keyof Point): string =>
+const span = ({ points }: CacheEntryAnswer, key: keyof CachePointAnswer): string =>
   [...new Set([points[0], points.at(-1)].map((point) => formatFigure(point?.[key] ?? null)))].join(' to ');
 
-const ENTRY_COLUMNS: Column<Entry>[] = [
+const ENTRY_COLUMNS: Column<CacheEntryAnswer>[] = [
   { title: 'HOST', cell: ({ host }) => host },
   { title: 'JOBS', cell: ({ jobs }) => jobs.join(', ') },
   { title: 'STRATEGY', cell: ({ strategy }) => strategy },
@@ -37,7 +36,7 @@ const ENTRY_COLUMNS: Column<Entry>[] = [
   { title: 'ORIGIN', cell: ({ wattsOrigin }) => wattsOrigin },
   { title: 'CPU', cell: ({ cpu }) => cpu ?? '-' },
 ];
-const POINT_COLUMNS: Column<Point>[] = [
+const POINT_COLUMNS: Column<CachePointAnswer>[] = [
   { title: 'RECORDS/S', figure: true, cell: ({ throughput }) => formatFigure(throughput, 1) },
   { title: 'WATTS', figure: true, cell: ({ watts }) => formatFigure(watts, 1) },
 ];

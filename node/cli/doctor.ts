@@ -3,7 +3,7 @@ import { print } from '../runtime/print.ts';
 import { withHelp } from './help.ts';
 import { configOption, jsonOption } from './options.ts';
 
-interface Options {
+interface DoctorOptions {
   readonly config: string;
   readonly probe?: true;
   readonly wait?: string;
@@ -31,7 +31,7 @@ export function doctorCommand(): Command {
     .option('--probe', 'write the present limits back, to learn whether the firmware has locked them')
     .addOption(waitOption())
     .addOption(jsonOption())
-    .action(async ({ config, probe, wait, json }: Options) => {
+    .action(async ({ config, probe, wait, json }: DoctorOptions) => {
       const { loadConfig } = await import('../config/load.ts');
       const { examine, formatReport } = await import('../tools/doctor/examine.ts');
       const { waitingAtTerminal } = await import('../tools/doctor/patience.ts');

@@ -3,14 +3,14 @@ import { formatTable, type Column } from '../runtime/table.ts';
 
 const HISTORY_SHOWN = 5;
 
-type Row = ActionAnswer & { readonly startedAt?: string; readonly state: string };
+type ActionRow = ActionAnswer & { readonly startedAt?: string; readonly state: string };
 
-function changeOf({ changes, move }: Row): string {
+function changeOf({ changes, move }: ActionRow): string {
   if (move) return `${move.from} to ${move.to}`;
   return changes.map(({ operator, from, to }) => `${operator} ${from} to ${to}`).join(', ');
 }
 
-const COLUMNS: Column<Row>[] = [
+const COLUMNS: Column<ActionRow>[] = [
   { title: 'STARTED', cell: ({ startedAt }) => startedAt?.replace(/\.\d+/, '') ?? '-' },
   { title: 'JOB', cell: ({ job }) => job },
   { title: 'ACTION', cell: ({ kind }) => kind },
@@ -19,7 +19,7 @@ const COLUMNS: Column<Row>[] = [
 ];
 
 export function formatElastic({ phase, inFlight, advice, history }: ElasticAnswer): string {
-  const rows: Row[] = [
+  const rows: ActionRow[] = [
     ...history.slice(-HISTORY_SHOWN).map((past) => ({ ...past, state: `${past.outcome}: ${past.detail}` })),
     ...(inFlight ? [{ ...inFlight, state: `in flight: ${inFlight.reason}` }] : []),
     ...advice.map((action) => ({ ...action, state: `advice only: ${action.withheld}` })),

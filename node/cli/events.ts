@@ -12,7 +12,7 @@ import { keepPolling } from './polling.ts';
 import { printable } from '../runtime/table.ts';
 import { wholeNumber } from './values.ts';
 
-interface Options extends ClientOptions {
+interface EventsOptions extends ClientOptions {
   readonly host?: string;
   readonly kind?: string;
   readonly since?: string;
@@ -40,7 +40,7 @@ function formatEvent({ time, host, kind, oldWatts, newWatts, reason, leader, ter
 const absences = ({ missing }: EventsAnswer): string[] =>
   missing.map(({ host, reason }) => printable(`The events of ${host} are missing: ${reason}.`));
 
-async function follow(options: Options, page: (cursor?: string) => Promise<EventsAnswer>): Promise<void> {
+async function follow(options: EventsOptions, page: (cursor?: string) => Promise<EventsAnswer>): Promise<void> {
   let cursor: string | undefined;
   let told: readonly string[] = [];
   const tell = (troubles: readonly string[]): void => {
@@ -60,7 +60,7 @@ async function follow(options: Options, page: (cursor?: string) => Promise<Event
   );
 }
 
-async function showEvents(options: Options): Promise<void> {
+async function showEvents(options: EventsOptions): Promise<void> {
   const filter = { host: options.host, kind: options.kind, ...periodQuery(options) };
   const page = (cursor?: string): Promise<EventsAnswer> =>
     ask(options, 'GET', withQuery('/v1/events', { ...filter, cursor, limit: cursor ? MOST_EVENTS : options.limit }));

@@ -10,7 +10,7 @@ import { NOT_CHANGED, withHelp } from './help.ts';
 import { formatFigure, formatTable, printable, type Column } from '../runtime/table.ts';
 import { durationMs, numberFrom } from './values.ts';
 
-interface Options extends ClientOptions {
+interface IntentOptions extends ClientOptions {
   readonly priority?: number;
   readonly maxDelay?: string;
   readonly maxLatency?: string;
@@ -63,7 +63,7 @@ function objective(flags: string, help: string, parse: (text: string) => unknown
     .conflicts('reset');
 }
 
-function bodyOf({ priority, maxDelay, maxLatency, minJuice, reset }: Options): object | null {
+function bodyOf({ priority, maxDelay, maxLatency, minJuice, reset }: IntentOptions): object | null {
   const given = Object.entries({ priority, maxDelay, maxLatency, minJuice, reset }).filter(
     ([, value]) => value !== undefined,
   );
@@ -72,7 +72,7 @@ function bodyOf({ priority, maxDelay, maxLatency, minJuice, reset }: Options): o
     : Object.fromEntries(given.map(([key, value]) => [key, value === 'off' ? null : value]));
 }
 
-async function run(job: string | undefined, options: Options): Promise<Answer> {
+async function run(job: string | undefined, options: IntentOptions): Promise<Answer> {
   const body = bodyOf(options);
   if (body && job === undefined) throw new UserError('A change needs a job', 'Write `wattmesh intent JOB ...`');
   if (body) return ask<Answer>(options, 'POST', `/v1/intents/${encodeURIComponent(job ?? '')}`, body);
@@ -99,7 +99,7 @@ export function intentCommand(): Command {
       objective('--min-juice <share>', 'the least share of the input to process, such as 0.9', numberFrom(0.001, 1)),
     )
     .option('--reset', "go back to the file's intent")
-    .action(async (job: string | undefined, options: Options) =>
+    .action(async (job: string | undefined, options: IntentOptions) =>
       print(options, await run(job, options), formatIntents),
     );
 }

@@ -8,7 +8,7 @@ import { ask, clientConfig, withClientOptions, withQuery, type ClientOptions } f
 import { NOT_ANSWERED, withHelp } from './help.ts';
 import { numberFrom } from './values.ts';
 
-interface Options extends ClientOptions {
+interface ReportOptions extends ClientOptions {
   readonly since?: string;
   readonly until?: string;
   readonly host?: string;
@@ -24,7 +24,7 @@ function currency(text: string): string {
   throw new InvalidArgumentError('Expected a code or a sign, such as EUR or $.');
 }
 
-async function run(options: Options): Promise<void> {
+async function run(options: ReportOptions): Promise<void> {
   const { host, html, config } = options;
   if (html !== undefined) checkOutputFile(html, [config]);
   const settings = (await clientConfig(config)).report;

@@ -5,7 +5,7 @@ import { print } from '../runtime/print.ts';
 import { withHelp } from './help.ts';
 import { configOption, jsonOption } from './options.ts';
 
-interface Options {
+interface RestoreOptions {
   readonly config: string;
   readonly discard?: true;
   readonly unbound?: true;
@@ -39,7 +39,7 @@ export function restoreCommand(): Command {
     .option('--discard', 'set aside a journal that is damaged or cannot be applied; the present limits then stand')
     .option('--unbound', 'forget the allowance and the ceiling, which otherwise stay; the budget may then be exceeded')
     .addOption(jsonOption())
-    .action(async ({ config, discard, unbound, json }: Options) => {
+    .action(async ({ config, discard, unbound, json }: RestoreOptions) => {
       const { loadRestoreConfig, withOrigin } = await import('../config/load.ts');
       const { restoreBounds, restoreLimits } = await import('../tools/restore-limits.ts');
       const settings = loadRestoreConfig(config);

@@ -15,14 +15,14 @@ import { durationMs, valueOption } from './values.ts';
 const POLL_MS = 500;
 const ENDED_EARLY = 2;
 
-interface Options extends ClientOptions {
+interface TrialOptions extends ClientOptions {
   readonly duration: number;
   readonly detach?: true;
   readonly show?: true;
   readonly stop?: true;
 }
 
-async function attend(options: Options, started: TrialAnswer, signal: AbortSignal): Promise<TrialAnswer> {
+async function attend(options: TrialOptions, started: TrialAnswer, signal: AbortSignal): Promise<TrialAnswer> {
   const bar = new ProgressBar(process.stderr);
   let trial = started;
   try {
@@ -39,7 +39,7 @@ async function attend(options: Options, started: TrialAnswer, signal: AbortSigna
   return trial.state === 'running' ? ask(options, 'POST', '/v1/trial/stop') : trial;
 }
 
-async function start(options: Options, signal: AbortSignal): Promise<TrialAnswer> {
+async function start(options: TrialOptions, signal: AbortSignal): Promise<TrialAnswer> {
   const started = await ask<TrialAnswer>(options, 'POST', '/v1/trial', { duration: `${options.duration}ms` });
   if (options.detach) return started;
   const plan = `${started.host} sets caps for ${formatSpan(started.durationSeconds)}, and lifts them at random to compare`;
@@ -49,7 +49,7 @@ async function start(options: Options, signal: AbortSignal): Promise<TrialAnswer
   return trial;
 }
 
-async function run(options: Options): Promise<void> {
+async function run(options: TrialOptions): Promise<void> {
   const trial = await (options.show
     ? ask<TrialAnswer>(options, 'GET', '/v1/trial')
     : options.stop

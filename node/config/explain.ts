@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { nearest } from '../model/nearest.ts';
 
-export interface Problem {
+export interface SettingProblem {
   readonly path: readonly PropertyKey[];
   readonly message: string;
 }
@@ -58,7 +58,7 @@ function describe(issue: z.core.$ZodRawIssue): string | undefined {
   }
 }
 
-function problemsOf(issue: z.core.$ZodIssue, input: unknown): Problem[] {
+function problemsOf(issue: z.core.$ZodIssue, input: unknown): SettingProblem[] {
   if (issue.code === 'unrecognized_keys') {
     return issue.keys.slice(0, MOST_PROBLEMS).map((key) => {
       const meant = nearest(key, issue.message.split(', '));
@@ -72,7 +72,10 @@ function problemsOf(issue: z.core.$ZodIssue, input: unknown): Problem[] {
   return [{ path: issue.path, message: shown ? `${issue.message} (found ${shown.slice(0, 80)})` : issue.message }];
 }
 
-export function check<Output>(schema: z.ZodType<Output>, input: unknown): { value: Output } | { problems: Problem[] } {
+export function check<Output>(
+  schema: z.ZodType<Output>,
+  input: unknown,
+): { value: Output } | { problems: SettingProblem[] } {
   const result = schema.safeParse(input, { error: describe, jitless: true });
   if (result.success) return { value: result.data };
   const problems = result.error.issues.slice(0, MOST_PROBLEMS).flatMap((issue) => problemsOf(issue, input));

@@ -2,7 +2,7 @@
 import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type Document } from 'yaml';
 import type * as z from 'zod';
 import { messageOf, UserError } from '../model/errors.ts';
-import { check, formatKey, type Problem } from './explain.ts';
+import { check, formatKey, type SettingProblem } from './explain.ts';
 import { checkSize, checkTokens, type Refuse } from './yaml-limits.ts';
 
 export const MAX_YAML_BYTES = 1 << 20;
@@ -23,7 +23,7 @@ function overridden(section: unknown = {}, [key, ...rest]: readonly string[], va
 }
 
 /** Where the deepest part of `keyPath` that the file has is written. */
-function offsetOf(document: Document, keyPath: Problem['path']): number | undefined {
+function offsetOf(document: Document, keyPath: SettingProblem['path']): number | undefined {
   let node: unknown = document.contents;
   let offset: number | undefined;
   for (const part of keyPath) {

@@ -25,7 +25,7 @@ const outcomeSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('answer'), answer: bytesSchema }),
   z.object({ kind: z.enum(['refused', 'unreachable']), reason: z.string() }),
 ]);
-type Outcome = z.infer<typeof outcomeSchema>;
+type CallOutcome = z.infer<typeof outcomeSchema>;
 
 const letterSchema = z.object({
   id: z.int(),
@@ -55,13 +55,13 @@ interface CallParts {
 /** How large each answer may be when so many hosts are asked. */
 export const answerBytes = (hosts: number): number => Math.floor(Math.min(MOST_ANSWER_BYTES, MOST_TOTAL_BYTES / hosts));
 
-const unreachable = (reason: string): Outcome => ({ kind: 'unreachable', reason });
+const unreachable = (reason: string): CallOutcome => ({ kind: 'unreachable', reason });
 
 export class Calls {
   readonly #parts: CallParts;
   readonly #channel: Channel<Letter>;
   readonly #handlers = new Map<string, (request: Uint8Array) => Promise<unknown>>();
-  readonly #open = new Map<number, (host: string, outcome: Outcome) => void>();
+  readonly #open = new Map<number, (host: string, outcome: CallOutcome) => void>();
   /** A random start keeps an answer to an earlier run from matching. */
   #nextId = randomInt(2 ** 40);
 
@@ -109,11 +109,16 @@ export class Calls {
     return new Map(members.map(({ name, id }) => [name, id]));
   }
 
-  #ask(hosts: readonly string[], name: string, request: unknown, signal: AbortSignal): Promise<Map<string, Outcome>> {
+  #ask(
+    hosts: readonly string[],
+    name: string,
+    request: unknown,
+    signal: AbortSignal,
+  ): Promise<Map<string, CallOutcome>> {
     if (signal.aborted || this.#open.size >= MOST_OPEN_CALLS) {
       return Promise.resolve(new Map(hosts.map((host) => [host, unreachable('this agent is too busy to ask it')])));
     }
-    const [id, awaited, outcomes] = [this.#nextId++, new Set(hosts), new Map<string, Outcome>()];
+    const [id, awaited, outcomes] = [this.#nextId++, new Set(hosts), new Map<string, CallOutcome>()];
     return new Promise((resolve) => {
       const finish = (): void => {
         clearTimeout(timer);
@@ -151,7 +156,7 @@ export class Calls {
     const { id, from, to, body } = letter;
     const sender = memberById(replica.members, senderId);
     if (!sender) return;
-    const reply = (host: string, outcome: Outcome): void =>
+    const reply = (host: string, outcome: CallOutcome): void =>
       this.#channel.send(senderId, { id, from: host, to: [from], body: outcome });
 
     if (to.includes(mesh.self.name)) {
@@ -168,7 +173,7 @@ export class Calls {
     }
   }
 
-  async #answer({ name, request, mostBytes }: Question): Promise<Outcome> {
+  async #answer({ name, request, mostBytes }: Question): Promise<CallOutcome> {
     const handle = this.#handlers.get(name);
     if (!handle) return { kind: 'refused', reason: 'it does not know the question; upgrade its agent' };
     try {

@@ -11,7 +11,7 @@ import type { Seeds } from './core/founding.ts';
 import { peerIdOf } from './core/members.ts';
 import { MAX_PAYLOAD_BYTES } from './core/messages.ts';
 import { Participant } from './core/participant.ts';
-import type { Outcome } from './core/proposals.ts';
+import type { ProposalOutcome } from './core/proposals.ts';
 import { randomTag, type Stored, type Write } from './core/stored.ts';
 import { TRANSFER_TIMEOUT_MS } from './core/timing.ts';
 import type { StateMachine } from '../model/state-machine.ts';
@@ -31,7 +31,7 @@ export interface ReplicaParts<State, Command> {
 }
 
 /** A participant as of one batch. */
-interface View<State> {
+interface ReplicaView<State> {
   readonly state: State;
   readonly members: readonly Member[];
   readonly leadership: Leadership;
@@ -50,7 +50,7 @@ export class MeshReplica<State, Command> implements Replica<State, Command> {
   /** `change`, `batch`, and the outcome of each proposal under its id. */
   readonly #events = new EventEmitter().setMaxListeners(0);
   readonly #stopped = new AbortController();
-  #view: View<State>;
+  #view: ReplicaView<State>;
   #members: { source: readonly Member[]; peers: readonly Member[] } = { source: [], peers: [] };
   #kept: readonly Peer[] = [];
   #started = false;
@@ -211,11 +211,11 @@ export class MeshReplica<State, Command> implements Replica<State, Command> {
     return false;
   }
 
-  #settle(outcomes: readonly Outcome[]): void {
+  #settle(outcomes: readonly ProposalOutcome[]): void {
     for (const { proposal, failure } of outcomes) this.#events.emit(proposal, failure);
   }
 
-  #look(): View<State> {
+  #look(): ReplicaView<State> {
     const { applier, members, leader, raft } = this.participant;
     if (members !== this.#members.source) {
       this.#members = { source: members, peers: members.map((member) => ({ ...member, id: peerIdOf(member.id) })) };
@@ -225,12 +225,12 @@ export class MeshReplica<State, Command> implements Replica<State, Command> {
     return { state: applier.state, members: this.#members.peers, leadership, established, caughtUp: raft.caughtUp };
   }
 
-  #leaderless(): View<State> {
+  #leaderless(): ReplicaView<State> {
     const leadership = { term: this.leadership.term, leader: null };
     return { ...this.#view, leadership, established: false, caughtUp: false };
   }
 
-  #show(view: View<State>): void {
+  #show(view: ReplicaView<State>): void {
     const last = this.#view;
     const { term, leader } = view.leadership;
     const sameLeader = term === last.leadership.term && leader?.id === last.leadership.leader?.id;

@@ -52,15 +52,19 @@ function digest(body: Uint8Array): Buffer {
   return createHash('sha256').update(body).digest().subarray(0, CHECKSUM_BYTES);
 }
 
-export type Reading =
+export type StoreContents =
   | { readonly kind: 'empty' }
   | { readonly kind: 'newer'; readonly version: number }
   | { readonly kind: 'unusable'; readonly reason: string }
   | { readonly kind: 'sound'; readonly stored: Stored; readonly syncs: number };
 
 /** `records` are in the order of their keys. */
-export function readRecords(records: ReadonlyMap<string, Buffer>, owner: string, witnessedSyncs: number): Reading {
-  const damaged = (what: string): Reading => ({ kind: 'unusable', reason: `is damaged (${what})` });
+export function readRecords(
+  records: ReadonlyMap<string, Buffer>,
+  owner: string,
+  witnessedSyncs: number,
+): StoreContents {
+  const damaged = (what: string): StoreContents => ({ kind: 'unusable', reason: `is damaged (${what})` });
   if (records.size === 0) return witnessedSyncs === 0 ? { kind: 'empty' } : damaged('its records are gone');
   const version = unpack(z.object({ version: count }), records.get(HEAD_KEY))?.version ?? 0;
   if (version > FORMAT_VERSION) return { kind: 'newer', version };

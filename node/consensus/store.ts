@@ -72,7 +72,7 @@ class LevelStore implements Store {
     this.#db = new Level(dir, LEVEL_OPTIONS);
   }
 
-  async read(): Promise<format.Reading> {
+  async read(): Promise<format.StoreContents> {
     let records: Map<string, Buffer>;
     try {
       await this.#db.open();

@@ -8,7 +8,7 @@ import { LimitWatch } from './limit-watch.ts';
 import type { Readings } from './load.ts';
 import type { Grant, Report } from './protocol.ts';
 import { cacheRevisionOf, sharedStateMachine, type SharedCommand, type SharedState } from './shared-state.ts';
-import type { Entry } from './verify/bookkeeper.ts';
+import type { BookedInterval } from './verify/bookkeeper.ts';
 import { IntervalAccounting } from './verify/interval-accounting.ts';
 import type { Trial } from './verify/trial.ts';
 
@@ -40,7 +40,7 @@ export type HostEvent =
 
 /** To be carried out in order. */
 export type HostEffect =
-  | { readonly kind: 'account'; readonly entry: Entry }
+  | { readonly kind: 'account'; readonly entry: BookedInterval }
   /** Always the last of its step. */
   | { readonly kind: 'order'; readonly order: Order }
   | { readonly kind: 'change'; readonly change: CapChange }

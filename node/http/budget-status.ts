@@ -5,7 +5,7 @@ import { round, sum } from '../model/numbers.ts';
 import type { Sample } from '../model/sample.ts';
 import type { BudgetAnswer } from '../api/answers.ts';
 
-interface Host {
+interface SampledHost {
   readonly name: string;
   /** Null unless the host is alive. */
   readonly sample: Sample | null;
@@ -19,7 +19,7 @@ function listed(parts: readonly string[]): string {
 }
 
 /** A host's own word counts as soon as it is worse than the table's. */
-function accountOf(table: Table, { name, sample }: Host): { watts: number | null; complaint: string | null } {
+function accountOf(table: Table, { name, sample }: SampledHost): { watts: number | null; complaint: string | null } {
   const [entry, claim] = [entryOf(table, name), sample?.claim];
   if (claim?.trouble && (!claim.firm || claim.mostWatts > (entry?.watts ?? 0))) {
     const watts = claim.firm ? Math.max(claim.mostWatts, entry?.reservedWatts ?? 0) : null;
@@ -40,7 +40,7 @@ function accountOf(table: Table, { name, sample }: Host): { watts: number | null
 }
 
 /** Null unless a file or a command has asked for a budget. */
-export function budgetOf(config: Config, table: Table, hosts: readonly Host[]): BudgetAnswer | null {
+export function budgetOf(config: Config, table: Table, hosts: readonly SampledHost[]): BudgetAnswer | null {
   const fileWatts = config.control.budgetWatts ?? null;
   const watts = budgetInForce(table, config.control.budgetWatts);
   if (watts === null && fileWatts === null) return null;

@@ -5,17 +5,17 @@ import { cacheEntrySchema, type CacheEntry } from '../control/cache.ts';
 import { HttpError } from '../api/route.ts';
 
 export const hardwareSchema = cacheEntrySchema.pick({ cpu: true, wattsOrigin: true });
-export type Hardware = z.infer<typeof hardwareSchema>;
+export type HardwareIdentity = z.infer<typeof hardwareSchema>;
 
 const FORCE = 'or force the import (--force, or ?force=true)';
-const cpuName = ({ cpu }: Hardware): string => cpu ?? 'an unknown CPU';
+const cpuName = ({ cpu }: HardwareIdentity): string => cpu ?? 'an unknown CPU';
 const refusal = (cause: string, remedy: string): HttpError =>
   new HttpError(409, `Nothing was imported: ${cause}. ${remedy}.`);
 
 /** The entries as they are to be committed. One that does not suit its host refuses them all. */
 export function fitToHosts(
   entries: readonly CacheEntry[],
-  { answers, missing }: Gathered<Hardware>,
+  { answers, missing }: Gathered<HardwareIdentity>,
   force: boolean,
 ): { entries: CacheEntry[]; warnings: string[] } {
   const warnings = new Set<string>();

@@ -10,13 +10,13 @@ import { nameSchema } from '../model/sample.ts';
 import { commit, type CommitParts } from './agent-routes.ts';
 import type { CacheAnswer } from '../api/answers.ts';
 import type { CacheChangeAnswer, CacheFileAnswer } from '../api/cache-answer.ts';
-import { fitToHosts, hardwareSchema, type Hardware } from './cache-import.ts';
+import { fitToHosts, hardwareSchema, type HardwareIdentity } from './cache-import.ts';
 import { memberNamed } from '../api/member-named.ts';
 import { HttpError, parseBody, type Request, type Route } from '../api/route.ts';
 
 interface CacheParts extends Pick<CommitParts, 'replica'> {
   readonly calls: Pick<Calls, 'define'>;
-  readonly hardware: () => Hardware;
+  readonly hardware: () => HardwareIdentity;
 }
 
 /** Room for as much as one Raft command holds, as indented JSON. */

@@ -14,7 +14,7 @@ import { explain } from './explain.ts';
 
 const LIMIT = { byDefault: 50, most: MOST_EVENTS };
 
-interface EventParts extends Pick<RouteParts, 'config' | 'replica' | 'calls' | 'events' | 'view' | 'clock'> {
+interface EventRouteParts extends Pick<RouteParts, 'config' | 'replica' | 'calls' | 'events' | 'view' | 'clock'> {
   readonly status: () => StatusAnswer;
   readonly host: { readonly sample: Sample };
 }
@@ -26,7 +26,7 @@ function kindsOf(query: URLSearchParams): string[] {
   throw new HttpError(400, `kind must be some of ${known.join(', ')}.`);
 }
 
-export function eventRoutes(parts: EventParts): Route[] {
+export function eventRoutes(parts: EventRouteParts): Route[] {
   const { config, replica, calls, events, view, clock, status, host } = parts;
   const cluster = new ClusterEvents(parts);
   const present = calls.define(

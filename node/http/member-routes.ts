@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { memberNamed } from '../api/member-named.ts';
 import { HttpError, type Reply, type Request, type Route } from '../api/route.ts';
 import type { MembersAnswer } from '../api/members-answer.ts';
-import type { Order } from '../consensus/core/envelope.ts';
+import type { MembershipOrder } from '../consensus/core/envelope.ts';
 import { HEARTBEAT_MS } from '../consensus/core/timing.ts';
 import type { MeshReplica } from '../consensus/mesh-replica.ts';
 
@@ -57,7 +57,12 @@ function describe(replica: AnyReplica): MembersAnswer {
 }
 
 /** Orders may be lost, and do no harm twice, so one is repeated until its result shows. */
-async function insist(replica: AnyReplica, order: Order, done: () => boolean, signal: AbortSignal): Promise<boolean> {
+async function insist(
+  replica: AnyReplica,
+  order: MembershipOrder,
+  done: () => boolean,
+  signal: AbortSignal,
+): Promise<boolean> {
   for (let waitedMs = 0; waitedMs < ORDER_TIMEOUT_MS && !done() && !signal.aborted; waitedMs += HEARTBEAT_MS) {
     replica.act((nowMs) => replica.participant.order(order, nowMs));
     await replica.until(done, AbortSignal.timeout(HEARTBEAT_MS)).catch(() => undefined);

@@ -18,14 +18,14 @@ export interface MetricsInput {
   readonly dropped: Readonly<Record<string, number>>;
 }
 
-type Input = MetricsInput & { readonly self: NodeAnswer | undefined };
-type Series = readonly [value: number | boolean | null | undefined, labelValue?: string | null | undefined];
+type MetricsScope = MetricsInput & { readonly self: NodeAnswer | undefined };
+type LabelledValue = readonly [value: number | boolean | null | undefined, labelValue?: string | null | undefined];
 
 export interface MetricDefinition {
   readonly name: string;
   readonly help: string;
   readonly label?: string;
-  readonly series: (input: Input) => readonly Series[];
+  readonly series: (input: MetricsScope) => readonly LabelledValue[];
 }
 
 const perJob = (pick: (job: JobAnswer) => number | boolean | null): Pick<MetricDefinition, 'label' | 'series'> => ({

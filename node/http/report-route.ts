@@ -6,7 +6,7 @@ import { mergeAccounts, weakestOrigin } from '../control/verify/account.ts';
 import { summarise, summarySchema } from '../control/verify/estimate.ts';
 import { findingOf } from '../control/verify/finding.ts';
 import { objectivesOf } from '../control/verify/objectives.ts';
-import { paceOf, type Pace } from '../control/verify/windows.ts';
+import { paceOf, type WindowPace } from '../control/verify/windows.ts';
 import { hostParameter } from '../api/member-named.ts';
 import { timeParameter } from '../api/query.ts';
 import type { ReportAnswer } from '../api/report-answer.ts';
@@ -22,7 +22,7 @@ const MOST_PERIODS = 32;
 const SUMMARY_BYTES = 600;
 
 const requestSchema = z.object({ sinceMs: z.int(), untilMs: z.int(), periodDays: z.int().positive() });
-type Request = z.infer<typeof requestSchema>;
+type AccountsRequest = z.infer<typeof requestSchema>;
 
 const hostSchema = z.object({
   origin: z.enum(WATTS_ORIGINS).nullable(),
@@ -32,7 +32,7 @@ const hostSchema = z.object({
 });
 type HostReport = z.infer<typeof hostSchema>;
 
-async function hostReport(accounts: Accounts, { sinceMs, untilMs, periodDays }: Request): Promise<HostReport> {
+async function hostReport(accounts: Accounts, { sinceMs, untilMs, periodDays }: AccountsRequest): Promise<HostReport> {
   const stretches = [...(await accounts.periods(sinceMs, untilMs, periodDays))];
   const whole = mergeAccounts(stretches.map(([, { account }]) => account));
   return {
@@ -57,9 +57,9 @@ function spanOf(parts: readonly { fromMs: number; toMs: number }[]): { since: st
 
 function join(
   { answers, missing }: Gathered<HostReport>,
-  asked: Request,
+  asked: AccountsRequest,
   host: string | null,
-  pace: Pace,
+  pace: WindowPace,
 ): ReportAnswer {
   const reports = [...answers.values()];
   const parts = reports.flatMap(({ periods }) => periods);

@@ -4,7 +4,7 @@ import type { RouteParts } from './route-parts.ts';
 import { weakestOrigin } from '../control/verify/account.ts';
 import { findingOf, JOULES_PER_KWH } from '../control/verify/finding.ts';
 import { savingSummaryOf, savingSummarySchema, longestUnknown } from '../control/verify/saving-summary.ts';
-import { paceOf, type Pace } from '../control/verify/windows.ts';
+import { paceOf, type WindowPace } from '../control/verify/windows.ts';
 import { total } from '../model/figures.ts';
 import type { SavingsAnswer } from '../api/report-answer.ts';
 import type { Route } from '../api/route.ts';
@@ -20,7 +20,7 @@ interface SavingsParts extends Pick<RouteParts, 'config' | 'replica' | 'calls' |
   readonly host: { readonly sample: Sample };
 }
 
-function join({ answers, missing }: Gathered<z.infer<typeof hostSchema>>, pace: Pace): SavingsAnswer {
+function join({ answers, missing }: Gathered<z.infer<typeof hostSchema>>, pace: WindowPace): SavingsAnswer {
   const savings = [...answers.values()];
   const hosts = [...answers].flatMap(([name, { watts, uncapped }]) =>
     watts === null ? [] : [{ name, watts, uncappedWatts: uncapped?.watts ?? null, basis: uncapped?.basis ?? null }],

@@ -1,7 +1,7 @@
 import type { WattsOrigin } from '../model/readings.ts';
 import { FIGURES, RANGES, type Figure, type Range } from '../api/series-answer.ts';
 
-export type Figures = Readonly<Record<Figure, number | null>>;
+export type SeriesFigures = Readonly<Record<Figure, number | null>>;
 
 /** A mean would hide these. */
 const KEPT_AT_HIGHEST: ReadonlySet<Figure> = new Set(['delaySeconds', 'unknownHosts']);
@@ -21,7 +21,7 @@ class Ring {
     this.#cells = new Float32Array((steps + 1) * FIGURES.length).fill(NaN);
   }
 
-  add(step: number, figures: Figures): void {
+  add(step: number, figures: SeriesFigures): void {
     const [cells, counts] = [this.#cells, this.#steps * FIGURES.length];
     if (step > this.#open) {
       for (let stale = Math.max(this.#open + 1, step - this.#steps + 1, 0); stale <= step; stale++)
@@ -56,7 +56,7 @@ export class Track {
   readonly origins = new Set<WattsOrigin>();
   readonly #rings = new Map(Object.entries(RANGES).map(([range, { steps }]) => [range as Range, new Ring(steps)]));
 
-  add(elapsedMs: number, figures: Figures): void {
+  add(elapsedMs: number, figures: SeriesFigures): void {
     for (const [range, ring] of this.#rings) ring.add(stepAt(range, elapsedMs), figures);
   }
 

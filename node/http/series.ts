@@ -4,7 +4,7 @@ import type { Clock } from '../runtime/clock.ts';
 import type { NodeAnswer, StatusAnswer } from '../api/answers.ts';
 import { HttpError, type Route } from '../api/route.ts';
 import { FIGURES, isRange, RANGES, type Figure, type Range, type SeriesAnswer } from '../api/series-answer.ts';
-import { stepAt, Track, type Figures } from './series-track.ts';
+import { stepAt, Track, type SeriesFigures } from './series-track.ts';
 import { highest, total } from '../model/figures.ts';
 
 const MOST_TRACKS = { host: 1024, job: 256 };
@@ -14,7 +14,7 @@ const STEP_MS = RANGES['5m'].stepSeconds * 1000;
 /** Gossip takes longer to go round a larger cluster, so for every so many hosts one status serves a step longer. */
 const HOSTS_PER_STEP = 128;
 
-function record(track: Track, elapsedMs: number, nodes: readonly NodeAnswer[], flow: Partial<Figures>): void {
+function record(track: Track, elapsedMs: number, nodes: readonly NodeAnswer[], flow: Partial<SeriesFigures>): void {
   const metered = nodes.filter(({ watts }) => watts !== null);
   const caps = (metered.length > 0 ? metered : nodes).map(({ capWatts }) => capWatts);
   for (const { wattsOrigin } of metered) if (wattsOrigin) track.origins.add(wattsOrigin);
@@ -27,7 +27,7 @@ function record(track: Track, elapsedMs: number, nodes: readonly NodeAnswer[], f
   });
 }
 
-export class Series {
+export class SeriesHistory {
   readonly #status: () => StatusAnswer;
   readonly #clock: Clock;
   readonly #startMs: number;

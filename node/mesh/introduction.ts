@@ -10,8 +10,8 @@ import {
   PROTOCOL_VERSION,
   verdictSchema,
   versionSchema,
-  type Hello,
-  type Verdict,
+  type LinkHello,
+  type LinkVerdict,
 } from './wire.ts';
 
 /** How long the holder of an identity has to answer before another address may take it over. */
@@ -26,7 +26,7 @@ export type Introduction =
   | { readonly kind: 'version'; readonly version: number }
   | { readonly kind: 'malformed' | 'closed' };
 
-export interface Host {
+export interface LinkOwner {
   readonly self: Peer;
   readonly run: string;
   linkTo(peerId: string): Link | undefined;
@@ -34,9 +34,9 @@ export interface Host {
   adopt(parts: LinkParts): void;
 }
 
-export async function introduce(host: Host, connection: Connection, frames: Frames): Promise<Introduction> {
+export async function introduce(host: LinkOwner, connection: Connection, frames: Frames): Promise<Introduction> {
   const { self, run } = host;
-  frames.write({ version: PROTOCOL_VERSION, name: self.name, address: self.address, run } satisfies Hello);
+  frames.write({ version: PROTOCOL_VERSION, name: self.name, address: self.address, run } satisfies LinkHello);
   const bytes = await frames.read();
   if (bytes === null) return { kind: 'closed' };
   const hello = fromBytes(bytes, helloSchema);
@@ -80,7 +80,7 @@ function isRival(holder: Link, newcomer: LinkParts): boolean {
   return holder.run !== newcomer.run && place(holder) !== place(newcomer);
 }
 
-async function readVerdict(frames: Frames): Promise<Verdict | null> {
+async function readVerdict(frames: Frames): Promise<LinkVerdict | null> {
   const bytes = await frames.read();
   const verdict = bytes === null ? null : fromBytes(bytes, verdictSchema);
   return verdict?.ok === true ? verdict.value : null;

@@ -4,7 +4,7 @@ import type { Peer } from '../model/peer.ts';
 import type { Clock } from '../runtime/clock.ts';
 import { CLONED, type Drops } from './drops.ts';
 import { Frames } from './frames.ts';
-import { introduce, type Host, type Introduction } from './introduction.ts';
+import { introduce, type LinkOwner, type Introduction } from './introduction.ts';
 import { Link, type LinkEvents, type LinkParts } from './link.ts';
 import { LINK_PROTOCOL, PROTOCOL_VERSION } from './wire.ts';
 
@@ -18,7 +18,7 @@ export interface LinksEvents extends LinkEvents {
 }
 
 /** Turns connections into links, at most one for each peer, and ends those whose peer is gone. */
-export class Links implements Host {
+export class Links implements LinkOwner {
   readonly self: Peer;
   readonly run = randomUUID();
   readonly #byPeer = new Map<string, Link>();

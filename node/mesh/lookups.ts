@@ -6,7 +6,7 @@ import type { Resolver } from './addresses.ts';
 /** A name is looked up again sooner while nobody answers at its addresses. */
 export const LOOKUP_EVERY_MS = { answering: 30_000, silent: 2000 };
 
-interface Lookup {
+interface NameLookup {
   addresses: HostPort[];
   /** Infinity while a lookup is under way, and for an IP address. */
   doneAtMs: number;
@@ -14,8 +14,8 @@ interface Lookup {
 
 /** What names resolve to, as far as is known now. A name that stops resolving keeps its last addresses. */
 export class Lookups {
-  #known = new Map<string, Lookup>();
-  #used = new Map<string, Lookup>();
+  #known = new Map<string, NameLookup>();
+  #used = new Map<string, NameLookup>();
   readonly #parts: { resolve: Resolver; clock: Clock; log: Log };
   readonly #changed: () => void;
 
@@ -50,6 +50,6 @@ export class Lookups {
 
   /** Forgets the names that were not refreshed since the last call. */
   sweep(): void {
-    [this.#known, this.#used] = [this.#used, new Map<string, Lookup>()];
+    [this.#known, this.#used] = [this.#used, new Map<string, NameLookup>()];
   }
 }

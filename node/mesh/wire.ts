@@ -33,10 +33,10 @@ export const helloSchema = z.object({
   /** New at each start, which tells a restarted peer from a second connection to the same process. */
   run: z.string().max(64),
 });
-export type Hello = z.output<typeof helloSchema>;
+export type LinkHello = z.output<typeof helloSchema>;
 
 export const verdictSchema = z.enum(['accept', 'duplicate', 'clone']);
-export type Verdict = z.output<typeof verdictSchema>;
+export type LinkVerdict = z.output<typeof verdictSchema>;
 
 /** After the introduction: a message on a named channel, or a question whether the peer lives, or the answer. */
 export const frameSchema = z.union([z.tuple([z.string().max(64), z.unknown()]), z.enum(['ping', 'pong'])]);

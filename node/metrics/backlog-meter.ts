@@ -1,8 +1,8 @@
 // From the series of `backlog` to the job's delay, which is that of the latest one, and to what is missing from it.
 import { arrivalOf, queueDelaySeconds } from '../model/delay.ts';
 import type { JobReading } from '../model/readings.ts';
-import { isCount, type Part, Parts } from './backlog-parts.ts';
-import { ABANDONED_MS, type Series, type Span, TRICKLE_RECORDS } from './counters.ts';
+import { isCount, type BacklogPart, BacklogParts } from './backlog-parts.ts';
+import { ABANDONED_MS, type Series, type SnapshotSpan, TRICKLE_RECORDS } from './counters.ts';
 import { describeSeries } from './labels.ts';
 import { Pairing } from './pairing.ts';
 import { QueueWatch } from './queue-watch.ts';
@@ -11,9 +11,9 @@ import { QueueWatch } from './queue-watch.ts';
 const DRAINED_SECONDS = 1;
 const IF_ABANDONED = 'if it is abandoned, leave it out of the selector';
 
-type Figures = Pick<JobReading, 'delaySeconds' | 'backlog' | 'backlogGrowth'>;
+type BacklogFigures = Pick<JobReading, 'delaySeconds' | 'backlog' | 'backlogGrowth'>;
 
-export interface Backlog extends Figures {
+export interface Backlog extends BacklogFigures {
   readonly hold: string | undefined;
   readonly partial: boolean;
 }
@@ -22,7 +22,7 @@ export interface Backlog extends Figures {
 interface Known {
   readonly watch: QueueWatch;
   seenMs: number;
-  part: Part;
+  part: BacklogPart;
   isAbandoned: boolean;
 }
 
@@ -37,11 +37,11 @@ export class BacklogMeter {
     this.#warn = warn;
   }
 
-  between(span: Span, rates: Series): Backlog {
+  between(span: SnapshotSpan, rates: Series): Backlog {
     const { backlog = new Map<string, number>(), staleMs } = span.after;
     const names = new Set([...backlog.keys(), ...(staleMs?.backlog?.keys() ?? []), ...this.#known.keys()]);
     this.#pairing.update([...rates.keys()], [...names]);
-    const parts = new Parts(this.#pairing, span, rates);
+    const parts = new BacklogParts(this.#pairing, span, rates);
     const missing = [...names].filter((name) => !isCount(backlog.get(name)));
     const gaps = missing.map((name) => this.#gapOf(name, span, parts));
     const { hold, partial, ...figures } = this.#measure(span, parts);
@@ -57,7 +57,7 @@ export class BacklogMeter {
     };
   }
 
-  #measure(span: Span, parts: Parts): Backlog {
+  #measure(span: SnapshotSpan, parts: BacklogParts): Backlog {
     const { whole } = parts;
     const jobRate = Math.max(arrivalOf(whole), whole.throughput);
     let [backlog, followed, delaySeconds, partial] = [0, 0, 0, false];
@@ -98,7 +98,7 @@ export class BacklogMeter {
     return { delaySeconds, backlog, backlogGrowth: whole.backlogGrowth, hold, partial };
   }
 
-  #see(name: string, level: number, { before, fromMs, toMs }: Span, part: Part): Known {
+  #see(name: string, level: number, { before, fromMs, toMs }: SnapshotSpan, part: BacklogPart): Known {
     const [known, earlier] = [this.#known.get(name), before.backlog?.get(name)];
     if (known) return Object.assign(known, { seenMs: toMs, part });
     const watch = isCount(earlier) ? new QueueWatch(earlier, fromMs) : new QueueWatch(level, toMs);
@@ -108,7 +108,7 @@ export class BacklogMeter {
   }
 
   /** Why a series without a value holds the caps, if it does. It is forgotten once it does not. */
-  #gapOf(name: string, { after, toMs }: Span, parts: Parts): string | undefined {
+  #gapOf(name: string, { after, toMs }: SnapshotSpan, parts: BacklogParts): string | undefined {
     const [known, staleMs, part] = [this.#known.get(name), after.staleMs?.backlog?.get(name), parts.of(name)];
     const missingMs = staleMs ?? (known && toMs - known.seenMs);
     if (missingMs === undefined) return undefined;

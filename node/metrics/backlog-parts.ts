@@ -1,10 +1,10 @@
 // The parts of a job in one window: each has the series of `processed` and `backlog` that share their labels.
 import { arrivalOf } from '../model/delay.ts';
-import type { Series, Span } from './counters.ts';
+import type { Series, SnapshotSpan } from './counters.ts';
 import type { Pairing } from './pairing.ts';
 import type { Flow } from './queue-watch.ts';
 
-export interface Part {
+export interface BacklogPart {
   /** How many series of each figure it has, not counting those without a value. */
   counters: number;
   queues: number;
@@ -16,14 +16,14 @@ export interface Part {
 export const isCount = (value: number | undefined): value is number =>
   value !== undefined && value >= 0 && value <= Number.MAX_SAFE_INTEGER;
 
-const emptyPart = (): Part => ({ counters: 0, queues: 0, throughput: 0, backlogGrowth: null });
+const emptyPart = (): BacklogPart => ({ counters: 0, queues: 0, throughput: 0, backlogGrowth: null });
 
-export class Parts {
+export class BacklogParts {
   readonly whole = emptyPart();
   readonly #pairing: Pairing;
-  readonly #parts = new Map<string, Part>();
+  readonly #parts = new Map<string, BacklogPart>();
 
-  constructor(pairing: Pairing, span: Span, rates: Series) {
+  constructor(pairing: Pairing, span: SnapshotSpan, rates: Series) {
     this.#pairing = pairing;
     for (const [name, rate] of rates) {
       for (const part of [this.#at('processed', name), this.whole]) {
@@ -48,7 +48,7 @@ export class Parts {
   }
 
   /** The part of a series of `backlog`. */
-  of(series: string): Part {
+  of(series: string): BacklogPart {
     return this.#at('backlog', series);
   }
 
@@ -59,7 +59,7 @@ export class Parts {
     return { throughput: throughput / queues, arrival: arrivalOf(shared) / queues, isOwn: queues === 1 };
   }
 
-  #at(key: 'processed' | 'backlog', series: string): Part {
+  #at(key: 'processed' | 'backlog', series: string): BacklogPart {
     const name = this.#pairing.partOf(key, series);
     const part = this.#parts.get(name) ?? emptyPart();
     this.#parts.set(name, part);

@@ -4,7 +4,7 @@
 export type Series = ReadonlyMap<string, number>;
 
 /** A job's series at one moment. Those that the source does not offer are left out. */
-export interface Snapshot {
+export interface SeriesSnapshot {
   /** Counters of records. */
   readonly processed: Series;
   /** Gauges of records. */
@@ -58,26 +58,26 @@ export function differs(before: Series | undefined, after: Series | undefined): 
 }
 
 /** Why a figure that the operator has named has no series, if so. */
-export function absenceOf(snapshot: Snapshot, key: SeriesKey): string | undefined {
+export function absenceOf(snapshot: SeriesSnapshot, key: SeriesKey): string | undefined {
   if (snapshot[key]?.size !== 0) return undefined;
   return snapshot.staleMs?.[key] ? `\`${key}\` is older than maxAge, or overdue` : `\`${key}\` matches no series`;
 }
 
 /** Why the snapshot cannot give a throughput, if so. */
-export function flawOf(snapshot: Snapshot): string | undefined {
+export function flawOf(snapshot: SeriesSnapshot): string | undefined {
   for (const value of snapshot.processed.values()) if (Number.isFinite(value)) return undefined;
   return absenceOf(snapshot, 'processed') ?? '`processed` is not a number';
 }
 
-export interface Window {
+export interface TimeWindow {
   readonly fromMs: number;
   readonly toMs: number;
 }
 
 /** Two looks, and the time between them. */
-export interface Span extends Window {
-  readonly before: Snapshot;
-  readonly after: Snapshot;
+export interface SnapshotSpan extends TimeWindow {
+  readonly before: SeriesSnapshot;
+  readonly after: SeriesSnapshot;
   /** The time between one series' two samples, since targets are sampled out of step. */
   secondsOf(key: SeriesKey, name: string): number;
 }

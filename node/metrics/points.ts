@@ -1,7 +1,7 @@
 // Samples that say when they were true.
-import { SERIES_KEYS, type SeriesKey, type Snapshot } from './counters.ts';
+import { SERIES_KEYS, type SeriesKey, type SeriesSnapshot } from './counters.ts';
 
-export interface Point {
+export interface StampedPoint {
   readonly value: number;
   /** On the wall clock of whoever took the sample. For a value that is computed from several, their mean. */
   readonly stampMs: number;
@@ -11,16 +11,16 @@ export interface Point {
 }
 
 /** The newest point of each series. */
-export type Points = Partial<Record<SeriesKey, ReadonlyMap<string, Point>>>;
+export type StampedPoints = Partial<Record<SeriesKey, ReadonlyMap<string, StampedPoint>>>;
 
 /** For how long a point has been too old. It is fresh unless that is above 0. */
-export type Staleness = (point: Point, key: SeriesKey, name: string) => number;
+export type Staleness = (point: StampedPoint, key: SeriesKey, name: string) => number;
 
 export function staleByAge(wallMs: number, maxAgeMs: number): Staleness {
   return ({ stampMs, oldestMs = stampMs }) => wallMs - oldestMs - maxAgeMs;
 }
 
-export function snapshotOf(points: Points, staleMsOf: Staleness): Snapshot {
+export function snapshotOf(points: StampedPoints, staleMsOf: Staleness): SeriesSnapshot {
   const fresh: Partial<Record<SeriesKey, Map<string, number>>> = {};
   const staleMs: typeof fresh = {};
   for (const key of SERIES_KEYS) {

@@ -4,7 +4,15 @@
 // has frozen while the job goes on. The first shows in the counter's own rhythm. The other two look alike, so a
 // throughput of 0 needs a witness: another series that still moves, or a CPU that has gone quiet.
 import { Cadence } from './cadence.ts';
-import { differs, flawOf, RESET, type Snapshot, totalIncrease, TRICKLE_RECORDS, type Window } from './counters.ts';
+import {
+  differs,
+  flawOf,
+  RESET,
+  type SeriesSnapshot,
+  totalIncrease,
+  TRICKLE_RECORDS,
+  type TimeWindow,
+} from './counters.ts';
 import { Latest } from './latest.ts';
 import { SeriesMeter } from './series-meter.ts';
 import { type SourceContext, type SourceResult, unknown } from './source.ts';
@@ -17,8 +25,8 @@ const VAGUE_SHARE = 0.05;
 const FROZEN = 'the counters have stopped moving; if the job may be idle, set `heartbeat`';
 const LEARNING = 'still learning how often the counters refresh';
 
-interface Look {
-  readonly snapshot: Snapshot;
+interface PolledLook {
+  readonly snapshot: SeriesSnapshot;
   readonly atMs: number;
 }
 
@@ -30,11 +38,11 @@ export class PolledCounters {
   readonly #cadence: Cadence;
   readonly #latest: Latest;
   readonly #meter: SeriesMeter;
-  #previous: Look | undefined;
+  #previous: PolledLook | undefined;
   /** Where the next window starts. */
-  #start: Look | undefined;
+  #start: PolledLook | undefined;
   /** The recent looks that saw a change, oldest first, with no stop in between. */
-  #changes: Look[] = [];
+  #changes: PolledLook[] = [];
   /** The first look, or the first after a reset: values of unknown age. */
   #firstMs = 0;
   /** The last look at which `processed` had moved. */
@@ -55,7 +63,7 @@ export class PolledCounters {
   }
 
   /** Takes the values seen at `atMs`, give or take `slackMs`. */
-  observe(snapshot: Snapshot, atMs: number, slackMs = 0): SourceResult {
+  observe(snapshot: SeriesSnapshot, atMs: number, slackMs = 0): SourceResult {
     // A badly dated look would read as a surge and then a slump. The next one spans both, unless all are so slow.
     const vague = slackMs > this.#context.intervalMs * VAGUE_SHARE;
     const skipped = vague && !this.#wasVague && this.#movedMs !== null;
@@ -75,7 +83,7 @@ export class PolledCounters {
     return this.#latest.at(atMs, FROZEN);
   }
 
-  #restart(look: Look, reason: string): void {
+  #restart(look: PolledLook, reason: string): void {
     this.#start = look;
     this.#firstMs = look.atMs;
     this.#movedMs = null;
@@ -86,7 +94,7 @@ export class PolledCounters {
     this.#latest.set(reason);
   }
 
-  #moved(start: Look, previous: Look, look: Look, records: number): void {
+  #moved(start: PolledLook, previous: PolledLook, look: PolledLook, records: number): void {
     const { intervalMs } = this.#context;
     const { usualGapMs } = this.#cadence;
     const stepMs = usualGapMs !== null && usualGapMs > 1.5 * intervalMs ? usualGapMs : null;
@@ -123,7 +131,7 @@ export class PolledCounters {
     this.#cpuBusyAtWork = this.#context.cpuBusy?.() ?? 0;
   }
 
-  #stood(start: Look, previous: Look, look: Look): void {
+  #stood(start: PolledLook, previous: PolledLook, look: PolledLook): void {
     // `processed` itself can differ only in a series that is new or was reset.
     const others = ['processed', 'backlog', 'busy', 'backPressure', 'heartbeat'] as const;
     if (others.some((key) => differs(previous.snapshot[key], look.snapshot[key]))) this.#witnessedMs = look.atMs;
@@ -152,7 +160,7 @@ export class PolledCounters {
     return silentMs <= this.#maxAgeMs;
   }
 
-  #publish(start: Look, end: Look, window: Window, hold?: string): void {
+  #publish(start: PolledLook, end: PolledLook, window: TimeWindow, hold?: string): void {
     const reading = this.#meter.between(start.snapshot, end.snapshot, window);
     this.#latest.set(reading ? { ...(hold !== undefined && { hold }), ...reading } : RESET);
   }

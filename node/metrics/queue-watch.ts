@@ -3,7 +3,7 @@
 // Its backlog over its rate is the usual answer. But a quiet or stuck series has no rate in one window, so the records
 // are also followed through the queue: those that waited at a look are gone once as many have left.
 import { LONGEST_DELAY_SECONDS } from '../model/delay.ts';
-import { TRICKLE_RECORDS, type Window } from './counters.ts';
+import { TRICKLE_RECORDS, type TimeWindow } from './counters.ts';
 
 /** Kafka ends a transaction with a marker that counts as lag, and that no consumer reads until a record follows. */
 const MARKER_RECORDS = 1;
@@ -20,7 +20,7 @@ export interface Flow {
 }
 
 /** By `atMs`, this many records had come in all. */
-interface Mark {
+interface ArrivalMark {
   readonly atMs: number;
   readonly arrived: number;
 }
@@ -30,7 +30,7 @@ export class QueueWatch {
   #atMs: number;
   #left = 0;
   /** Oldest first, and only those of which records still wait. */
-  #marks: Mark[] = [];
+  #marks: ArrivalMark[] = [];
   /** The last rate that was more than a trickle. */
   #usualRate: number | null = null;
   #changedMs: number;
@@ -58,7 +58,7 @@ export class QueueWatch {
   }
 
   /** `jobRate` stands in for the rate of a series that has never shown one. */
-  note(level: number, flow: Flow, { fromMs, toMs }: Window, jobRate: number): void {
+  note(level: number, flow: Flow, { fromMs, toMs }: TimeWindow, jobRate: number): void {
     const atMs = Math.max(this.#atMs, toMs);
     this.#left += Math.max((flow.throughput * (atMs - this.#atMs)) / 1000, this.#level - level);
     if (level !== this.#level || (flow.isOwn && flow.throughput > 0)) this.#changedMs = atMs;

@@ -1,6 +1,6 @@
 // The rate of each counter of records. One that is new, was reset or has leapt does not spoil the others'.
 import { sum } from '../model/numbers.ts';
-import { increase, type Series, type Span } from './counters.ts';
+import { increase, type Series, type SnapshotSpan } from './counters.ts';
 import { describeSeries } from './labels.ts';
 
 /** Catching up runs at a few times the usual rate. This many times the job's recent peak is a counter being set. */
@@ -10,7 +10,7 @@ const PEAK_FADING = 0.99;
 /** A throughput may be off by this share without being called into doubt. */
 export const NEGLIGIBLE_SHARE = 0.05;
 
-export interface Rates {
+export interface SeriesRates {
   /** Records a second, of each series that has a value. */
   readonly each: Series;
   readonly total: number;
@@ -24,7 +24,7 @@ export class RecordRates {
   #peak = 0;
 
   /** Null if every counter was reset or replaced. */
-  between(span: Span): Rates | null {
+  between(span: SnapshotSpan): SeriesRates | null {
     const [each, leapt, guessed] = [new Map<string, number>(), new Map<string, number>(), [] as string[]];
     for (const [name, value] of span.after.processed) {
       if (!Number.isFinite(value)) continue;

@@ -1,6 +1,6 @@
 // A series whose samples have stopped shows in its own rhythm long before `maxAge` is over.
 import { SERIES_KEYS, type SeriesKey } from './counters.ts';
-import type { Points } from './points.ts';
+import type { StampedPoints } from './points.ts';
 
 const MISSED_SAMPLES = 3;
 /** A store may show one scrape's samples up to this far apart. */
@@ -8,7 +8,7 @@ const SLACK_MS = 1000;
 /** A long gap between two samples fades by this factor with each later one. */
 const FADING = 0.9;
 
-interface Pace {
+interface SeriesPace {
   readonly stampMs: number;
   /** When that sample was first seen. Stamps of different series may be on different clocks. */
   readonly seenMs: number;
@@ -17,7 +17,7 @@ interface Pace {
 
 export class SamplePace {
   readonly #maxAgeMs: number;
-  #paces: Partial<Record<SeriesKey, ReadonlyMap<string, Pace>>> = {};
+  #paces: Partial<Record<SeriesKey, ReadonlyMap<string, SeriesPace>>> = {};
   /** When a counter of records last had a new sample. While none has, the whole source is late and no one series. */
   #newestMs = -Infinity;
 
@@ -25,8 +25,8 @@ export class SamplePace {
     this.#maxAgeMs = maxAgeMs;
   }
 
-  note(points: Points, atMs: number): void {
-    const paces: Partial<Record<SeriesKey, Map<string, Pace>>> = {};
+  note(points: StampedPoints, atMs: number): void {
+    const paces: Partial<Record<SeriesKey, Map<string, SeriesPace>>> = {};
     for (const key of SERIES_KEYS) {
       for (const [name, { stampMs, oldestMs = stampMs }] of points[key] ?? []) {
         let pace = this.#paces[key]?.get(name);

@@ -2,18 +2,25 @@
 import type { JobReading } from '../model/readings.ts';
 import type { Log } from '../runtime/log.ts';
 import { BacklogMeter } from './backlog-meter.ts';
-import { ABANDONED_MS, absenceOf, SERIES_KEYS, type Snapshot, type Span, type Window } from './counters.ts';
+import {
+  ABANDONED_MS,
+  absenceOf,
+  SERIES_KEYS,
+  type SeriesSnapshot,
+  type SnapshotSpan,
+  type TimeWindow,
+} from './counters.ts';
 import { describeSeries } from './labels.ts';
-import { NEGLIGIBLE_SHARE, type Rates, RecordRates } from './record-rates.ts';
+import { NEGLIGIBLE_SHARE, type SeriesRates, RecordRates } from './record-rates.ts';
 import { Roster } from './roster.ts';
-import { type Share, TimeShare } from './time-share.ts';
+import { type TimeShareReading, TimeShare } from './time-share.ts';
 
 /** `backlog` has rules of its own. */
 const ROSTERED = ['processed', 'busy', 'backPressure', 'latency'] as const;
 const NO_SERIES: ReadonlyMap<string, number> = new Map();
 
 /** A gauge may be an average over a minute, as Flink's are, so it cannot be the only warning of a cap that is too low. */
-function holdForGauge(key: string, { kind }: Share, showsDelay: boolean): string | undefined {
+function holdForGauge(key: string, { kind }: TimeShareReading, showsDelay: boolean): string | undefined {
   if (kind === 'unscaled') return `\`${key}\` is a gauge, but not of a share: name a counter of time, or set timeUnit`;
   if (kind === 'counter' || showsDelay) return undefined;
   return `\`${key}\` is a gauge, which may lag: name a counter of time, or set \`backlog\``;
@@ -44,12 +51,12 @@ export class SeriesMeter {
 
   /** Windows must come in the order of their ends, and may come again. Null if all of `processed` was reset in between. */
   between(
-    before: Snapshot,
-    after: Snapshot,
-    { fromMs, toMs }: Window,
-    secondsOf?: Span['secondsOf'],
+    before: SeriesSnapshot,
+    after: SeriesSnapshot,
+    { fromMs, toMs }: TimeWindow,
+    secondsOf?: SnapshotSpan['secondsOf'],
   ): JobReading | null {
-    const span: Span = { before, after, fromMs, toMs, secondsOf: secondsOf ?? (() => (toMs - fromMs) / 1000) };
+    const span: SnapshotSpan = { before, after, fromMs, toMs, secondsOf: secondsOf ?? (() => (toMs - fromMs) / 1000) };
     const rates = toMs > fromMs ? this.#rates.between(span) : null;
     if (!rates) return null;
     const { hold: backlogHold, partial, ...backlog } = this.#backlog.between(span, rates.each);
@@ -80,7 +87,7 @@ export class SeriesMeter {
     };
   }
 
-  #gapsOf({ after, toMs }: Span, { each, total }: Rates): (string | undefined)[] {
+  #gapsOf({ after, toMs }: SnapshotSpan, { each, total }: SeriesRates): (string | undefined)[] {
     // Where a counter has stopped too, a task has ended or moved. Otherwise it runs on unseen.
     const patienceMs = after.staleMs?.processed ? this.#maxAgeMs : Math.max(this.#maxAgeMs, ABANDONED_MS);
     const weighty = [...each].filter(([, rate]) => rate > NEGLIGIBLE_SHARE * total).map(([name]) => name);

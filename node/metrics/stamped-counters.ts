@@ -1,41 +1,41 @@
 // Readings from counters whose samples say when they were true.
 import { sum } from '../model/numbers.ts';
 import type { Log } from '../runtime/log.ts';
-import { differs, flawOf, RESET, type SeriesKey, type Snapshot } from './counters.ts';
+import { differs, flawOf, RESET, type SeriesKey, type SeriesSnapshot } from './counters.ts';
 import { Latest } from './latest.ts';
-import { type Point, type Points, snapshotOf, staleByAge } from './points.ts';
+import { type StampedPoint, type StampedPoints, snapshotOf, staleByAge } from './points.ts';
 import { SamplePace } from './sample-pace.ts';
 import { SeriesMeter } from './series-meter.ts';
 import { type SourceResult, unknown } from './source.ts';
 
-export type { Point, Points };
+export type { StampedPoint, StampedPoints };
 
 const STALE = 'no newer sample has come';
 
-interface Look {
-  readonly points: Points;
+interface StampedLook {
+  readonly points: StampedPoints;
   /** Those of the points that were fresh. */
-  readonly snapshot: Snapshot;
+  readonly snapshot: SeriesSnapshot;
 }
 
-interface Step {
-  readonly from: Point;
-  readonly to: Point;
+interface PointPair {
+  readonly from: StampedPoint;
+  readonly to: StampedPoint;
 }
 
 /** The samples at both ends, of each series that is fresh at both. */
-function stepsOf(key: SeriesKey, start: Look, end: Look): Step[] {
+function stepsOf(key: SeriesKey, start: StampedLook, end: StampedLook): PointPair[] {
   return [...(end.snapshot[key]?.keys() ?? [])].flatMap((name) => {
     const [from, to] = [start.points[key]?.get(name), end.points[key]?.get(name)];
     return from && to && start.snapshot[key]?.has(name) ? { from, to } : [];
   });
 }
 
-const lengthMsOf = ({ from, to }: Step): number => to.stampMs - from.stampMs;
+const lengthMsOf = ({ from, to }: PointPair): number => to.stampMs - from.stampMs;
 const meanOf = (values: number[]): number => sum(values) / values.length;
 
 /** Fresh samples of values that have frozen. */
-function isFrozen(before: Snapshot, after: Snapshot): boolean {
+function isFrozen(before: SeriesSnapshot, after: SeriesSnapshot): boolean {
   const keys = ['processed', 'backlog', 'heartbeat'] as const;
   return Boolean(before.heartbeat?.size) && !keys.some((key) => differs(before[key], after[key]));
 }
@@ -46,7 +46,7 @@ export class StampedCounters {
   readonly #latest: Latest;
   readonly #meter: SeriesMeter;
   readonly #pace: SamplePace;
-  #start: Look | undefined;
+  #start: StampedLook | undefined;
   #awaitsBacklog = false;
 
   constructor(job: string, maxAgeMs: number, leastWindowMs = 1, log?: Log) {
@@ -63,7 +63,7 @@ export class StampedCounters {
   }
 
   /** `wallMs` is the time on the samples' clock when ours showed `atMs`. Without it, a sample is as old as its first sight. */
-  observe(points: Points, atMs: number, wallMs?: number): SourceResult {
+  observe(points: StampedPoints, atMs: number, wallMs?: number): SourceResult {
     this.#pace.note(points, atMs);
     const byAge = staleByAge(wallMs ?? -Infinity, this.#maxAgeMs);
     const snapshot = snapshotOf(points, (point, key, name) =>
@@ -91,16 +91,16 @@ export class StampedCounters {
   }
 
   /** False if the series' clock has stepped. */
-  #goesOn(step: Step): boolean {
+  #goesOn(step: PointPair): boolean {
     return lengthMsOf(step) >= 0 && lengthMsOf(step) <= 2 * this.#maxAgeMs;
   }
 
   /** A sum that has the new samples of only some of its series gives no true rate. */
-  #isWhole({ from, to }: Step): boolean {
+  #isWhole({ from, to }: PointPair): boolean {
     return (to.oldestMs ?? to.stampMs) - (from.newestMs ?? from.stampMs) >= this.#leastWindowMs;
   }
 
-  #close(start: Look, end: Look, toMs: number, lengthMs: number): void {
+  #close(start: StampedLook, end: StampedLook, toMs: number, lengthMs: number): void {
     const secondsOf = (key: SeriesKey, name: string): number => {
       const [from, to] = [start.points[key]?.get(name), end.points[key]?.get(name)];
       return from && to && this.#goesOn({ from, to }) ? lengthMsOf({ from, to }) / 1000 : NaN;

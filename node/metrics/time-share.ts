@@ -2,12 +2,12 @@
 //
 // Either may name a counter of time or, as Flink's busyTimeMsPerSecond does, a gauge of the share itself. Flink gives
 // both the type gauge, so only behaviour tells them apart: a counter soon passes 1 second and seldom falls.
-import { ABANDONED_MS, increase, type Span } from './counters.ts';
+import { ABANDONED_MS, increase, type SnapshotSpan } from './counters.ts';
 
 /** One sign of a gauge can be a counter's reset or hiccup. */
 const SIGNS = 3;
 
-export interface Share {
+export interface TimeShareReading {
   readonly share: number | null;
   /** `unscaled` rises and falls as a gauge does, but not between 0 and 1. */
   readonly kind: 'counter' | 'gauge' | 'unscaled';
@@ -30,7 +30,7 @@ export class TimeShare {
   }
 
   /** That of the highest series. A counter that stepped back says nothing. */
-  between(span: Span, throughput: number): Share {
+  between(span: SnapshotSpan, throughput: number): TimeShareReading {
     let [level, rate] = [-1, -1];
     let [falls, sags, moves] = [false, false, false];
     for (const [name, value] of span.after[this.#key] ?? []) {

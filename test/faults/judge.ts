@@ -1,4 +1,4 @@
-import type { Cluster, Envelope } from '../../node/consensus/core/envelope.ts';
+import type { ClusterIdentity, Envelope } from '../../node/consensus/core/envelope.ts';
 import type { Leader } from '../../node/consensus/core/leader.ts';
 import { isQuorum, quorumValue, votersOf } from '../../node/consensus/core/members.ts';
 import type { Entry } from '../../node/consensus/core/messages.ts';
@@ -114,11 +114,11 @@ export class Judge {
     );
   }
 
-  acknowledged(cluster: Cluster, mark: number): void {
+  acknowledged(cluster: ClusterIdentity, mark: number): void {
     this.#ledger(cluster).acknowledged.add(mark);
   }
 
-  checkNothingLost(cluster: Cluster, { marks }: State): void {
+  checkNothingLost(cluster: ClusterIdentity, { marks }: State): void {
     for (const mark of this.#ledger(cluster).acknowledged) {
       demand(marks.includes(mark), () => `no committed entry lost: command ${mark} was acknowledged and is gone`);
     }
@@ -147,7 +147,7 @@ export class Judge {
     }
   }
 
-  #ledger({ id, epoch, by }: Cluster): Ledger {
+  #ledger({ id, epoch, by }: ClusterIdentity): Ledger {
     const key = `${id} ${epoch} ${by}`;
     const ledger = this.#ledgers.get(key) ?? new Ledger();
     this.#ledgers.set(key, ledger);

@@ -1,4 +1,4 @@
-import type { Order } from '../../node/consensus/core/envelope.ts';
+import type { MembershipOrder } from '../../node/consensus/core/envelope.ts';
 import type { Fleet } from './fleet.ts';
 import type { Host } from './host.ts';
 import { FAIR } from './network.ts';
@@ -163,7 +163,7 @@ export class Nemesis {
     return () => cuts.forEach((cut) => site.network.cuts.delete(cut));
   }
 
-  #order(order: Order): void {
+  #order(order: MembershipOrder): void {
     const process = this.#fleet.processOn(this.#world.pick(this.#fleet.hosts));
     process?.act(() => process.participant.order(order, process.nowMs));
   }

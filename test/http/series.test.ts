@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
-import { Series } from '../../node/http/series.ts';
+import { SeriesHistory } from '../../node/http/series.ts';
 
 function watched() {
   const now = { ms: -1000, nodes: [], jobs: [] };
-  const series = new Series(
+  const series = new SeriesHistory(
     () => now,
     () => Math.max(0, now.ms),
   );

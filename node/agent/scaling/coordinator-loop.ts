@@ -1,6 +1,6 @@
 // Runs the coordinator while this agent leads with a quorum, commits its steps and carries out its actions.
 import type { Replica } from '../../consensus/replica.ts';
-import { Coordinator } from '../../control/elastic/coordinator.ts';
+import { ElasticCoordinator } from '../../control/elastic/coordinator.ts';
 import type { ManagerReport } from '../../control/elastic/proposals.ts';
 import { standingsOf } from '../../control/elastic/standing.ts';
 import { FIRST_ELASTIC_STATE, type Action, type ElasticStep } from '../../control/elastic/state.ts';
@@ -23,7 +23,7 @@ export interface CoordinatorParts {
 export class CoordinatorLoop {
   #jobs: readonly ElasticJob[];
   readonly #parts: CoordinatorParts;
-  #coordinator: Coordinator | null = null;
+  #coordinator: ElasticCoordinator | null = null;
   #outdated = false;
   #committing = false;
   /** The revision whose flight this process has carried out. */
@@ -67,12 +67,15 @@ export class CoordinatorLoop {
     }
   }
 
-  #currentCoordinator(): Coordinator | null {
+  #currentCoordinator(): ElasticCoordinator | null {
     const { replica } = this.#parts;
     if (replica.quorumAgeMs() === null) return null;
     const { term } = replica.leadership;
     if (this.#coordinator?.term !== term || (this.#outdated && !this.#committing && !replica.state.elastic?.flight)) {
-      this.#coordinator = new Coordinator(term, new Map(this.#jobs.map(({ name, settings }) => [name, settings])));
+      this.#coordinator = new ElasticCoordinator(
+        term,
+        new Map(this.#jobs.map(({ name, settings }) => [name, settings])),
+      );
       this.#outdated = false;
     }
     return this.#coordinator;

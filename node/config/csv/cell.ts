@@ -5,7 +5,7 @@ export interface Cell {
 }
 
 /** Two arrays, not cells, since a trace may have millions of rows. */
-export interface Column {
+export interface CsvColumn {
   /** Empty without a header. */
   readonly name: string;
   readonly texts: readonly string[];
@@ -27,11 +27,11 @@ export class LineError extends Error {
 
 export const PROBED_ROWS = 200;
 
-export function cellAt({ texts, lines }: Column, row: number): Cell {
+export function cellAt({ texts, lines }: CsvColumn, row: number): Cell {
   return { line: lines[row] ?? 0, text: texts[row] ?? '' };
 }
 
-export function onlyRows({ name, texts, lines }: Column, rows: readonly number[]): Column {
+export function onlyRows({ name, texts, lines }: CsvColumn, rows: readonly number[]): CsvColumn {
   if (rows.length === texts.length) return { name, texts, lines };
   return { name, texts: rows.map((row) => texts[row] ?? ''), lines: rows.map((row) => lines[row] ?? 0) };
 }
@@ -42,7 +42,7 @@ export function isGap(text: string): boolean {
 }
 
 /** Whether at least half of the first values in a column pass `test`. */
-export function holdsMostly({ texts }: Column, test: (text: string) => boolean): boolean {
+export function holdsMostly({ texts }: CsvColumn, test: (text: string) => boolean): boolean {
   let [values, passed] = [0, 0];
   for (const text of texts) {
     if (text === '' || isGap(text)) continue;

@@ -1,7 +1,7 @@
 import type { CpuCurve, CurvePoint } from '../../model/cpu-curve.ts';
 import { UserError } from '../../model/errors.ts';
 import { round } from '../../model/numbers.ts';
-import { type Column, holdsMostly, isGap, LineError, onlyRows } from './cell.ts';
+import { type CsvColumn, holdsMostly, isGap, LineError, onlyRows } from './cell.ts';
 import { findDecimalMark, isNumber, readNumbers } from './numbers.ts';
 import { tooMany } from './rows.ts';
 import { withTable } from './table.ts';
@@ -13,11 +13,11 @@ const EXPECTED = 'A CPU curve has the columns "speed,watts", as `wattmesh sweep`
 const NOISE_SHARE = 0.05;
 const MOST_ROWS = 100_000;
 
-interface Reading extends CurvePoint {
+interface CurveRow extends CurvePoint {
   readonly line: number;
 }
 
-function pickColumns(file: string, columns: readonly Column[]): readonly [Column, Column] {
+function pickColumns(file: string, columns: readonly CsvColumn[]): readonly [CsvColumn, CsvColumn] {
   const numeric = columns.filter((column) => holdsMostly(column, isNumber));
   const pair = numeric.length === 2 ? numeric : [];
   const namedWatts = columns.find(({ name }) => WATTS_NAME.test(name));
@@ -27,8 +27,8 @@ function pickColumns(file: string, columns: readonly Column[]): readonly [Column
   return [speed, watts];
 }
 
-function rising(readings: readonly Reading[]): Reading[] {
-  const kept: Reading[] = [];
+function rising(readings: readonly CurveRow[]): CurveRow[] {
+  const kept: CurveRow[] = [];
   for (const reading of readings.toSorted((a, b) => a.speed - b.speed || b.watts - a.watts)) {
     const slower = kept.at(-1);
     if (slower?.speed === reading.speed) continue;

@@ -1,5 +1,5 @@
 // Numbers as spreadsheets and dashboards write them. The decimal mark is decided once for a whole file.
-import { type Cell, cellAt, type Column, LineError, quoted } from './cell.ts';
+import { type Cell, cellAt, type CsvColumn, LineError, quoted } from './cell.ts';
 import { NO_UNIT, parseUnit, type Unit } from './units.ts';
 
 export type DecimalMark = '.' | ',';
@@ -38,9 +38,9 @@ export function isNumber(text: string): boolean {
 }
 
 /** The mark that most numbers need. Where every one reads both ways, as 1,234 does, the file's separator may tell. */
-export function findDecimalMark(columns: readonly Column[], separator: string): DecimalMark {
+export function findDecimalMark(columns: readonly CsvColumn[], separator: string): DecimalMark {
   let pointsAhead = 0;
-  let twoWays: { cell: Cell; column: Column } | undefined;
+  let twoWays: { cell: Cell; column: CsvColumn } | undefined;
   for (const column of columns) {
     column.texts.forEach((text, row) => {
       if (!/[.,]/.test(text)) return;
@@ -81,7 +81,7 @@ function refusal({ line, text }: Cell, mark: DecimalMark, what: string): LineErr
  * A column's numbers, none negative, in its own unit; a second's worth if it mixes periods such as `/s` and `/m`.
  * `what` names a value, such as "rate".
  */
-export function readNumbers(column: Column, mark: DecimalMark, what: string): number[] {
+export function readNumbers(column: CsvColumn, mark: DecimalMark, what: string): number[] {
   const clash = (row: number, other: number): LineError => {
     const [a, b] = [cellAt(column, row), cellAt(column, other)];
     const cause = `the ${what} ${quoted(a.text)} has another unit than ${quoted(b.text)} in line ${b.line}`;

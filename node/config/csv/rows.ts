@@ -2,12 +2,12 @@
 import { CsvError, parse } from 'csv-parse/sync';
 import { LineError } from './cell.ts';
 
-export interface Line {
+export interface CsvLine {
   readonly line: number;
   readonly text: string;
 }
 
-export interface Row {
+export interface CsvRow {
   readonly line: number;
   readonly texts: readonly string[];
 }
@@ -32,7 +32,7 @@ export function tooMany(
 }
 
 /** Those that hold more than separators. */
-export function* linesOf(text: string): Generator<Line> {
+export function* linesOf(text: string): Generator<CsvLine> {
   let count = 0;
   for (let start = 0, line = 1; start < text.length; line++) {
     if (text[start] === '\n') {
@@ -56,7 +56,7 @@ function cleaned(cell: string): string {
   return text.startsWith("'") ? text.replace(/^'|'$/g, '') : text;
 }
 
-function recordsOf(block: readonly Line[], separator: string, hasQuotes: boolean): string[][] {
+function recordsOf(block: readonly CsvLine[], separator: string, hasQuotes: boolean): string[][] {
   const texts = block.map(({ text }) =>
     separator === ' '
       ? text
@@ -83,8 +83,8 @@ function hasOddQuotes(text: string): boolean {
 }
 
 /** A block ends outside quotes, unless one stays open for longer than any real cell is. */
-function* blocksOf(lines: Iterable<Line>): Generator<Line[]> {
-  let [block, characters, inQuotes]: [Line[], number, boolean] = [[], 0, false];
+function* blocksOf(lines: Iterable<CsvLine>): Generator<CsvLine[]> {
+  let [block, characters, inQuotes]: [CsvLine[], number, boolean] = [[], 0, false];
   for (const line of lines) {
     block.push(line);
     characters += line.text.length + 1;
@@ -96,7 +96,7 @@ function* blocksOf(lines: Iterable<Line>): Generator<Line[]> {
   yield block;
 }
 
-export function* rowsOf(lines: Iterable<Line>, separator: string): Generator<Row> {
+export function* rowsOf(lines: Iterable<CsvLine>, separator: string): Generator<CsvRow> {
   let uneven = 0;
   for (const block of blocksOf(lines)) {
     const hasQuotes = block.some(({ text }) => text.includes('"'));

@@ -1,6 +1,6 @@
 import { LineError, PROBED_ROWS } from './cell.ts';
 import { isNumber } from './numbers.ts';
-import { type Line, linesOf, MOST_LINE_CHARACTERS, type Row, rowsOf } from './rows.ts';
+import { type CsvLine, linesOf, MOST_LINE_CHARACTERS, type CsvRow, rowsOf } from './rows.ts';
 import { isTimestamp } from './timestamps.ts';
 
 /** The comma comes late, since it also stands inside the numbers and dates of files with another separator. */
@@ -9,13 +9,13 @@ const SEPARATORS = ['\t', ';', '|', ',', ' '];
 export const isValue = (text: string): boolean => /\d/.test(text) && (isNumber(text) || isTimestamp(text));
 
 /** Whether the row has two values. */
-export function isData({ texts }: Row): boolean {
+export function isData({ texts }: CsvRow): boolean {
   const first = texts.findIndex(isValue);
   return first >= 0 && texts.some((text, i) => i > first && isValue(text));
 }
 
-function firstLines(text: string): Line[] {
-  const lines: Line[] = [];
+function firstLines(text: string): CsvLine[] {
+  const lines: CsvLine[] = [];
   let characters = 0;
   for (const line of linesOf(text)) {
     characters += line.text.length;
@@ -25,12 +25,12 @@ function firstLines(text: string): Line[] {
 }
 
 /** Spaces would cut a row with a time or unit that is not understood into pieces that are. */
-function isTorn({ texts }: Row): boolean {
+function isTorn({ texts }: CsvRow): boolean {
   const joined = texts.filter((text) => /[,;|]"?\d|\d"?[,;|]/.test(text));
   return joined.length > 0 && !(joined.every(isValue) && texts.some(isNumber));
 }
 
-function probe(line: Line, separator: string): Row[] {
+function probe(line: CsvLine, separator: string): CsvRow[] {
   try {
     const rows = [...rowsOf([line], separator)];
     return separator === ' ' && rows.some(isTorn) ? [] : rows;
@@ -44,7 +44,7 @@ function probe(line: Line, separator: string): Row[] {
 export function findSeparator(text: string): string {
   const lines = firstLines(text);
   const probes = SEPARATORS.map((separator) => lines.flatMap((line) => probe(line, separator)));
-  const bestBy = (test: (row: Row) => boolean): string | undefined => {
+  const bestBy = (test: (row: CsvRow) => boolean): string | undefined => {
     const scores = probes.map((rows) => rows.filter(test).length);
     return SEPARATORS.find((_, i) => (scores[i] ?? 0) > Math.max(...scores) / 2);
   };

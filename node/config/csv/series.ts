@@ -1,6 +1,6 @@
 // Files that hold several series one below the other, told apart by a label, as InfluxDB's tables are.
 import { UserError } from '../../model/errors.ts';
-import { type Column, LineError, quoted } from './cell.ts';
+import { type CsvColumn, LineError, quoted } from './cell.ts';
 import { tooMany } from './rows.ts';
 
 const KEY_NAME =
@@ -10,14 +10,14 @@ const MOST_KEYS = 12;
 const NAMES_SHOWN = 12;
 
 /** Indexes of its rows. */
-export type Series = readonly [number, ...number[]];
+export type SeriesRows = readonly [number, ...number[]];
 
-export const isSeriesKey = ({ name }: Column): boolean => KEY_NAME.test(name);
+export const isSeriesKey = ({ name }: CsvColumn): boolean => KEY_NAME.test(name);
 
 /** `labels` are the columns besides time and rate. */
-export function splitSeries(labels: readonly Column[], rows: readonly number[]): Series[] {
+export function splitSeries(labels: readonly CsvColumn[], rows: readonly number[]): SeriesRows[] {
   const keys = labels.filter(isSeriesKey).slice(0, MOST_KEYS);
-  if (keys.length === 0) return rows.length > 0 ? [rows as Series] : [];
+  if (keys.length === 0) return rows.length > 0 ? [rows as SeriesRows] : [];
   const byKey = new Map<string, [number, ...number[]]>();
   for (const row of rows) {
     const key = keys.map(({ texts }) => texts[row]).join('\n');
@@ -28,20 +28,25 @@ export function splitSeries(labels: readonly Column[], rows: readonly number[]):
 }
 
 /** Of each series, the labels that not all share. */
-function labelsOf(labels: readonly Column[], all: readonly Series[]): string[][] {
+function labelsOf(labels: readonly CsvColumn[], all: readonly SeriesRows[]): string[][] {
   const telling = labels.filter(({ texts }) => new Set(all.map(([row]) => texts[row])).size > 1);
   const named = telling.filter(({ name }) => name !== 'table');
   return all.map(([row]) => (named.length > 0 ? named : telling).map(({ texts }) => texts[row] ?? ''));
 }
 
-function choices(labels: readonly Column[], all: readonly Series[]): string {
+function choices(labels: readonly CsvColumn[], all: readonly SeriesRows[]): string {
   if (all.length < 2) return 'The file has one series, so leave out --column';
   const names = new Set(labelsOf(labels, all).map((own) => own.join(' ')));
   return `Export one series, or choose with --column: ${[...names].slice(0, NAMES_SHOWN).map(quoted).join(', ')}`;
 }
 
 /** Those that `wanted` names: by all their labels, or by one. */
-export function seriesNamed(file: string, wanted: string, labels: readonly Column[], all: readonly Series[]): Series[] {
+export function seriesNamed(
+  file: string,
+  wanted: string,
+  labels: readonly CsvColumn[],
+  all: readonly SeriesRows[],
+): SeriesRows[] {
   const own = labelsOf(labels, all);
   const chosen = all.filter(([row], i) =>
     [own[i]?.join(' '), ...labels.flatMap(({ texts }) => [texts[row], ...(texts[row]?.split(/[, ]+/) ?? [])])].some(
@@ -57,8 +62,8 @@ export function seriesNamed(file: string, wanted: string, labels: readonly Colum
  * `seconds` has the time of each of `rows`.
  */
 export function refuseOverlap(
-  labels: readonly Column[],
-  all: readonly Series[],
+  labels: readonly CsvColumn[],
+  all: readonly SeriesRows[],
   rows: readonly number[],
   seconds: readonly number[],
 ): void {

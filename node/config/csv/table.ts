@@ -1,15 +1,15 @@
 // Finds the table in a CSV file: its header if it has one, and its rows without titles and totals.
 import { UserError } from '../../model/errors.ts';
 import { readTextFile } from '../../runtime/text-file.ts';
-import { type Column, isGap, LineError, PROBED_ROWS, quoted } from './cell.ts';
+import { type CsvColumn, isGap, LineError, PROBED_ROWS, quoted } from './cell.ts';
 import { EXPORT_PLAIN } from './numbers.ts';
-import { linesOf, type Row, rowsOf, tooMany } from './rows.ts';
+import { linesOf, type CsvRow, rowsOf, tooMany } from './rows.ts';
 import { findSeparator, isData, isValue } from './separator.ts';
 
-export interface Table {
+export interface CsvTable {
   readonly separator: string;
   /** Those that hold anything. */
-  readonly columns: readonly Column[];
+  readonly columns: readonly CsvColumn[];
 }
 
 export interface TableKind {
@@ -31,17 +31,17 @@ const SUMMARY = /^(grand |sub)?(totals?|sum|average|mean|min|max|count)\b/i;
 const CAPTION = /^(name|tags|Result|Table):$/;
 const COLUMN_TYPE = /:(time|float|u?int|string|bool)$/;
 
-const filled = ({ texts }: Row): string[] => texts.filter((text) => text !== '');
-const firstOf = ({ texts }: Row): string => texts.find((text) => text !== '') ?? '';
-const isRuler = (row: Row): boolean =>
+const filled = ({ texts }: CsvRow): string[] => texts.filter((text) => text !== '');
+const firstOf = ({ texts }: CsvRow): string => texts.find((text) => text !== '') ?? '';
+const isRuler = (row: CsvRow): boolean =>
   /^[+:]?--/.test(firstOf(row)) && row.texts.every((text) => /^[-+:]*$/.test(text));
 const isComment = (first: string): boolean => first === '' || (first.startsWith('#') && !SPREADSHEET_ERROR.test(first));
-const isFooter = (row: Row, first: string): boolean =>
+const isFooter = (row: CsvRow, first: string): boolean =>
   !/^\d/.test(first) && (filled(row).length === 1 || (SUMMARY.test(first) && !isData(row)));
 
 /** The rows up to the first with two values. Null if there is none. */
-function leadingRows(rows: Iterator<Row>): Row[] | null {
-  const leading: Row[] = [];
+function leadingRows(rows: Iterator<CsvRow>): CsvRow[] | null {
+  const leading: CsvRow[] = [];
   let cells = 0;
   for (let next = rows.next(); !next.done && cells < 2 * MOST_LEADING_ROWS; next = rows.next()) {
     leading.push(next.value);
@@ -57,12 +57,12 @@ function leadingRows(rows: Iterator<Row>): Row[] | null {
 
 /** The rows of values, each with the caption above it. A second table may only repeat the header. */
 function* bodyOf(
-  parts: Iterable<Row>[],
-  header: Row | undefined,
+  parts: Iterable<CsvRow>[],
+  header: CsvRow | undefined,
   knownName: RegExp,
-): Generator<Row & { caption: string }> {
+): Generator<CsvRow & { caption: string }> {
   let [caption, asides, isInCaption] = ['', 0, false];
-  let footers: Row[] = [];
+  let footers: CsvRow[] = [];
   for (const part of parts) {
     for (const row of part) {
       const first = firstOf(row);
@@ -92,7 +92,7 @@ function* bodyOf(
   }
 }
 
-function findTable(text: string, knownName: RegExp): Table | null {
+function findTable(text: string, knownName: RegExp): CsvTable | null {
   const separator = findSeparator(text);
   const rows = rowsOf(linesOf(text), separator);
   const leading = leadingRows(rows);
@@ -132,7 +132,7 @@ function findTable(text: string, knownName: RegExp): Table | null {
 }
 
 /** Hands the file's table to `read`. Every fault, also a LineError from `read`, becomes a UserError naming the file. */
-export function withTable<T>(file: string, kind: TableKind, read: (table: Table) => T): T {
+export function withTable<T>(file: string, kind: TableKind, read: (table: CsvTable) => T): T {
   try {
     const text = readTextFile(file, kind.what, MOST_BYTES);
     if (text.includes('\0')) throw new UserError(`${file}: not a text file`, 'Unpack it, or save the sheet as CSV');

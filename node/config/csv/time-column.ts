@@ -1,6 +1,6 @@
 // A column of times as seconds. Bare digits may be elapsed time, Unix time, a spreadsheet's days or a date.
 import { round } from '../../model/numbers.ts';
-import { cellAt, type Column, holdsMostly, LineError, quoted } from './cell.ts';
+import { cellAt, type CsvColumn, holdsMostly, LineError, quoted } from './cell.ts';
 import { type DecimalMark, isNumber, readNumbers } from './numbers.ts';
 import { isCompactDate, readTimestamps } from './timestamps.ts';
 
@@ -27,12 +27,12 @@ const DOUBTFUL_LAYOUTS = [
 ].map((layout) => new RegExp(`^(${layout})$`));
 const HOURS_AND_MINUTES = /^([01]\d|2[0-3])[0-5]\d$/;
 
-function namedUnitOf({ name }: Column): number | undefined {
+function namedUnitOf({ name }: CsvColumn): number | undefined {
   const words = name.slice(0, 200).replaceAll(/_|(?<=[a-z])(?=[A-Z])/g, ' ');
   return UNIT_NAMES.find(([unit]) => unit.test(words))?.[1];
 }
 
-function refuseDoubtful(time: Column, values: readonly number[]): void {
+function refuseDoubtful(time: CsvColumn, values: readonly number[]): void {
   const isClock =
     (values.length > 24 || time.texts.some((text) => /^0\d/.test(text))) &&
     time.texts.every((text) => HOURS_AND_MINUTES.test(text));
@@ -42,7 +42,7 @@ function refuseDoubtful(time: Column, values: readonly number[]): void {
   throw new LineError(line, `${quoted(text)} may be seconds, or a date or time of day without separators`, remedy);
 }
 
-function secondsPerUnit(time: Column, values: readonly number[]): number {
+function secondsPerUnit(time: CsvColumn, values: readonly number[]): number {
   const [first = 0, second = 0] = values;
   const named = namedUnitOf(time);
   if (named !== undefined && named < 0.001) return named;
@@ -55,7 +55,7 @@ function secondsPerUnit(time: Column, values: readonly number[]): number {
   return sinceEpoch ?? (isSerial && !isFirm ? DAY_SECONDS : (named ?? 1));
 }
 
-function secondsOf(time: Column, mark: DecimalMark): number[] {
+function secondsOf(time: CsvColumn, mark: DecimalMark): number[] {
   if (!holdsMostly(time, isNumber) || holdsMostly(time, isCompactDate)) return readTimestamps(time);
   const values = readNumbers(time, mark, 'time');
   const [first = 0, unit] = [values[0], secondsPerUnit(time, values)];
@@ -63,7 +63,7 @@ function secondsOf(time: Column, mark: DecimalMark): number[] {
 }
 
 /** Seconds from any origin, one for each row. */
-export function readSeconds(time: Column, mark: DecimalMark): number[] {
+export function readSeconds(time: CsvColumn, mark: DecimalMark): number[] {
   const seconds = secondsOf(time, mark);
   const row = seconds.findIndex((at, i) => Math.abs(at - (seconds[i - 1] ?? at)) > 10 * AGES_SECONDS);
   if (row < 0) return seconds;

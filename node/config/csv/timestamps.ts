@@ -1,5 +1,5 @@
 // Dates and times of day. `Date.parse` will not do: it guesses at 01/02/2024 and applies this machine's time zone.
-import { cellAt, type Column, LineError, quoted } from './cell.ts';
+import { cellAt, type CsvColumn, LineError, quoted } from './cell.ts';
 
 const DAY_SECONDS = 86_400;
 const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
@@ -13,7 +13,7 @@ const COMPACT =
   /^((?:19|20)\d\d)(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(?:[T\s_-]?([01]\d|2[0-3])(?::?([0-5]\d)(?::?([0-5]\d)(?:[.,]?(\d+))?)?)?)?(?:\.0+)?(\s?[-+A-Z].*)?$/;
 const LONGEST = 96;
 
-interface Stamp {
+interface ParsedTimestamp {
   /** Midnight in seconds since 1970, read day first and month first; null where that is no date. Absent without one. */
   readonly midnight?: readonly [number | null, number | null];
   readonly clockSeconds: number;
@@ -26,7 +26,7 @@ function midnightOf(year: number, month: number, day: number): number | null {
   return date.getUTCMonth() === month - 1 && date.getUTCDate() === day ? date.getTime() / 1000 : null;
 }
 
-function parseDate(text: string): Stamp['midnight'] {
+function parseDate(text: string): ParsedTimestamp['midnight'] {
   const words = text.replace(/^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s/i, '').split(/[-/.,\s]+/);
   if (words.length !== 3) return undefined;
   const named = words.findIndex((word) => MONTHS.includes(word.slice(0, 3).toLowerCase()));
@@ -54,7 +54,7 @@ function expanded(text: string): string {
   return year ? `${year}-${month}-${day} ${hours}:${minutes}:${seconds}.${fraction}${zone}` : text;
 }
 
-function parseStamp(text: string): Stamp | null {
+function parseStamp(text: string): ParsedTimestamp | null {
   if (text.length > LONGEST) return null;
   const spelled = expanded(text);
   const stamp = parseDateAndClock(spelled);
@@ -66,7 +66,7 @@ function parseStamp(text: string): Stamp | null {
   return local && { ...local, zoneName };
 }
 
-function parseDateAndClock(text: string): Stamp | null {
+function parseDateAndClock(text: string): ParsedTimestamp | null {
   const clock = CLOCK.exec(text);
   const [, hours = '0', minutes = '0', seconds = '0', half, sign = '+', zoneHours = '0', zoneMinutes = '0'] =
     clock ?? [];
@@ -83,7 +83,7 @@ export function isTimestamp(text: string): boolean {
 }
 
 /** Times of day alone: a step back of more than half a day has passed midnight. */
-function unwrapMidnights(stamps: readonly Stamp[]): number[] {
+function unwrapMidnights(stamps: readonly ParsedTimestamp[]): number[] {
   let days = 0;
   return stamps.map(({ clockSeconds }, i) => {
     if ((stamps[i - 1]?.clockSeconds ?? 0) - clockSeconds > DAY_SECONDS / 2) days++;
@@ -96,7 +96,7 @@ function longestStep(seconds: readonly number[]): number {
 }
 
 /** Seconds from any origin, one for each row. A time without a zone is taken as UTC. */
-export function readTimestamps(column: Column): number[] {
+export function readTimestamps(column: CsvColumn): number[] {
   const refuse = (row: number, fault: string, remedy: string): LineError => {
     const { line, text } = cellAt(column, row);
     return new LineError(line, `${quoted(text)} ${fault}`, remedy);

@@ -1,6 +1,6 @@
 import { UserError } from '../../model/errors.ts';
 import { Trace, type TraceSample } from '../../model/trace.ts';
-import { cellAt, type Column, holdsMostly, isGap, LineError, onlyRows, quoted } from './cell.ts';
+import { cellAt, type CsvColumn, holdsMostly, isGap, LineError, onlyRows, quoted } from './cell.ts';
 import { findDecimalMark, isNumber, readNumbers } from './numbers.ts';
 import { isSeriesKey, refuseOverlap, seriesNamed, splitSeries } from './series.ts';
 import { withTable } from './table.ts';
@@ -15,11 +15,11 @@ const ANY_UNIT = /^[\d.,]+ \D{1,12}$/;
 const EXPECTED = 'A trace has a column of seconds or timestamps and a column of rates, such as "seconds,rate"';
 
 /** A date and a time of day in columns side by side count as one column. */
-function joinDateAndClock(columns: readonly Column[]): readonly Column[] {
+function joinDateAndClock(columns: readonly CsvColumn[]): readonly CsvColumn[] {
   const isClock = (text: string): boolean => /^\d+:/.test(text);
   const isDate = (text: string): boolean => isTimestamp(text) && !/:|^\d{9}|^\d{8}\D/.test(text);
   const date = columns.find((column) => holdsMostly(column, isDate));
-  const isCompactClock = (column: Column): boolean =>
+  const isCompactClock = (column: CsvColumn): boolean =>
     /time/i.test(column.name) && holdsMostly(column, (text) => /^\d{4}(\d\d)?$/.test(text));
   const clock =
     columns.find((column) => holdsMostly(column, isClock)) ??
@@ -29,7 +29,7 @@ function joinDateAndClock(columns: readonly Column[]): readonly Column[] {
   return [{ ...date, texts }, ...columns.filter((column) => column !== date && column !== clock)];
 }
 
-function pickTimes(columns: readonly Column[]): Column | undefined {
+function pickTimes(columns: readonly CsvColumn[]): CsvColumn | undefined {
   const stamped = columns.filter((column) => holdsMostly(column, isTimestamp) && !holdsMostly(column, isNumber));
   return (
     columns.find(({ name }) => name === '_time') ??
@@ -41,11 +41,16 @@ function pickTimes(columns: readonly Column[]): Column | undefined {
   );
 }
 
-const named = (columns: readonly Column[], wanted: string): Column | undefined =>
+const named = (columns: readonly CsvColumn[], wanted: string): CsvColumn | undefined =>
   columns.find(({ name }) => name.toLowerCase() === wanted.toLowerCase());
 
 /** `mayBeSeries` lets `wanted` be no column's name. */
-function pickRates(file: string, columns: readonly Column[], wanted: string | undefined, mayBeSeries: boolean): Column {
+function pickRates(
+  file: string,
+  columns: readonly CsvColumn[],
+  wanted: string | undefined,
+  mayBeSeries: boolean,
+): CsvColumn {
   const numeric = columns.filter((column) => holdsMostly(column, (text) => isNumber(text) || ANY_UNIT.test(text)));
   const headed = numeric.filter(({ name }) => name !== '');
   const candidates = headed.length > 0 ? headed : numeric.length > 0 ? numeric : columns;
@@ -64,7 +69,7 @@ function pickRates(file: string, columns: readonly Column[], wanted: string | un
   throw new UserError(`${file}: ${cause}`, remedy);
 }
 
-function inOrder(times: Column, seconds: readonly number[], rates: readonly number[]): TraceSample[] {
+function inOrder(times: CsvColumn, seconds: readonly number[], rates: readonly number[]): TraceSample[] {
   const samples: TraceSample[] = [];
   let keptRow = -1;
   for (const row of seconds.map((_, i) => i).sort((a, b) => (seconds[a] ?? 0) - (seconds[b] ?? 0))) {

@@ -2,7 +2,7 @@ import { encode } from 'cborg';
 import type * as z from 'zod';
 import type { StateMachine } from '../../model/state-machine.ts';
 import { decodeAs } from './codec.ts';
-import { applyChange, type Member } from './members.ts';
+import { applyChange, type MemberRecord } from './members.ts';
 import { sizeBytes, type Entry, type Snapshot } from './messages.ts';
 
 /** A snapshot is due after this many entries, or once they outweigh both this and the last snapshot. */
@@ -16,7 +16,7 @@ export class Applier<State, Command> {
   index = 0;
   term = 0;
   state: State;
-  members: readonly Member[] = [];
+  members: readonly MemberRecord[] = [];
   readonly #machine: StateMachine<State, Command>;
   readonly #complain: (text: string) => void;
   #bytesSinceSnapshot = 0;

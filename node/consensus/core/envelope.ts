@@ -10,7 +10,7 @@ export const tagSchema = z.string().regex(/^[0-9a-f]{12}$/);
 
 /** `epoch` counts recoveries; `by` tells apart two that were made at once. */
 export const clusterSchema = z.object({ id: tagSchema, epoch: count, by: z.string().max(12) });
-export type Cluster = z.infer<typeof clusterSchema>;
+export type ClusterIdentity = z.infer<typeof clusterSchema>;
 
 const helloSchema = z.object({
   type: z.literal('hello'),
@@ -35,7 +35,7 @@ const orderSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('step-down'), term: count, to: idSchema.nullable() }),
 ]);
 /** What an operator asks of the leader, with peers' ids. Asking twice does no more than asking once. */
-export type Order = z.infer<typeof orderSchema>;
+export type MembershipOrder = z.infer<typeof orderSchema>;
 
 export const envelopeSchema = z.object({
   /** The sender's incarnation. The mesh vouches for the rest of its id. */

@@ -1,6 +1,6 @@
 import type { Peer } from '../../model/peer.ts';
-import type { Cluster, Hello } from './envelope.ts';
-import { incarnationOf, MAX_VOTERS, type Member } from './members.ts';
+import type { ClusterIdentity, Hello } from './envelope.ts';
+import { incarnationOf, MAX_VOTERS, type MemberRecord } from './members.ts';
 
 /** How long founders that cannot ask everyone wait for members of an existing cluster to dial them. */
 const GRACE_MS = 4000;
@@ -12,12 +12,12 @@ export type Seeds = readonly (readonly (Peer | null)[])[];
 export interface Greeting {
   /** With its id as a member. */
   readonly sender: Peer;
-  readonly cluster: Cluster | null;
+  readonly cluster: ClusterIdentity | null;
   readonly hello: Hello;
 }
 
 export type Founding =
-  | { readonly kind: 'found'; readonly cluster: Cluster; readonly members: readonly Member[] }
+  | { readonly kind: 'found'; readonly cluster: ClusterIdentity; readonly members: readonly MemberRecord[] }
   | { readonly kind: 'wait'; readonly reason: string };
 
 /** The first `expect` agents that `join` leads to, or null while one of the entries that it takes is silent. */
@@ -72,7 +72,7 @@ export function decideFounding({ selfId, founders, seeds, greetings, waitedMs, y
 
   const members = founders
     .toSorted((a, b) => list.indexOf(a.id) - list.indexOf(b.id))
-    .map((founder, i): Member => ({ ...founder, role: i < MAX_VOTERS ? 'voter' : 'learner' }));
+    .map((founder, i): MemberRecord => ({ ...founder, role: i < MAX_VOTERS ? 'voter' : 'learner' }));
   return { kind: 'found', cluster: { id, epoch: 0, by: '' }, members };
 }
 

@@ -1,5 +1,5 @@
 import { encode } from 'cborg';
-import { applyChange, isQuorum, quorumValue, votersOf, type Change } from './members.ts';
+import { applyChange, isQuorum, quorumValue, votersOf, type MembershipChange } from './members.ts';
 import { MAX_PAYLOAD_BYTES, type MessageOf, type Payload, type Send } from './messages.ts';
 import type { RaftLog } from './raft-log.ts';
 import { HEARTBEAT_MS, LEARNER_HEARTBEAT_MS, TRANSFER_TIMEOUT_MS } from './timing.ts';
@@ -83,7 +83,7 @@ export class Leader {
   }
 
   /** False if it is too early, or if the change is not safe. A leader hands over rather than unseat itself. */
-  change(change: Change, nowMs: number): boolean {
+  change(change: MembershipChange, nowMs: number): boolean {
     const [before, after] = [this.#log.voters, votersOf(applyChange(this.#log.members, change))];
     const moved = [...before, ...after].filter((id) => before.includes(id) !== after.includes(id));
     if (!this.mayChange || moved.length > 1 || !after.includes(this.#raft.id)) return false;

@@ -23,22 +23,25 @@ export const MAX_MEMBERS = 5000;
 export const idSchema = z.string().max(128);
 export const peerSchema = z.object({ id: idSchema, name: z.string().max(255), address: z.string().max(300) });
 export const memberSchema = peerSchema.extend({ role: z.enum(['voter', 'learner']) });
-export type Member = Readonly<z.infer<typeof memberSchema>>;
+export type MemberRecord = Readonly<z.infer<typeof memberSchema>>;
 
 /** Any number of learners may change at once, but at most one voter, so that old and new majorities overlap. */
-export interface Change {
-  readonly put: readonly Member[];
+export interface MembershipChange {
+  readonly put: readonly MemberRecord[];
   readonly drop: readonly string[];
 }
 
-export function applyChange(members: readonly Member[], { put, drop }: Change): readonly Member[] {
+export function applyChange(
+  members: readonly MemberRecord[],
+  { put, drop }: MembershipChange,
+): readonly MemberRecord[] {
   const byId = new Map(members.map((member) => [member.id, member]));
   for (const id of drop) byId.delete(id);
   for (const member of put) byId.set(member.id, member);
   return [...byId.values()];
 }
 
-export function votersOf(members: readonly Member[]): string[] {
+export function votersOf(members: readonly MemberRecord[]): string[] {
   return members.filter(({ role }) => role === 'voter').map(({ id }) => id);
 }
 

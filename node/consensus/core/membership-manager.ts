@@ -1,11 +1,11 @@
 import type { Peer } from '../../model/peer.ts';
-import type { Body, Order } from './envelope.ts';
+import type { Body, MembershipOrder } from './envelope.ts';
 import type { Greeting } from './founding.ts';
 import type { Leader } from './leader.ts';
 import type { PeerTable } from './peer-table.ts';
 import { peerIdOf } from './members.ts';
 import type { Raft } from './raft.ts';
-import { canSpare, judgeApplicant, nextStep, type Roster } from './membership-rules.ts';
+import { canSpare, judgeApplicant, nextStep, type MembershipView } from './membership-rules.ts';
 
 const REMOVED: Body = {
   type: 'refusal',
@@ -59,7 +59,7 @@ export class MembershipManager {
   }
 
   /** What cannot be done now is left undone: the sender asks again until it sees the result. */
-  obey(order: Order, nowMs: number): void {
+  obey(order: MembershipOrder, nowMs: number): void {
     const { raft } = this.#context;
     const member = raft.log.members.find(({ id }) => peerIdOf(id) === (order.kind === 'remove' ? order.id : order.to));
     if (!this.leader.mayChange) return;
@@ -86,7 +86,7 @@ export class MembershipManager {
     }
   }
 
-  #roster(nowMs: number): Roster {
+  #roster(nowMs: number): MembershipView {
     const { raft, peerTable, self } = this.#context;
     const { members, commit } = raft.log;
     return {

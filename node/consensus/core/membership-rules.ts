@@ -1,7 +1,7 @@
 // The leader's care of the membership. Each function returns the one next step; the leader asks again once it commits.
 import type { Peer } from '../../model/peer.ts';
 import type { Progress } from './leader.ts';
-import { MAX_MEMBERS, MAX_VOTERS, peerIdOf, type Change, type Member } from './members.ts';
+import { MAX_MEMBERS, MAX_VOTERS, peerIdOf, type MembershipChange, type MemberRecord } from './members.ts';
 import { HEARTBEAT_MS, LEADER_STICKINESS_MS } from './timing.ts';
 
 const MIN_VOTERS = 3;
@@ -11,8 +11,8 @@ const DEAD_MS = 5000;
 const ABANDONED_MS = 30_000;
 const MAX_ADMISSIONS = 100;
 
-export interface Roster {
-  readonly members: readonly Member[];
+export interface MembershipView {
+  readonly members: readonly MemberRecord[];
   /** Of every member but the leader. */
   readonly progress: ReadonlyMap<string, Progress>;
   readonly commit: number;
@@ -21,22 +21,22 @@ export interface Roster {
   readonly nowMs: number;
 }
 
-export interface Step {
-  readonly change: Change;
+export interface MembershipStep {
+  readonly change: MembershipChange;
   readonly reason: string;
 }
 
 export type Admission =
-  | { readonly kind: 'admit'; readonly replaces: readonly Member[] }
+  | { readonly kind: 'admit'; readonly replaces: readonly MemberRecord[] }
   | { readonly kind: 'refuse'; readonly reason: string };
 
-function silenceMs({ progress, nowMs }: Roster, { id }: Member): number {
+function silenceMs({ progress, nowMs }: MembershipView, { id }: MemberRecord): number {
   return nowMs - (progress.get(id)?.heardMs ?? nowMs);
 }
 
 /** `applicant` has its id as a member. */
-export function judgeApplicant(roster: Roster, applicant: Peer): Admission {
-  const samePeer = ({ id }: Member): boolean => peerIdOf(id) === peerIdOf(applicant.id);
+export function judgeApplicant(roster: MembershipView, applicant: Peer): Admission {
+  const samePeer = ({ id }: MemberRecord): boolean => peerIdOf(id) === peerIdOf(applicant.id);
   const replaces = roster.members.filter((member) => samePeer(member) || member.name === applicant.name);
   const holder = replaces.find((member) => {
     if (samePeer(member)) return false;
@@ -52,7 +52,7 @@ export function judgeApplicant(roster: Roster, applicant: Peer): Admission {
 }
 
 /** Whether the voters other than `without` that answer now would be a quorum of those that remain. */
-export function canSpare(roster: Roster, without: Member): boolean {
+export function canSpare(roster: MembershipView, without: MemberRecord): boolean {
   const rest = roster.members.filter(({ id, role }) => role === 'voter' && id !== without.id);
   const answering = rest.filter(({ id }) => {
     const progress = roster.progress.get(id);
@@ -61,18 +61,18 @@ export function canSpare(roster: Roster, without: Member): boolean {
   return answering.length > rest.length / 2;
 }
 
-export function nextStep(roster: Roster, applicants: readonly Peer[]): Step | null {
+export function nextStep(roster: MembershipView, applicants: readonly Peer[]): MembershipStep | null {
   return demote(roster) ?? promote(roster) ?? admit(roster, applicants) ?? readdress(roster);
 }
 
-function demote(roster: Roster): Step | null {
+function demote(roster: MembershipView): MembershipStep | null {
   const voters = roster.members.filter(({ role }) => role === 'voter');
   const dead = voters.find((voter) => silenceMs(roster, voter) >= DEAD_MS);
   if (dead === undefined || voters.length <= MIN_VOTERS || !canSpare(roster, dead)) return null;
   return { change: { put: [{ ...dead, role: 'learner' }], drop: [] }, reason: `${dead.name} is silent: demoting it` };
 }
 
-function promote({ members, progress, commit, links, nowMs }: Roster): Step | null {
+function promote({ members, progress, commit, links, nowMs }: MembershipView): MembershipStep | null {
   if (members.filter(({ role }) => role === 'voter').length >= MAX_VOTERS) return null;
   const fit = members.find(({ id, role }) => {
     const { match = 0, confirmedMs = -Infinity } = progress.get(id) ?? {};
@@ -82,13 +82,13 @@ function promote({ members, progress, commit, links, nowMs }: Roster): Step | nu
   return { change: { put: [{ ...fit, role: 'voter' }], drop: [] }, reason: `${fit.name} is up to date: promoting it` };
 }
 
-function admit(roster: Roster, applicants: readonly Peer[]): Step | null {
-  const put: Member[] = [];
+function admit(roster: MembershipView, applicants: readonly Peer[]): MembershipStep | null {
+  const put: MemberRecord[] = [];
   const room = Math.min(MAX_ADMISSIONS, MAX_MEMBERS - roster.members.length);
   for (const applicant of applicants) {
     const admission = judgeApplicant(roster, applicant);
     if (admission.kind === 'refuse' || put.some(({ name }) => name === applicant.name)) continue;
-    const learner: Member = { ...applicant, role: 'learner' };
+    const learner: MemberRecord = { ...applicant, role: 'learner' };
     const [old, ...others] = admission.replaces;
     if (old === undefined) {
       if (put.push(learner) >= room) break;
@@ -101,7 +101,7 @@ function admit(roster: Roster, applicants: readonly Peer[]): Step | null {
   return { change: { put, drop: [] }, reason: `admitting ${put.map(({ name }) => name).join(', ')}` };
 }
 
-function readdress({ members, links }: Roster): Step | null {
+function readdress({ members, links }: MembershipView): MembershipStep | null {
   for (const member of members) {
     const peer = links.get(peerIdOf(member.id));
     if (peer === undefined || (peer.name === member.name && peer.address === member.address)) continue;

@@ -1,5 +1,5 @@
 import type { Envelope } from './envelope.ts';
-import type { Outcome } from './proposals.ts';
+import type { ProposalOutcome } from './proposals.ts';
 import type { LogChanges } from './raft-log.ts';
 import type { Head, Write } from './stored.ts';
 
@@ -17,7 +17,7 @@ export interface Batch {
   /** First. Nothing else in the batch, nor the participant's state as of the batch, may be let out until it is done. */
   readonly write: Write | null;
   readonly messages: readonly { readonly peerId: string; readonly envelope: Envelope }[];
-  readonly outcomes: readonly Outcome[];
+  readonly outcomes: readonly ProposalOutcome[];
   readonly notes: readonly Note[];
 }
 
@@ -44,7 +44,7 @@ export class Outbox {
     this.#notes.push({ level, text });
   }
 
-  take(head: Head, log: LogChanges | null, outcomes: readonly Outcome[]): Batch {
+  take(head: Head, log: LogChanges | null, outcomes: readonly ProposalOutcome[]): Batch {
     const last = this.#written;
     const sync = log !== null || head.term !== last.term || head.vote !== last.vote;
     const write = sync || head.commit !== last.commit ? { head, log, sync } : null;

@@ -1,10 +1,10 @@
 import type { Peer } from '../../model/peer.ts';
 import type { StateMachine } from '../../model/state-machine.ts';
 import { Applier, COMPACT_ENTRIES } from './applier.ts';
-import type { Body, Cluster, Envelope, Order } from './envelope.ts';
+import type { Body, ClusterIdentity, Envelope, MembershipOrder } from './envelope.ts';
 import type { Greeting } from './founding.ts';
 import { PeerTable } from './peer-table.ts';
-import { incarnationOf, memberId, peerIdOf, type Member } from './members.ts';
+import { incarnationOf, memberId, peerIdOf, type MemberRecord } from './members.ts';
 import type { Message } from './messages.ts';
 import { MembershipManager } from './membership-manager.ts';
 import { Outbox, type Batch, type Note } from './outbox.ts';
@@ -12,8 +12,8 @@ import { Proposals } from './proposals.ts';
 import { NO_SNAPSHOT, RaftLog } from './raft-log.ts';
 import { Raft } from './raft.ts';
 import { objection, recovered, supersedes, yielded } from './recovery.ts';
-import { Search, type SearchOptions } from './search.ts';
-import { Standing } from './standing.ts';
+import { LeaderSearch, type SearchOptions } from './search.ts';
+import { MemberStanding } from './standing.ts';
 import type { Stored } from './stored.ts';
 
 export interface ParticipantOptions<State, Command> extends SearchOptions {
@@ -30,13 +30,13 @@ export class Participant<State, Command> {
   readonly proposals = new Proposals();
   readonly applier: Applier<State, Command>;
   raft: Raft;
-  cluster: Cluster | null;
-  standing: Standing;
+  cluster: ClusterIdentity | null;
+  standing: MemberStanding;
   readonly #options: ParticipantOptions<State, Command>;
   readonly #outbox: Outbox;
   #yielded = false;
   #manager: MembershipManager | null = null;
-  #search: Search;
+  #search: LeaderSearch;
 
   constructor(options: ParticipantOptions<State, Command>, stored: Stored, nowMs: number) {
     this.#options = options;
@@ -44,8 +44,8 @@ export class Participant<State, Command> {
     this.applier = new Applier(options.machine, (text) => this.#outbox.note('error', text));
     this.cluster = stored.head.cluster;
     this.raft = this.#load(stored, nowMs);
-    this.standing = new Standing(nowMs);
-    this.#search = new Search(this.#options, this.peerTable, this.standing);
+    this.standing = new MemberStanding(nowMs);
+    this.#search = new LeaderSearch(this.#options, this.peerTable, this.standing);
     this.#apply();
   }
 
@@ -54,7 +54,7 @@ export class Participant<State, Command> {
     return Math.min(this.raft.deadlineMs, this.raft.leaderId === null ? this.#search.dueMs : Infinity);
   }
 
-  get members(): readonly Member[] {
+  get members(): readonly MemberRecord[] {
     return this.standing.removed ? NO_SNAPSHOT.members : this.applier.members;
   }
 
@@ -105,7 +105,7 @@ export class Participant<State, Command> {
     else if (body.to === incarnationOf(this.raft.id)) this.#step(sender.id, cluster, body.message, nowMs);
   }
 
-  order(order: Order, nowMs: number): void {
+  order(order: MembershipOrder, nowMs: number): void {
     if (this.raft.leader !== null) this.#currentManager()?.obey(order, nowMs);
     else if (this.leader !== null) this.#send(this.leader.id, { type: 'order', order });
   }
@@ -160,8 +160,8 @@ export class Participant<State, Command> {
     this.raft = this.#load(stored, nowMs);
     this.raft.log.adopt(stored.snapshot);
     this.proposals.lostTrack();
-    this.standing = new Standing(nowMs);
-    this.#search = new Search(this.#options, this.peerTable, this.standing);
+    this.standing = new MemberStanding(nowMs);
+    this.#search = new LeaderSearch(this.#options, this.peerTable, this.standing);
   }
 
   #startOver(why: string, nowMs: number): void {
@@ -184,12 +184,12 @@ export class Participant<State, Command> {
     if (this.raft.leaderId !== null && this.cluster !== null) this.standing.serves();
   }
 
-  #shares(cluster: Cluster | null): boolean {
+  #shares(cluster: ClusterIdentity | null): boolean {
     const own = this.cluster;
     return own === null || cluster === null || (own.id === cluster.id && !supersedes(own, cluster));
   }
 
-  #step(from: string, cluster: Cluster | null, message: Message, nowMs: number): void {
+  #step(from: string, cluster: ClusterIdentity | null, message: Message, nowMs: number): void {
     const { commit } = this.raft.log;
     this.raft.receive(from, message, nowMs);
     if (this.raft.log.commit === commit) return;
@@ -235,7 +235,7 @@ export class Participant<State, Command> {
     for (const id of tell) this.#sayHello(peerIdOf(id), false, nowMs);
   }
 
-  #join(cluster: Cluster | null, nowMs: number): void {
+  #join(cluster: ClusterIdentity | null, nowMs: number): void {
     this.cluster = cluster;
     this.standing.joined(nowMs);
   }

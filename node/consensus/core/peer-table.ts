@@ -2,7 +2,7 @@ import type { Peer } from '../../model/peer.ts';
 import type { Random } from '../../model/random.ts';
 import { MAX_SIGHTINGS } from './envelope.ts';
 import type { Greeting } from './founding.ts';
-import { peerIdOf, type Member } from './members.ts';
+import { peerIdOf, type MemberRecord } from './members.ts';
 import type { Raft } from './raft.ts';
 
 /** How many peers a leaderless agent asks in one round. */
@@ -22,7 +22,7 @@ export class PeerTable {
   }
 
   /** A hello from before its sender was admitted must not pass for a new application once it has been removed. */
-  admitted(members: readonly Member[]): void {
+  admitted(members: readonly MemberRecord[]): void {
     for (const { id } of members) {
       const greeting = this.greetings.get(peerIdOf(id));
       if (greeting?.sender.id === id && greeting.cluster === null) this.greetings.delete(peerIdOf(id));

@@ -4,7 +4,7 @@ import type { Raft } from './raft.ts';
 const MAX_PENDING_PROPOSALS = 256;
 const RESEND_MS = 1000;
 
-export interface Outcome {
+export interface ProposalOutcome {
   readonly proposal: string;
   /** Null once it is committed and applied; otherwise why its fate is unknown. */
   readonly failure: string | null;
@@ -14,7 +14,7 @@ export interface Outcome {
 export class Proposals {
   /** `term` is the only term in which it can have been appended; null while it is unsent. */
   readonly #pending = new Map<string, { command: Uint8Array; term: number | null; sentMs: number }>();
-  #outcomes: Outcome[] = [];
+  #outcomes: ProposalOutcome[] = [];
 
   add(proposal: string, command: Uint8Array): void {
     if (this.#pending.size < MAX_PENDING_PROPOSALS) this.#pending.set(proposal, { command, term: null, sentMs: 0 });
@@ -61,7 +61,7 @@ export class Proposals {
     this.#pending.clear();
   }
 
-  takeOutcomes(): Outcome[] {
+  takeOutcomes(): ProposalOutcome[] {
     return this.#outcomes.splice(0);
   }
 }

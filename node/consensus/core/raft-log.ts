@@ -1,4 +1,4 @@
-import { applyChange, votersOf, type Member } from './members.ts';
+import { applyChange, votersOf, type MemberRecord } from './members.ts';
 import { MAX_APPEND_ENTRIES, MAX_PAYLOAD_BYTES, sizeBytes, type Entry, type Snapshot } from './messages.ts';
 
 /** Entries kept in memory behind a snapshot, so that a follower just behind does not need all of it. */
@@ -20,7 +20,7 @@ export class RaftLog {
   snapshot: Snapshot;
   commit: number;
   /** As of the last entry: a change counts from when it is appended (thesis 4.1). */
-  members: readonly Member[] = [];
+  members: readonly MemberRecord[] = [];
   voters: readonly string[] = [];
   /** The index of the last change of membership. */
   membersIndex = 0;

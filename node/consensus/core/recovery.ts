@@ -1,8 +1,8 @@
 import type { Peer } from '../../model/peer.ts';
 import type { Random } from '../../model/random.ts';
-import type { Cluster } from './envelope.ts';
+import type { ClusterIdentity } from './envelope.ts';
 import type { Greeting } from './founding.ts';
-import { applyChange, incarnationOf, isQuorum, peerIdOf, type Member } from './members.ts';
+import { applyChange, incarnationOf, isQuorum, peerIdOf, type MemberRecord } from './members.ts';
 import type { Snapshot } from './messages.ts';
 import type { Raft } from './raft.ts';
 import { blankStored, type Stored } from './stored.ts';
@@ -11,7 +11,7 @@ import { blankStored, type Stored } from './stored.ts';
 const TERM_LEAP = 1000;
 
 /** Whether `a` is the same cluster as `b`, after a later recovery. */
-export function supersedes(a: Cluster, b: Cluster): boolean {
+export function supersedes(a: ClusterIdentity, b: ClusterIdentity): boolean {
   return a.id === b.id && (a.epoch > b.epoch || (a.epoch === b.epoch && a.by > b.by));
 }
 
@@ -35,9 +35,9 @@ export function yielded(random: Random, term: number): Stored {
 }
 
 /** The start of a new epoch. The other members stay, as learners: only an operator removes one. */
-export function recovered(self: Peer, cluster: Cluster, term: number, snapshot: Snapshot): Stored {
+export function recovered(self: Peer, cluster: ClusterIdentity, term: number, snapshot: Snapshot): Stored {
   const incarnation = incarnationOf(self.id);
-  const learners = snapshot.members.map((member): Member => ({ ...member, role: 'learner' }));
+  const learners = snapshot.members.map((member): MemberRecord => ({ ...member, role: 'learner' }));
   // An agent that was still being refilled may hold a log that lists its former self.
   const former = learners.filter(({ id, name }) => peerIdOf(id) === peerIdOf(self.id) || name === self.name);
   const members = applyChange(learners, { put: [{ ...self, role: 'voter' }], drop: former.map(({ id }) => id) });

@@ -2,7 +2,7 @@ import type { Peer } from '../../model/peer.ts';
 import type { Random } from '../../model/random.ts';
 import { decideFounding, foundingPeers, type Founding, type Seeds } from './founding.ts';
 import type { PeerTable } from './peer-table.ts';
-import type { Standing } from './standing.ts';
+import type { MemberStanding } from './standing.ts';
 
 /** Seeds can change without an event, so they are looked at this often until there is a cluster. */
 const FOUNDING_CHECK_MS = 250;
@@ -19,16 +19,16 @@ export interface SearchOptions {
 }
 
 /** A leaderless agent's search for a leader, or for the founders with whom to elect one. */
-export class Search {
+export class LeaderSearch {
   dueMs: number;
   /** The founders' ids as members, once each has answered and said hello. */
   founders: string[] | null = null;
   readonly #options: SearchOptions;
   readonly #peerTable: PeerTable;
-  readonly #standing: Standing;
+  readonly #standing: MemberStanding;
   #askMs: number;
 
-  constructor(options: SearchOptions, peerTable: PeerTable, standing: Standing) {
+  constructor(options: SearchOptions, peerTable: PeerTable, standing: MemberStanding) {
     this.#options = options;
     this.#peerTable = peerTable;
     this.#standing = standing;

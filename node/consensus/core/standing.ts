@@ -3,7 +3,7 @@ const SETTLE_MS = 60_000;
 const ORDINARY_WAIT_MS = 5000;
 
 /** What this run of the agent has had to do with its cluster. None of it is stored, so a restart asks afresh. */
-export class Standing {
+export class MemberStanding {
   /** When the agent started, or last dropped its log. */
   readonly sinceMs: number;
   #stage: 'new' | 'served' | 'removed' = 'new';

@@ -2,11 +2,11 @@
 // of one kind together.
 import type { ElasticConfig } from '../../config/elastic.ts';
 import { MAX_REASON_LENGTH } from '../../model/limits.ts';
-import type { JobWatch } from './job-watch.ts';
+import type { RoundWatch } from './job-watch.ts';
 import { OVERLOADED_CPU_BUSY, type ScalingProposal } from './proposals.ts';
-import type { Action, Change, Shape } from './state.ts';
+import type { Action, ReplicaChange, Shape } from './state.ts';
 
-export type Bounds = Pick<ElasticConfig, 'minReplicas' | 'maxReplicas' | 'migrateCommand'>;
+export type ReplicaBounds = Pick<ElasticConfig, 'minReplicas' | 'maxReplicas' | 'migrateCommand'>;
 
 export interface Offer {
   readonly action: Action;
@@ -19,11 +19,16 @@ export const shortened = (reason: string): string => reason.slice(0, MAX_REASON_
 const worthOf = ({ gain, cost }: ScalingProposal): number => gain / cost;
 
 /** A manager's file may differ from the leader's, and it is the leader's that binds. */
-function isAllowed(kind: 'scale-out' | 'scale-in', { from, to }: Change, bounds: Bounds): boolean {
+function isAllowed(kind: 'scale-out' | 'scale-in', { from, to }: ReplicaChange, bounds: ReplicaBounds): boolean {
   return kind === 'scale-out' ? to > from && to <= bounds.maxReplicas : to < from && to >= bounds.minReplicas;
 }
 
-export function scaling(job: string, watch: JobWatch, kind: 'scale-out' | 'scale-in', bounds: Bounds): Offer[] {
+export function scaling(
+  job: string,
+  watch: RoundWatch,
+  kind: 'scale-out' | 'scale-in',
+  bounds: ReplicaBounds,
+): Offer[] {
   const proposals = (watch.reports.find(({ shape }) => shape !== null)?.proposals ?? [])
     .flatMap((proposal) => (proposal.kind === kind && isAllowed(kind, proposal.change, bounds) ? proposal : []))
     .sort((a, b) => worthOf(b) - worthOf(a));
@@ -34,7 +39,7 @@ export function scaling(job: string, watch: JobWatch, kind: 'scale-out' | 'scale
 }
 
 /** A host may only ask to be relieved itself, and not at the cost of one that is overloaded too. */
-export function migrations(job: string, watch: JobWatch, bounds: Bounds, open: ReadonlySet<string>): Offer[] {
+export function migrations(job: string, watch: RoundWatch, bounds: ReplicaBounds, open: ReadonlySet<string>): Offer[] {
   const reports = bounds.migrateCommand ? watch.reports : [];
   const overloaded = new Set(reports.filter(isOverloaded).map(({ host }) => host));
   return reports.flatMap(({ host, proposals }) =>
@@ -52,7 +57,7 @@ export function isOverloaded({ cpuBusy }: { readonly cpuBusy: number | null }): 
 }
 
 /** What would take a job from `shape` back to `wanted`. */
-export function changesBetween(shape: Shape, wanted: Shape): Change[] {
+export function changesBetween(shape: Shape, wanted: Shape): ReplicaChange[] {
   return shape.flatMap(({ id, name, replicas: from }) => {
     const to = wanted.find((operator) => operator.id === id)?.replicas ?? from;
     return to === from ? [] : { id, name, from, to };

@@ -1,23 +1,23 @@
 // What to do next while nothing is in flight.
 import type { ElasticConfig } from '../../config/elastic.ts';
 import { changesBetween, migrations, scaling, shortened, type Offer } from './actions.ts';
-import type { JobWatch, Round } from './job-watch.ts';
-import type { Standing } from './standing.ts';
+import type { RoundWatch, JobRound } from './job-watch.ts';
+import type { JobStanding } from './standing.ts';
 import type { Action, ElasticState, Machine } from './state.ts';
 import { isSatisfied, type Rounds } from './verdict.ts';
 
-export interface Scene {
+export interface ElasticScene {
   readonly wallMs: number;
   readonly state: ElasticState;
-  readonly standings: ReadonlyMap<string, Standing>;
+  readonly standings: ReadonlyMap<string, JobStanding>;
   readonly openHosts: ReadonlySet<string>;
   readonly bar: string | null;
   readonly rounds: Rounds;
-  readonly watches: ReadonlyMap<string, JobWatch>;
+  readonly watches: ReadonlyMap<string, RoundWatch>;
   readonly settings: ReadonlyMap<string, ElasticConfig>;
 }
 
-export type Choice =
+export type ElasticChoice =
   | { readonly kind: 'act'; readonly action: Action }
   /** This phase has nothing to do. */
   | { readonly kind: 'pass'; readonly phase: Machine['phase'] }
@@ -26,12 +26,12 @@ export type Choice =
 interface Candidate {
   readonly job: string;
   readonly settings: ElasticConfig;
-  readonly watch: JobWatch;
-  readonly round: Round;
+  readonly watch: RoundWatch;
+  readonly round: JobRound;
 }
 
 /** The elastic jobs that are known: the highest priority first, then the lowest utility. */
-function candidatesOf({ settings, watches, rounds }: Scene): Candidate[] {
+function candidatesOf({ settings, watches, rounds }: ElasticScene): Candidate[] {
   const candidates = [...settings].flatMap(([job, own]) => {
     const [watch, round] = [watches.get(job), rounds.get(job)];
     return watch && round ? { job, settings: own, watch, round } : [];
@@ -39,7 +39,11 @@ function candidatesOf({ settings, watches, rounds }: Scene): Candidate[] {
   return candidates.sort((a, b) => b.round.priority - a.round.priority || (a.round.share ?? 1) - (b.round.share ?? 1));
 }
 
-function withheld({ job, kind, changes, move }: Action, { round, settings }: Candidate, scene: Scene): string | null {
+function withheld(
+  { job, kind, changes, move }: Action,
+  { round, settings }: Candidate,
+  scene: ElasticScene,
+): string | null {
   const now = scene.standings.get(job);
   const bar = scene.bar ?? now?.bar ?? round.bar;
   if (bar !== null) return bar;
@@ -56,14 +60,14 @@ function withheld({ job, kind, changes, move }: Action, { round, settings }: Can
 }
 
 /** The offers for which a job has a token, by gain over cost. */
-function offersOf({ job, watch, settings }: Candidate, { openHosts }: Scene): Offer[] {
+function offersOf({ job, watch, settings }: Candidate, { openHosts }: ElasticScene): Offer[] {
   if (watch.token === 'fewer') return scaling(job, watch, 'scale-in', settings);
   if (watch.token !== 'more') return [];
   const offers = [...scaling(job, watch, 'scale-out', settings), ...migrations(job, watch, settings, openHosts)];
   return offers.sort((a, b) => b.worth - a.worth);
 }
 
-function reconfigure(scene: Scene): Choice {
+function reconfigure(scene: ElasticScene): ElasticChoice {
   const candidates = candidatesOf(scene);
   const advice: Machine['advice'] = [];
   for (const token of ['more', 'fewer']) {
@@ -81,7 +85,7 @@ function reconfigure(scene: Scene): Choice {
 }
 
 /** The hosts are crowded, so a satisfied job gives up its idle replicas: the lowest priority first, with no token. */
-function reduce(scene: Scene): Choice {
+function reduce(scene: ElasticScene): ElasticChoice {
   for (const candidate of candidatesOf(scene).reverse()) {
     const { job, watch, settings, round } = candidate;
     const [offer] = isSatisfied(round) ? scaling(job, watch, 'scale-in', settings) : [];
@@ -91,7 +95,7 @@ function reduce(scene: Scene): Choice {
   return { kind: 'pass', phase: 'reverting' };
 }
 
-function revert(scene: Scene): Choice {
+function revert(scene: ElasticScene): ElasticChoice {
   const candidates = candidatesOf(scene);
   let isWaiting = false;
   for (const { job, shape: best } of scene.state.best?.shapes ?? []) {
@@ -108,7 +112,7 @@ function revert(scene: Scene): Choice {
   return isWaiting ? { kind: 'wait', advice: [] } : { kind: 'pass', phase: 'watching' };
 }
 
-export function choose(scene: Scene): Choice {
+export function choose(scene: ElasticScene): ElasticChoice {
   const { phase } = scene.state;
   return phase === 'reducing' ? reduce(scene) : phase === 'reverting' ? revert(scene) : reconfigure(scene);
 }

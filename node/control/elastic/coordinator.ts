@@ -2,20 +2,20 @@
 import type { ElasticConfig } from '../../config/elastic.ts';
 import { MAX_JOBS } from '../../model/limits.ts';
 import { shortened, hasShown, isOverloaded } from './actions.ts';
-import { choose, type Choice, type Scene } from './choice.ts';
-import { JobWatch, type Round } from './job-watch.ts';
+import { choose, type ElasticChoice, type ElasticScene } from './choice.ts';
+import { RoundWatch, type JobRound } from './job-watch.ts';
 import type { ManagerReport } from './proposals.ts';
-import type { Standing } from './standing.ts';
+import type { JobStanding } from './standing.ts';
 import { stepOf, type Action, type ElasticState, type ElasticStep, type Flight, type Machine } from './state.ts';
-import { MATERIAL, scoresOf, totalAgainst, verdictOn, type Rounds, type Verdict } from './verdict.ts';
+import { MATERIAL, scoresOf, totalAgainst, verdictOn, type Rounds, type ActionVerdict } from './verdict.ts';
 
 const QUIET_ROUNDS = 4;
 
-export interface Moment {
+export interface ElasticMoment {
   readonly nowMs: number;
   readonly wallMs: number;
   readonly state: ElasticState;
-  readonly standings: ReadonlyMap<string, Standing>;
+  readonly standings: ReadonlyMap<string, JobStanding>;
   /** Those that work may move to: live, and not paused. */
   readonly openHosts: ReadonlySet<string>;
   /** Why this leader may change nothing, or null. */
@@ -23,7 +23,7 @@ export interface Moment {
 }
 
 /** How far the action in flight has come, as this leader has seen it. */
-interface Progress {
+interface ActionProgress {
   readonly sinceMs: number;
   /** The scaler's answer. A new leader did not ask, and gets none. */
   answer: { readonly failure: string | null } | null;
@@ -31,13 +31,13 @@ interface Progress {
 }
 
 /** Made anew for each term, so all that must outlive a leader is in `ElasticState`. */
-export class Coordinator {
+export class ElasticCoordinator {
   readonly term: number;
   readonly #settings: ReadonlyMap<string, ElasticConfig>;
   /** For the jobs that are not elastic, whose utility counts too. */
   readonly #longestPeriodMs: number;
-  readonly #watches = new Map<string, JobWatch>();
-  #progress: Progress | null = null;
+  readonly #watches = new Map<string, RoundWatch>();
+  #progress: ActionProgress | null = null;
   #quietSinceMs: number | null = null;
   #advisedAtMs = -Infinity;
 
@@ -46,7 +46,7 @@ export class Coordinator {
     this.term = term;
     this.#settings = settings;
     this.#longestPeriodMs = Math.max(...[...settings.values()].map(({ period }) => period));
-    for (const [job, own] of settings) this.#watches.set(job, new JobWatch(own));
+    for (const [job, own] of settings) this.#watches.set(job, new RoundWatch(own));
   }
 
   hear(host: string, report: ManagerReport, nowMs: number): void {
@@ -59,23 +59,23 @@ export class Coordinator {
   }
 
   /** Called once an interval. Commit the step; if it starts a flight, then carry that out. */
-  tick(moment: Moment): ElasticStep | null {
+  tick(moment: ElasticMoment): ElasticStep | null {
     const rounds = this.#observe(moment);
     const { flight } = moment.state;
     if (flight) return this.#follow(flight, moment, rounds);
     this.#progress = null;
     this.#quietSinceMs ??= moment.nowMs;
-    const scene: Scene = { ...moment, rounds, watches: this.#watches, settings: this.#settings };
+    const scene: ElasticScene = { ...moment, rounds, watches: this.#watches, settings: this.#settings };
     const choice = choose(scene);
     return choice.kind === 'act' ? this.#begin(choice.action, moment, rounds) : this.#rest(choice, moment, rounds);
   }
 
-  #observe({ standings, nowMs }: Moment): Rounds {
+  #observe({ standings, nowMs }: ElasticMoment): Rounds {
     for (const job of standings.keys()) {
       if (this.#watches.has(job) || this.#watches.size >= MAX_JOBS) continue;
-      this.#watches.set(job, new JobWatch({ period: this.#longestPeriodMs, scaleInAfter: Infinity }));
+      this.#watches.set(job, new RoundWatch({ period: this.#longestPeriodMs, scaleInAfter: Infinity }));
     }
-    const rounds = new Map<string, Round>();
+    const rounds = new Map<string, JobRound>();
     for (const [job, watch] of this.#watches) {
       watch.observe(standings.get(job), nowMs);
       if (watch.round) rounds.set(job, watch.round);
@@ -84,7 +84,7 @@ export class Coordinator {
     return rounds;
   }
 
-  #begin(action: Action, { state, wallMs }: Moment, rounds: Rounds): ElasticStep {
+  #begin(action: Action, { state, wallMs }: ElasticMoment, rounds: Rounds): ElasticStep {
     const { job } = action;
     const scores = scoresOf(rounds);
     const isRepair = action.kind === 'reduce' || action.kind === 'revert';
@@ -104,11 +104,11 @@ export class Coordinator {
     });
   }
 
-  #follow(flight: Flight, moment: Moment, rounds: Rounds): ElasticStep | null {
+  #follow(flight: Flight, moment: ElasticMoment, rounds: Rounds): ElasticStep | null {
     const { action } = flight;
     const { nowMs, state } = moment;
     const [settings, watch] = [this.#settings.get(action.job), this.#watches.get(action.job)];
-    const end = (verdict: Verdict): ElasticStep => this.#end(flight, verdict, moment, rounds);
+    const end = (verdict: ActionVerdict): ElasticStep => this.#end(flight, verdict, moment, rounds);
     if (!settings || !watch) return end({ outcome: 'lost', detail: "the job is not elastic in the new leader's file" });
     this.#quietSinceMs = null;
     const progress = (this.#progress ??= { sinceMs: nowMs, answer: null, shownAtMs: null });
@@ -131,7 +131,12 @@ export class Coordinator {
     return end({ outcome: 'failed', detail: `${detail} within the time-out` });
   }
 
-  #end({ action, startedAtMs }: Flight, verdict: Verdict, { state, wallMs }: Moment, rounds: Rounds): ElasticStep {
+  #end(
+    { action, startedAtMs }: Flight,
+    verdict: ActionVerdict,
+    { state, wallMs }: ElasticMoment,
+    rounds: Rounds,
+  ): ElasticStep {
     const { job, kind } = action;
     const leftAlone = state.leftAlone.filter(
       (rest) => rest.untilMs > wallMs && !(rest.job === job && rest.kind === kind),
@@ -152,7 +157,7 @@ export class Coordinator {
     return stepOf(state, change, { action, startedAtMs, endedAtMs: wallMs, ...verdict });
   }
 
-  #phaseAfter({ kind }: Action, { outcome }: Verdict): Machine['phase'] {
+  #phaseAfter({ kind }: Action, { outcome }: ActionVerdict): Machine['phase'] {
     if (kind === 'revert') return 'reverting';
     if (outcome !== 'harmful') return 'watching';
     const hosts = new Map([...this.#watches.values()].flatMap(({ reports }) => reports.map((it) => [it.host, it])));
@@ -161,7 +166,11 @@ export class Coordinator {
     return isCrowded && (kind === 'scale-out' || kind === 'migrate') ? 'reducing' : 'reverting';
   }
 
-  #rest(choice: Exclude<Choice, { kind: 'act' }>, { state, nowMs }: Moment, rounds: Rounds): ElasticStep | null {
+  #rest(
+    choice: Exclude<ElasticChoice, { kind: 'act' }>,
+    { state, nowMs }: ElasticMoment,
+    rounds: Rounds,
+  ): ElasticStep | null {
     if (choice.kind === 'pass') return stepOf(state, { phase: choice.phase });
     const scores = scoresOf(rounds);
     const isQuiet = nowMs - (this.#quietSinceMs ?? nowMs) >= QUIET_ROUNDS * this.#longestPeriodMs;

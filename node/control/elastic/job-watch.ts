@@ -2,7 +2,7 @@
 import type { ElasticConfig } from '../../config/elastic.ts';
 import { mean, quantile } from '../../model/numbers.ts';
 import type { ManagerReport } from './proposals.ts';
-import type { Standing } from './standing.ts';
+import type { JobStanding } from './standing.ts';
 import type { Shape } from './state.ts';
 
 /** Above the lateness at which all caps are lifted, so that a job gets its watts back before it earns a replica. */
@@ -18,7 +18,7 @@ export type WatchSettings = Pick<ElasticConfig, 'period' | 'scaleInAfter'>;
 export type Token = 'more' | 'fewer';
 
 /** A whole period in which the job was known. */
-export interface Round extends Omit<Standing, 'held'> {
+export interface JobRound extends Omit<JobStanding, 'held'> {
   readonly fromMs: number;
 }
 
@@ -26,11 +26,11 @@ export interface HeardReport extends ManagerReport {
   readonly host: string;
 }
 
-export class JobWatch {
+export class RoundWatch {
   readonly #settings: WatchSettings;
   readonly #reports = new Map<string, { report: HeardReport; atMs: number }>();
-  #open: { fromMs: number; standings: Standing[] } | null = null;
-  #round: Round | null = null;
+  #open: { fromMs: number; standings: JobStanding[] } | null = null;
+  #round: JobRound | null = null;
   #token: Token | null = null;
   #calmSinceMs: number | null = null;
   #seenAtMs = -Infinity;
@@ -41,7 +41,7 @@ export class JobWatch {
   }
 
   /** The last one; null while the job is unknown. */
-  get round(): Round | null {
+  get round(): JobRound | null {
     return this.#round;
   }
 
@@ -66,7 +66,7 @@ export class JobWatch {
   }
 
   /** Called once an interval. */
-  observe(standing: Standing | undefined, nowMs: number): void {
+  observe(standing: JobStanding | undefined, nowMs: number): void {
     this.#nowMs = nowMs;
     if (!standing) {
       // A missed reading passes; a restart does not.
@@ -90,7 +90,7 @@ export class JobWatch {
     this.#open = this.#round = this.#token = this.#calmSinceMs = null;
   }
 
-  #close(fromMs: number, standings: readonly Standing[], last: Standing): void {
+  #close(fromMs: number, standings: readonly JobStanding[], last: JobStanding): void {
     const pressures = standings.map(({ pressure }) => pressure);
     const shares = standings.flatMap(({ share }) => share ?? []);
     const pressure = quantile(pressures, 1 - MOST_OF_A_PERIOD) ?? 0;

@@ -8,7 +8,7 @@ const BINDING_SHARE = 0.9;
 /** Rates are too noisy to tell this from 1. */
 const FULL_JUICE = 0.95;
 
-export interface Standing {
+export interface JobStanding {
   readonly priority: number;
   /** Its utility over its priority. */
   readonly share: number | null;
@@ -24,7 +24,7 @@ export interface Standing {
 }
 
 /** One host's part in a job. */
-interface Part {
+interface JobPart {
   readonly host: string;
   readonly sample: Sample;
   readonly share: JobSample;
@@ -52,7 +52,7 @@ function pressureOf(share: JobSample): number {
   );
 }
 
-function barOf(parts: readonly Part[], pausedHosts: readonly string[]): string | null {
+function barOf(parts: readonly JobPart[], pausedHosts: readonly string[]): string | null {
   const observing = parts.find(({ sample }) => sample.mode === 'observe');
   const paused = parts.find(({ host }) => pausedHosts.includes(host));
   return observing ? `control.mode is observe on ${observing.host}` : paused ? `${paused.host} is paused` : null;
@@ -65,8 +65,8 @@ function barOf(parts: readonly Part[], pausedHosts: readonly string[]): string |
 export function standingsOf(
   samples: ReadonlyMap<string, Sample>,
   { changing, pausedHosts = [] }: { readonly changing?: string; readonly pausedHosts?: readonly string[] } = {},
-): Map<string, Standing> {
-  const byJob = new Map<string, Part[]>();
+): Map<string, JobStanding> {
+  const byJob = new Map<string, JobPart[]>();
   for (const [host, sample] of samples) {
     for (const share of sample.jobs) {
       const parts = byJob.get(share.name) ?? [];
@@ -74,7 +74,7 @@ export function standingsOf(
       byJob.set(share.name, parts);
     }
   }
-  const standings = new Map<string, Standing>();
+  const standings = new Map<string, JobStanding>();
   for (const [job, parts] of byJob) {
     const shares = parts.map(({ share }) => (job === changing ? { ...share, held: false } : share));
     const intent = shares.map(intentOf).reduce((a, b) => (b.priority > a.priority ? b : a));

@@ -17,7 +17,7 @@ export const shapeSchema = z
 export type Shape = z.infer<typeof shapeSchema>;
 
 export const changeSchema = z.object({ id: nameSchema, name: nameSchema, from: replicasSchema, to: replicasSchema });
-export type Change = z.infer<typeof changeSchema>;
+export type ReplicaChange = z.infer<typeof changeSchema>;
 
 export const moveSchema = z.object({ from: nameSchema, to: nameSchema });
 export type Move = z.infer<typeof moveSchema>;

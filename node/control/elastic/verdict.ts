@@ -1,14 +1,14 @@
 // Judging an action once its job has settled (Kalim, Xu, Bathey, Meherwal and Gupta: Henge, 2018).
-import type { Round } from './job-watch.ts';
+import type { JobRound } from './job-watch.ts';
 import type { ActionRecord, Flight, Scores } from './state.ts';
 
 /** A gain or a fall counts from this share. */
 export const MATERIAL = 0.05;
 
 /** By job, for those whose standing is known. */
-export type Rounds = ReadonlyMap<string, Round>;
+export type Rounds = ReadonlyMap<string, JobRound>;
 
-export type Verdict = Pick<ActionRecord, 'outcome' | 'detail'>;
+export type ActionVerdict = Pick<ActionRecord, 'outcome' | 'detail'>;
 
 export function scoresOf(rounds: Rounds): Scores {
   return [...rounds].flatMap(([job, { share }]) => (share === null ? [] : { job, share }));
@@ -26,7 +26,7 @@ export function totalAgainst(scores: Scores, rounds: Rounds): number {
   return before > 0 ? now / before : now > 0 ? Infinity : 1;
 }
 
-export function isSatisfied({ share, pressure }: Round): boolean {
+export function isSatisfied({ share, pressure }: JobRound): boolean {
   return pressure < 1 && (share ?? 1) > 1 - MATERIAL;
 }
 
@@ -34,7 +34,12 @@ export function isSatisfied({ share, pressure }: Round): boolean {
  * The load may have risen meanwhile, which lowers utility whatever was done. So a job that was given more, and now
  * processes more, has gained; only a fall in the other jobs then counts against the action.
  */
-export function verdictOn({ action, throughput }: Flight, before: Scores, round: Round, rounds: Rounds): Verdict {
+export function verdictOn(
+  { action, throughput }: Flight,
+  before: Scores,
+  round: JobRound,
+  rounds: Rounds,
+): ActionVerdict {
   const gaveMore = action.kind === 'scale-out' || action.kind === 'migrate';
   const isFaster = gaveMore && round.throughput > throughput * (1 + MATERIAL);
   const own = before.filter(({ job }) => job === action.job);
@@ -47,6 +52,6 @@ export function verdictOn({ action, throughput }: Flight, before: Scores, round:
   return { outcome: 'done', detail: isSatisfied(round) ? 'the job meets its objectives' : 'the job is still behind' };
 }
 
-function noLower(score: Scores[number], round: Round): Scores[number] {
+function noLower(score: Scores[number], round: JobRound): Scores[number] {
   return { ...score, share: Math.min(score.share, round.share ?? score.share) };
 }

@@ -10,7 +10,7 @@ const LEAST_LOAD = 0.01;
 /** Jobs come and go under a wildcard, so an account of a long time could name any number. */
 const MOST_JOBS = 256;
 
-export type Tally = [seconds: number, joules: number, records: number];
+export type EnergyTally = [seconds: number, joules: number, records: number];
 /**
  * Seconds in which a job could be judged, and those of them in which it met its objective. The last two are seconds
  * under a cap in which it could not be judged; accounts of release 0.2.0 lack them.
@@ -28,7 +28,7 @@ export type Punctuality = [
 
 export interface Account {
   /** All the time that the agent ran, with the energy and records that are known. */
-  readonly total: Tally;
+  readonly total: EnergyTally;
   meteredSeconds: number;
   origin: WattsOrigin | null;
   cappedWindows: number;
@@ -36,15 +36,15 @@ export interface Account {
   /** Lifted time in which an allowance or a ceiling was in force. */
   boundedSeconds: number;
   /** The windows that were not lifted. */
-  readonly capped: Tally;
+  readonly capped: EnergyTally;
   /** All windows, by the bin of their mean load. */
-  readonly compared: Map<number, Tally>;
+  readonly compared: Map<number, EnergyTally>;
   /** The settled part of the lifted windows, by `bin * GROUPS + group`, divided by the chance of being lifted. */
-  readonly lifted: Map<number, Tally>;
+  readonly lifted: Map<number, EnergyTally>;
   /** Intervals without a cap, for whatever reason, by bin. */
-  readonly uncapped: Map<number, Tally>;
+  readonly uncapped: Map<number, EnergyTally>;
   /** The other intervals, by bin. */
-  readonly limited: Map<number, Tally>;
+  readonly limited: Map<number, EnergyTally>;
   readonly jobs: Map<string, Punctuality>;
 }
 
@@ -65,11 +65,11 @@ export function emptyAccount(): Account {
   };
 }
 
-export function loadOf([seconds, , records]: Tally): number {
+export function loadOf([seconds, , records]: EnergyTally): number {
   return records / seconds;
 }
 
-export function binOf(tally: Tally): number {
+export function binOf(tally: EnergyTally): number {
   return Math.max(0, Math.ceil(Math.log(loadOf(tally) / LEAST_LOAD) / Math.log(BIN_RATIO)));
 }
 

@@ -9,7 +9,7 @@ import {
   GROUPS,
   weakestOrigin,
   type Account,
-  type Tally,
+  type EnergyTally,
 } from './account.ts';
 import { verdictOf } from './verdict.ts';
 import type { Window } from './windows.ts';
@@ -23,7 +23,7 @@ interface WindowMark extends Window {
 }
 
 /** One interval of one host. */
-export interface Entry extends Pick<Sample, 'watts' | 'wattsOrigin' | 'jobs'> {
+export interface BookedInterval extends Pick<Sample, 'watts' | 'wattsOrigin' | 'jobs'> {
   readonly seconds: number;
   /** While the sources are unknown, the jobs that were last seen here. */
   readonly unseenJobs?: readonly string[] | undefined;
@@ -35,8 +35,8 @@ export interface Entry extends Pick<Sample, 'watts' | 'wattsOrigin' | 'jobs'> {
 
 interface OpenWindow {
   readonly mark: WindowMark;
-  readonly whole: Tally;
-  readonly settled: Tally;
+  readonly whole: EnergyTally;
+  readonly settled: EnergyTally;
 }
 
 /**
@@ -48,10 +48,10 @@ export class Bookkeeper {
   account: Account = emptyAccount();
   #open: OpenWindow | null = null;
 
-  record(entry: Entry): void {
+  record(entry: BookedInterval): void {
     const { seconds, watts, jobs, window } = entry;
     if (seconds <= 0) return;
-    const tally: Tally = [seconds, (watts ?? 0) * seconds, sum(jobs.map((job) => job.throughput)) * seconds];
+    const tally: EnergyTally = [seconds, (watts ?? 0) * seconds, sum(jobs.map((job) => job.throughput)) * seconds];
     addTo(this.account.total, tally);
     this.#judge(entry);
     if (window?.id !== this.#open?.mark.id) this.closeWindow();
@@ -83,7 +83,7 @@ export class Bookkeeper {
     }
     account.liftedWindows++;
     if (settled[0] === 0) return;
-    const weighted = settled.map((value) => value / mark.share) as Tally;
+    const weighted = settled.map((value) => value / mark.share) as EnergyTally;
     addUnder(account.lifted, binOf(settled) * GROUPS + (mark.lift % GROUPS), weighted);
   }
 
@@ -94,7 +94,7 @@ export class Bookkeeper {
     return account;
   }
 
-  #judge({ seconds, jobs, unseenJobs = [], uncapped, window }: Entry): void {
+  #judge({ seconds, jobs, unseenJobs = [], uncapped, window }: BookedInterval): void {
     // A backlog that a cap left is not held against the lifted window that drains it.
     const lifted = window && window.lift !== null && window.settled ? seconds : 0;
     const capped = window || !uncapped ? seconds - lifted : 0;

@@ -3,7 +3,7 @@
 import * as z from 'zod';
 import { clamp, sum } from '../../model/numbers.ts';
 import { amountSchema } from '../../model/sample.ts';
-import { GROUPS, loadOf, type Account, type Tally } from './account.ts';
+import { GROUPS, loadOf, type Account, type EnergyTally } from './account.ts';
 import { fitWindows, type Fit } from './fit.ts';
 
 /** Fewer lifted windows than this give no estimate. */
@@ -66,7 +66,7 @@ export function unverifiedBaselineOf({ uncapped }: Account): Baseline | null {
 
 export const reaches = ({ reach }: Baseline, load: number): boolean => load >= reach[0] && load <= reach[1];
 
-function baselineOver(windows: readonly Tally[], count: number): Baseline {
+function baselineOver(windows: readonly EnergyTally[], count: number): Baseline {
   const { from, to } = fitWindows(windows, false);
   const curved = count >= CURVED.lifts && to - from > to * CURVED.spread;
   const beyond = (edge: number): number => Math.max((to - from) * REACH.ofRange, edge * REACH.ofLoad);
@@ -74,7 +74,7 @@ function baselineOver(windows: readonly Tally[], count: number): Baseline {
 }
 
 /** The most that can have been saved at a load out of reach: less work costs no more, and more at most in proportion. */
-function mostSavedJoules(tally: Tally, baseline: Baseline): number {
+function mostSavedJoules(tally: EnergyTally, baseline: Baseline): number {
   const [seconds, joules] = tally;
   const edge = clamp(loadOf(tally), baseline.from, baseline.to);
   const growth = edge > 0 ? Math.max(1, loadOf(tally) / edge) : 1;
@@ -83,13 +83,13 @@ function mostSavedJoules(tally: Tally, baseline: Baseline): number {
 }
 
 /** What `fit` gives for the tallies' loads, less what they used. */
-export function savedJoulesUnder(fit: Fit, tallies: readonly Tally[]): number {
+export function savedJoulesUnder(fit: Fit, tallies: readonly EnergyTally[]): number {
   return sum(tallies.map((tally) => fit.wattsAt(loadOf(tally)) * tally[0] - tally[1]));
 }
 
 function compare(account: Account, baseline: Baseline): Comparison {
   const all = [...account.compared.values()];
-  const inReach = (tally: Tally): boolean => reaches(baseline, loadOf(tally));
+  const inReach = (tally: EnergyTally): boolean => reaches(baseline, loadOf(tally));
   const [matched, unmatched] = [all.filter(inReach), all.filter((tally) => !inReach(tally))];
 
   const savedJoules = savedJoulesUnder(baseline, matched);
@@ -105,7 +105,7 @@ function compare(account: Account, baseline: Baseline): Comparison {
   });
   const doubtJoules = sum(extrapolatedJoules) * SLOPE_DOUBT;
   return {
-    used: [0, 1, 2].map((index) => sum(all.map((tally) => tally[index] ?? 0))) as Tally,
+    used: [0, 1, 2].map((index) => sum(all.map((tally) => tally[index] ?? 0))) as EnergyTally,
     capped: account.capped,
     savedJoules,
     shifts,

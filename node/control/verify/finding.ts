@@ -3,7 +3,7 @@ import type { EstimateAnswer, FindingAnswer, SavingAnswer } from '../../api/repo
 import { clamp, sum } from '../../model/numbers.ts';
 import { GROUPS } from './account.ts';
 import { LEAST_LIFTS, type Comparison, type Summary } from './estimate.ts';
-import type { Pace } from './windows.ts';
+import type { WindowPace } from './windows.ts';
 
 export const JOULES_PER_KWH = 3.6e6;
 /** With more of the compared time than this at loads that no lifted window came near, there is no estimate. */
@@ -51,7 +51,11 @@ function savingOf(hosts: readonly Comparison[]): SavingAnswer {
   };
 }
 
-function lackOf(summaries: readonly Summary[], saving: SavingAnswer | null, pace: Pace): FindingAnswer['lacking'] {
+function lackOf(
+  summaries: readonly Summary[],
+  saving: SavingAnswer | null,
+  pace: WindowPace,
+): FindingAnswer['lacking'] {
   const most = (pick: (summary: Summary) => number): number => Math.max(0, ...summaries.map(pick));
   const [lifts, usable] = [most((each) => each.liftedWindows), most((each) => each.groups)];
   const lack = (reason: string, moreLifts: number | null = null): FindingAnswer['lacking'] => ({
@@ -78,7 +82,7 @@ function lackOf(summaries: readonly Summary[], saving: SavingAnswer | null, pace
 }
 
 /** Hosts with too few lifted windows, such as those that observe, add to the energy used and not to the saving. */
-export function findingOf(summaries: readonly Summary[], pace: Pace): FindingAnswer {
+export function findingOf(summaries: readonly Summary[], pace: WindowPace): FindingAnswer {
   const compared = summaries.flatMap(({ comparison }) => comparison ?? []);
   const estimated = compared.length > 0 ? savingOf(compared) : null;
   const lacking = lackOf(summaries, estimated, pace);

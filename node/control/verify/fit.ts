@@ -1,6 +1,6 @@
 // A host's uncapped watts as a function of its load, by weighted least squares over its lifted windows.
 import { clamp, sum } from '../../model/numbers.ts';
-import { loadOf, type Tally } from './account.ts';
+import { loadOf, type EnergyTally } from './account.ts';
 
 /** Loads that differ by less than this share are one load, and say nothing of a slope. */
 const SAME_LOAD = 1e-4;
@@ -14,7 +14,7 @@ export interface Fit {
 }
 
 /** A line, or with `curved` a parabola. It is built from orthogonal polynomials, so no system has to be solved. */
-export function fitWindows(windows: readonly Tally[], curved: boolean): Fit {
+export function fitWindows(windows: readonly EnergyTally[], curved: boolean): Fit {
   const loads = windows.map(loadOf);
   const [from, to] = [Math.min(...loads), Math.max(...loads)];
   const seconds = sum(windows.map(([each]) => each));

@@ -1,6 +1,6 @@
 import type { WattsOrigin } from '../../model/readings.ts';
 import { jobSampleOf, type DatedJob, type Readings } from '../load.ts';
-import type { Entry } from './bookkeeper.ts';
+import type { BookedInterval } from './bookkeeper.ts';
 import type { Window } from './windows.ts';
 
 /** Turns a host's readings into entries for its account. A job's figures may be older than the meter's. */
@@ -16,7 +16,7 @@ export class IntervalAccounting {
   }
 
   /** `window`, and whether an allowance or a ceiling had it `bounded`, are as they were during the interval. */
-  note(nowMs: number, { power, sources }: Readings<DatedJob>, window: Window | null, bounded: boolean): Entry {
+  note(nowMs: number, { power, sources }: Readings<DatedJob>, window: Window | null, bounded: boolean): BookedInterval {
     const fromMs = this.#previousMs ?? nowMs;
     this.#previousMs = nowMs;
     if (power.capWatts !== null) this.#cappedAtMs = nowMs;

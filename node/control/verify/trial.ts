@@ -2,23 +2,23 @@
 import { LEAST_WINDOW_INTERVALS } from '../../config/verification.ts';
 import type { TrialAnswer } from '../../api/report-answer.ts';
 import type { Random } from '../../model/random.ts';
-import { Bookkeeper, type Entry } from './bookkeeper.ts';
+import { Bookkeeper, type BookedInterval } from './bookkeeper.ts';
 import { LEAST_LIFTS, summarise } from './estimate.ts';
 import { findingOf, JOULES_PER_KWH } from './finding.ts';
 import { objectivesOf } from './objectives.ts';
-import { WindowDraw, type Pace } from './windows.ts';
+import { WindowDraw, type WindowPace } from './windows.ts';
 
 const LEARNING_SHARE = 0.2;
 const WINDOWS = 24;
 
-type Result = Pick<
+type TrialResult = Pick<
   TrialAnswer,
   'wattsOrigin' | 'verdict' | 'lacking' | 'windows' | 'saving' | 'worstDelaySeconds' | 'jobs'
 >;
 
 export class Trial {
   readonly windows: WindowDraw;
-  readonly #pace: NonNullable<Pace>;
+  readonly #pace: NonNullable<WindowPace>;
   readonly #books = new Bookkeeper();
   #worstDelaySeconds: number | null = null;
 
@@ -28,7 +28,7 @@ export class Trial {
     this.windows = new WindowDraw(this.#pace, nowMs + durationMs * LEARNING_SHARE, random);
   }
 
-  record(entry: Entry): void {
+  record(entry: BookedInterval): void {
     this.#books.record(entry);
     for (const { delaySeconds } of entry.jobs) {
       if (delaySeconds !== null) this.#worstDelaySeconds = Math.max(this.#worstDelaySeconds ?? 0, delaySeconds);
@@ -40,7 +40,7 @@ export class Trial {
   }
 
   /** Lifted windows save nothing, so all of the saving is set against the capped ones: that is what enforcing would do. */
-  get result(): Result {
+  get result(): TrialResult {
     const { account } = this.#books;
     const summary = summarise(account);
     const comparison = summary.comparison && { ...summary.comparison, used: account.capped };

@@ -21,13 +21,13 @@ export const windowSchema = z.object({
 export type Window = z.infer<typeof windowSchema>;
 
 /** How windows are drawn; null while none are. */
-export type Pace = { readonly share: number; readonly windowSeconds: number } | null;
+export type WindowPace = { readonly share: number; readonly windowSeconds: number } | null;
 
-export function paceOf({ share, window }: VerificationConfig): Pace {
+export function paceOf({ share, window }: VerificationConfig): WindowPace {
   return share === 0 ? null : { share: 1 / Math.round(1 / share), windowSeconds: window / 1000 };
 }
 
-interface Run {
+interface WindowRun {
   readonly number: number;
   readonly startMs: number;
   readonly windowMs: number;
@@ -44,9 +44,9 @@ export class WindowDraw {
   readonly #length: number;
   readonly #meanMs: number;
   readonly #random: Random;
-  #run: Run;
+  #run: WindowRun;
 
-  constructor({ share, windowSeconds }: NonNullable<Pace>, startMs: number, random: Random) {
+  constructor({ share, windowSeconds }: NonNullable<WindowPace>, startMs: number, random: Random) {
     this.#share = share;
     this.#length = Math.round(1 / share);
     this.#meanMs = windowSeconds * 1000;
@@ -72,7 +72,7 @@ export class WindowDraw {
     return this.#run.startMs + this.#run.windowMs * this.#length;
   }
 
-  #draw(number: number, startMs: number): Run {
+  #draw(number: number, startMs: number): WindowRun {
     const windowMs = this.#meanMs * (1 + (2 * this.#random() - 1) * JITTER);
     return { number, startMs, windowMs, lifted: Math.floor(this.#random() * this.#length) };
   }

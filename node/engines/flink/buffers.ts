@@ -11,7 +11,7 @@ const FLUSH_SECONDS = 0.1;
 /** By Flink's defaults, a channel holds up to ten buffers at its sender, and two at its receiver. */
 const MOST_SENT_PER_RECEIVED = 5;
 
-interface Scene {
+interface TaskScene {
   readonly tasks: readonly TaskRates[];
   readonly stages: readonly TaskRates[];
   /** The vertices that may have a queue before them. */
@@ -28,7 +28,7 @@ const outputOf = (tasks: readonly TaskRates[], id: string): number =>
  * The part of a sender's queue that is for the vertex `id`, since it has one gauge for all its `receivers`. What a flush
  * explains goes by their traffic, and the rest to those that show signs of a queue.
  */
-function shareOf(id: string, receivers: readonly TaskRates[], queuedBytes: number, { pressed }: Scene): number {
+function shareOf(id: string, receivers: readonly TaskRates[], queuedBytes: number, { pressed }: TaskScene): number {
   const unflushed = ({ bytesPerSecond }: TaskRates): number => bytesPerSecond * FLUSH_SECONDS;
   // A channel within one TaskManager queues nothing at its receiver.
   const signs = (stage: TaskRates): number =>
@@ -67,7 +67,7 @@ export class Buffers {
   }
 
   /** One slow subtask among many hardly moves their mean, so those of this host are dated too. */
-  #waitBefore(vertex: GraphVertex, scene: Scene): number {
+  #waitBefore(vertex: GraphVertex, scene: TaskScene): number {
     const [stage] = ofVertex(scene.stages, vertex.id);
     if (!stage) return 0;
     const own = ofVertex(scene.tasks, vertex.id);
@@ -84,7 +84,7 @@ export class Buffers {
     return Math.max(this.#age(vertex.id, stage, sent.byAll), ...ownWaits);
   }
 
-  #bytesSentTo({ id, inputs }: GraphVertex, scene: Scene): { byAll: number; fromHere: number } {
+  #bytesSentTo({ id, inputs }: GraphVertex, scene: TaskScene): { byAll: number; fromHere: number } {
     const sent = { byAll: 0, fromHere: 0 };
     for (const sender of new Set(inputs)) {
       const receivers = this.#graph.flatMap((each) =>

@@ -2,7 +2,7 @@
 import { round, sum } from '../../model/numbers.ts';
 import type { JobReading } from '../../model/readings.ts';
 import { idleOf, type Rates } from './rates.ts';
-import type { Backlog } from './source-delay.ts';
+import type { SourceBacklog } from './source-delay.ts';
 
 const MEMORY_SECONDS = 60;
 /** A task that waits for input more of the time than this has no queue before it. */
@@ -33,7 +33,7 @@ export class HostLoad {
   next(
     rates: Rates,
     seconds: number,
-    pending: Backlog | null,
+    pending: SourceBacklog | null,
     bufferedSeconds: number,
   ): Pick<JobReading, 'throughput' | 'backlog' | 'backlogGrowth'> {
     const { tasks, jobThroughput } = rates;

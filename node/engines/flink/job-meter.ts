@@ -18,7 +18,7 @@ const FETCH_WAITS_MS = [25, 50, 100];
 const UPTIMES = ['uptime', 'runningTime'];
 
 /** The remote clock that dates a fetch, and the metrics that were read to learn it. */
-interface Stamp {
+interface FetchStamp {
   readonly remoteMs: number;
   /** Set if the clock is the JobManager's, which moves before a TaskManager has answered: one task's records. */
   readonly records?: number;
@@ -56,7 +56,7 @@ export class JobMeter {
   }
 
   /** The first request gets the previous fetch. If it was old enough to start another, that one is worth a short wait. */
-  async #freshStamp(fetchIntervalMs: number, signal: AbortSignal): Promise<Stamp> {
+  async #freshStamp(fetchIntervalMs: number, signal: AbortSignal): Promise<FetchStamp> {
     const first = await this.#stamp(signal);
     const ageMs = this.#context.clock() - this.#meter.dating.localMs(first.remoteMs);
     if (this.reading && ageMs < fetchIntervalMs) return first;
@@ -69,14 +69,14 @@ export class JobMeter {
     return next;
   }
 
-  async #stamp(signal: AbortSignal): Promise<Stamp> {
+  async #stamp(signal: AbortSignal): Promise<FetchStamp> {
     const { client, clock } = this.#context;
     // The last vertex is the least likely to be a source that does not tell its age.
     const vertex = this.#layout.vertices.findLast(({ local }) => local.length > 0);
     if (!vertex) return { remoteMs: NaN, known: new Map() };
     const metrics = await readSubtasks(client, this.#jobId, vertex, signal);
     const { ageMs = NaN, records = NaN } = tasksOf(vertex, metrics)[0] ?? {};
-    let stamp: Stamp = { remoteMs: ageMs, known: new Map([[vertex.id, metrics]]) };
+    let stamp: FetchStamp = { remoteMs: ageMs, known: new Map([[vertex.id, metrics]]) };
     if (Number.isNaN(ageMs) && !Number.isNaN(records)) {
       const [uptimeMs = NaN] = (await client.jobMetrics(this.#jobId, UPTIMES, signal)).values();
       // Tasks that were read before the uptime may be from the fetch before it.

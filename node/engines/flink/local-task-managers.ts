@@ -9,13 +9,13 @@ import type { SourceContext } from '../../metrics/source.ts';
 import { SettingError, codeOf, messageOf } from '../../model/errors.ts';
 import type { TaskManager } from './client.ts';
 
-type Test = (taskManager: TaskManager) => boolean;
+type TaskManagerFilter = (taskManager: TaskManager) => boolean;
 export type SelectLocal = (all: readonly TaskManager[]) => TaskManager[];
 
 const familyOf = (address: string): net.IPVersion => (net.isIPv6(address) ? 'ipv6' : 'ipv4');
 const isLoopback = (address: string): boolean => /^(localhost|127\.[\d.]+|\[?::1\]?)$/.test(address);
 
-function subnetTest(subnet: string, key: string): Test {
+function subnetTest(subnet: string, key: string): TaskManagerFilter {
   const [network = '', bits] = subnet.split('/');
   const addresses = new net.BlockList();
   try {
@@ -32,7 +32,7 @@ function hostBetween(left: string, right: string, host: string): string {
   return before + escapePattern(host) + after;
 }
 
-function patternTest(pattern: string, host: string, key: string): Test {
+function patternTest(pattern: string, host: string, key: string): TaskManagerFilter {
   if (/^[\da-f.:]+\/\d+$/i.test(pattern)) return subnetTest(pattern, key);
   const parts = pattern.split(HOST_MARK).map((part) => part.split('*').map(escapePattern).join('.*'));
   const expression = new RegExp(
@@ -53,7 +53,7 @@ function isPod({ id, address }: TaskManager, [namespace, pod]: readonly string[]
 }
 
 /** The kubelet names each pod's folder NAMESPACE_POD_UID. */
-function podTest(podLogDir: string, key: string): Test {
+function podTest(podLogDir: string, key: string): TaskManagerFilter {
   try {
     const pods = fs.readdirSync(podLogDir).map((folder) => folder.split('_'));
     return (taskManager) => pods.some((pod) => pod.length > 1 && isPod(taskManager, pod));
@@ -73,7 +73,7 @@ function isOwnName(name: string, names: readonly string[]): boolean {
   return namesakes.length > 0 && namesakes.every((own) => own === first) && !domain.includes('svc');
 }
 
-function ownNameTest(host: string, url: string): Test {
+function ownNameTest(host: string, url: string): TaskManagerFilter {
   const names = [host, os.hostname()].map((name) => name.toLowerCase());
   const addresses = interfaces().map(({ address }) => address);
   const isOwn = (address: string): boolean =>
@@ -95,7 +95,7 @@ export function localTaskManagers(
   const own = isMap ? new Map(Object.entries(taskManagers)).get(host) : taskManagers;
   const patterns = [own ?? []].flat().map((pattern) => patternTest(pattern, host, `${key}.taskManagers`));
   // Pods and addresses come and go, so these are looked up anew each time.
-  const tests = (): Test[] => {
+  const tests = (): TaskManagerFilter[] => {
     if (podLogDir !== undefined) return [...patterns, podTest(podLogDir, `${key}.podLogDir`)];
     return taskManagers === undefined ? [ownNameTest(host, url)] : patterns;
   };

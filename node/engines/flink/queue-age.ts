@@ -4,7 +4,7 @@ const MOST_MARKS = 600;
 const FURTHEST_GUESS = 10;
 
 /** Totals up to that moment. */
-interface Mark {
+interface QueueTotals {
   readonly atSeconds: number;
   readonly entered: number;
   readonly left: number;
@@ -15,7 +15,7 @@ interface Mark {
  * length over a rate, this holds through a stall, and takes no burst for an old backlog.
  */
 export class QueueAge {
-  #marks: Mark[] = [];
+  #marks: QueueTotals[] = [];
 
   /** `left` is a running total. Gives seconds, or 0 while there is nothing to date by: at first, and after a reset. */
   next(atSeconds: number, left: number, queued: number): number {

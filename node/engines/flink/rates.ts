@@ -15,17 +15,17 @@ export interface TaskRates extends Pick<TaskTally, 'vertexId' | 'bytes'> {
 export interface Rates {
   readonly tasks: readonly TaskRates[];
   readonly stages: readonly TaskRates[];
-  readonly sources: readonly Span<SourceTally>[];
+  readonly sources: readonly TallySpan<SourceTally>[];
   readonly jobThroughput: number;
 }
 
-export type Comparison =
+export type TallyComparison =
   | { readonly kind: 'rates'; readonly rates: Rates }
   /** Some TaskManager's share of the fetch has not arrived. */
   | { readonly kind: 'early' }
   | { readonly kind: 'reset' };
 
-export interface Span<T> {
+export interface TallySpan<T> {
   readonly before: T;
   readonly after: T;
   readonly ms: number;
@@ -38,7 +38,7 @@ export interface Span<T> {
  */
 const FEWEST_RECORDS_FOR_BUSY = 20;
 
-function spans<T extends Tally>(earlier: readonly T[], later: readonly T[], windowMs: number): Span<T>[] {
+function spans<T extends Tally>(earlier: readonly T[], later: readonly T[], windowMs: number): TallySpan<T>[] {
   return later.map((after, index) => {
     const before = earlier[index] ?? after;
     const ms = after.ageMs - before.ageMs;
@@ -46,9 +46,9 @@ function spans<T extends Tally>(earlier: readonly T[], later: readonly T[], wind
   });
 }
 
-export const perSecond = ({ records, ms }: Span<Tally>): number => (1000 * records) / ms;
+export const perSecond = ({ records, ms }: TallySpan<Tally>): number => (1000 * records) / ms;
 
-function ratesOf(span: Span<TaskTally>): TaskRates {
+function ratesOf(span: TallySpan<TaskTally>): TaskRates {
   const { before, after, ms, records } = span;
   const busy = (after.busyMs - before.busyMs) / ms;
   return {
@@ -64,7 +64,7 @@ function ratesOf(span: Span<TaskTally>): TaskRates {
 export const idleOf = ({ busy, backPressure }: TaskRates): number => 1 - busy - backPressure;
 
 /** `windowMs` stands in for the tasks that do not tell their age. */
-export function compare(earlier: JobTallies, later: JobTallies, windowMs: number): Comparison {
+export function compare(earlier: JobTallies, later: JobTallies, windowMs: number): TallyComparison {
   const tasks = spans(earlier.tasks, later.tasks, windowMs);
   const sources = spans(earlier.sources, later.sources, windowMs);
   const all = [...tasks, ...sources];

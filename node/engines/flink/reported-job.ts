@@ -5,12 +5,20 @@ import { sum } from '../../model/numbers.ts';
 import type { JobReading } from '../../model/readings.ts';
 import type { GraphVertex } from './layout.ts';
 import type { ReportedTask } from './reporter-page.ts';
-import { recordsOf, sourcesAmong, sourceTally, taskTally, TIMES, type JobTallies, type Lookup } from './tallies.ts';
+import {
+  recordsOf,
+  sourcesAmong,
+  sourceTally,
+  taskTally,
+  TIMES,
+  type JobTallies,
+  type MetricLookup,
+} from './tallies.ts';
 import { TallyMeter, type TallyContext } from './tally-meter.ts';
 import { WARM_UP_MS, WARMING_UP } from './warm-up.ts';
 
 /** The job's tasks on one TaskManager's page. */
-export interface Sighting {
+export interface ReportedTasks {
   readonly tasks: readonly ReportedTask[];
   /** On our clock: the best guess of when the page was made, and when it had come. */
   readonly atMs: number;
@@ -18,14 +26,14 @@ export interface Sighting {
 }
 
 const lookup =
-  ({ metrics }: ReportedTask): Lookup =>
+  ({ metrics }: ReportedTask): MetricLookup =>
   (name) =>
     metrics.get(name) ?? NaN;
 const ageOf = (task: ReportedTask): number => sum(TIMES.map(lookup(task)));
 const sourcesOf = ({ metrics }: ReportedTask): ReturnType<typeof sourcesAmong> => sourcesAmong([...metrics.keys()]);
 
 /** A starved TaskManager answers late, so its tasks' own age dates a page better than our clock does. */
-const stampOf = ({ tasks, atMs }: Sighting): number => tasks.map(ageOf).find(Number.isFinite) ?? atMs;
+const stampOf = ({ tasks, atMs }: ReportedTasks): number => tasks.map(ageOf).find(Number.isFinite) ?? atMs;
 
 /** The reporter tells no edges, so any vertex but a source may get its records from any other. */
 function graphOf(tasks: readonly ReportedTask[]): GraphVertex[] {
@@ -37,7 +45,7 @@ function graphOf(tasks: readonly ReportedTask[]): GraphVertex[] {
   });
 }
 
-function talliesOf(sightings: readonly Sighting[], graph: readonly GraphVertex[]): JobTallies {
+function talliesOf(sightings: readonly ReportedTasks[], graph: readonly GraphVertex[]): JobTallies {
   const all = sightings.flatMap((sighting) => {
     const stampMs = stampOf(sighting);
     return sighting.tasks.map((task) => {
@@ -51,7 +59,7 @@ function talliesOf(sightings: readonly Sighting[], graph: readonly GraphVertex[]
   });
   const stages = graph.map(({ id, parallelism }) => {
     const subtasks = all.filter(({ task }) => task.vertexId === id);
-    const get: Lookup = (name) => sum(subtasks.map((subtask) => subtask.get(name)));
+    const get: MetricLookup = (name) => sum(subtasks.map((subtask) => subtask.get(name)));
     return taskTally(id, get, get('numRecordsIn'), parallelism);
   });
   return { tasks: all.map(({ task }) => task), sources: all.flatMap(({ sources }) => sources), stages };
@@ -74,7 +82,7 @@ export class ReportedJob {
     return this.#context.clock() - this.#seenMs > this.#context.maxAgeMs;
   }
 
-  next(sightings: readonly Sighting[]): SourceResult {
+  next(sightings: readonly ReportedTasks[]): SourceResult {
     const { clock, intervalMs, maxAgeMs } = this.#context;
     const [first] = sightings;
     if (!first) return unknown(`the tasks of ${this.name} have left this host, or are restarting`);

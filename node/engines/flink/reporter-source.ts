@@ -4,7 +4,7 @@ import { openHttpClient } from '../../metrics/http-client.ts';
 import { sourceOf, unknown, type Source, type SourceContext, type SourceResult } from '../../metrics/source.ts';
 import type { JobReading } from '../../model/readings.ts';
 import { distinguished, EVERY_JOB } from './job-names.ts';
-import { ReportedJob, type Sighting } from './reported-job.ts';
+import { ReportedJob, type ReportedTasks } from './reported-job.ts';
 import { mangled, REPORTER_QUERY, ReporterPage } from './reporter-page.ts';
 
 const NO_TASK_MANAGER =
@@ -20,7 +20,7 @@ class ReportedJobs {
     this.#wanted = context.job;
   }
 
-  next(pages: readonly Sighting[]): SourceResult {
+  next(pages: readonly ReportedTasks[]): SourceResult {
     const present = new Map(pages.flatMap(({ tasks }) => tasks.map(({ jobId, jobName }) => [jobId, jobName])));
     const names: string[] = [];
     for (const [id, reported] of present) {

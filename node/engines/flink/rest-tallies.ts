@@ -10,7 +10,7 @@ import {
   taskTally,
   TIMES,
   type JobTallies,
-  type Lookup,
+  type MetricLookup,
   type SourceTally,
   type TaskTally,
 } from './tallies.ts';
@@ -25,7 +25,7 @@ const remoteRead = (vertex: VertexLayout): readonly number[] =>
   vertex.sources.length === 0 || isWide(vertex) ? [] : vertex.remote;
 
 const lookup =
-  (metrics: Metrics, prefix = ''): Lookup =>
+  (metrics: Metrics, prefix = ''): MetricLookup =>
   (name) =>
     metrics.get(prefix + name) ?? NaN;
 

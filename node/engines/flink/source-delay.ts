@@ -2,7 +2,7 @@
 // the reader is full. Event time misses nothing, but holds the producers' delay too. So the later of the two counts.
 import { arrivalOf, LONGEST_DELAY_SECONDS, queueDelaySeconds } from '../../model/delay.ts';
 import { clamp } from '../../model/numbers.ts';
-import { perSecond, type Span } from './rates.ts';
+import { perSecond, type TallySpan } from './rates.ts';
 import type { SourceTally } from './tallies.ts';
 import { UsualLag } from './usual-lag.ts';
 
@@ -17,7 +17,7 @@ const WILDEST_PACE = 10;
 /** A watermark may make a reader this many times later than its other gauges do, since a partition may have gone quiet. */
 const MOST_PARTITION_SKEW = 2.5;
 
-export interface Backlog {
+export interface SourceBacklog {
   readonly records: number;
   /** Records a second. */
   readonly growth: number;
@@ -30,7 +30,7 @@ export interface SourceWait {
    * Null if it may be further behind. Event time alone does not rule that out, since a generator stamps each record as
    * it emits it, however late.
    */
-  readonly backlog: Backlog | null;
+  readonly backlog: SourceBacklog | null;
   /** It had a backlog once, and has none now. */
   readonly hasLostFigure: boolean;
 }
@@ -50,13 +50,13 @@ class RecentRate {
 }
 
 /** A `SourceFunction` tells no idle time, so only back pressure can speak against it. */
-function hasSlack({ before, after, ms }: Span<SourceTally>): boolean {
+function hasSlack({ before, after, ms }: TallySpan<SourceTally>): boolean {
   if (Number.isNaN(after.idleMs)) return after.backPressuredMs - before.backPressuredMs < SLIGHT_BACK_PRESSURE * ms;
   return after.emptyForMs > 0 || after.idleMs - before.idleMs >= AMPLE_IDLE * ms;
 }
 
 /** One partition without input holds a watermark still, so by itself only one that moves says anything. */
-const hasMoved = ({ before, after }: Span<SourceTally>): boolean => after.watermarkMs > before.watermarkMs;
+const hasMoved = ({ before, after }: TallySpan<SourceTally>): boolean => after.watermarkMs > before.watermarkMs;
 
 export class SourceDelay {
   readonly #emitLag = new UsualLag(0);
@@ -70,7 +70,7 @@ export class SourceDelay {
   #watermarkFollows = false;
 
   /** `remoteMs` is any steady clock at the end of the span. */
-  next(span: Span<SourceTally>, remoteMs: number, wasCapped: boolean): SourceWait {
+  next(span: TallySpan<SourceTally>, remoteMs: number, wasCapped: boolean): SourceWait {
     const hasLag = !Number.isNaN(span.after.emitLagMs);
     const eventMs = clamp(span.ms - (span.after.emitLagMs - span.before.emitLagMs || 0), 0, WILDEST_PACE * span.ms);
     if (hasLag) this.#eventArrival.add(span.records, eventMs / 1000, span.ms / 1000);
@@ -93,14 +93,14 @@ export class SourceDelay {
   }
 
   /** A reader that is behind serves its partitions in turns, and its watermark is that of the one that has waited longest. */
-  #ofLatestPartition(span: Span<SourceTally>, seconds: number, watermarkSeconds: number): number {
+  #ofLatestPartition(span: TallySpan<SourceTally>, seconds: number, watermarkSeconds: number): number {
     if (seconds >= IN_FLIGHT_SECONDS)
       return this.#watermarkFollows ? clamp(watermarkSeconds, seconds, seconds * MOST_PARTITION_SKEW) : seconds;
     this.#watermarkFollows = hasMoved(span);
     return seconds;
   }
 
-  #queueOf(span: Span<SourceTally>): { seconds: number; backlog: Backlog } | null {
+  #queueOf(span: TallySpan<SourceTally>): { seconds: number; backlog: SourceBacklog } | null {
     const { before, after, records } = span;
     if (Number.isNaN(after.pending)) return null;
     const [seconds, grown] = [span.ms / 1000, after.pending - before.pending || 0];
@@ -118,7 +118,7 @@ export class SourceDelay {
     };
   }
 
-  #emitLagMs(span: Span<SourceTally>, mayLearn: boolean): number {
+  #emitLagMs(span: TallySpan<SourceTally>, mayLearn: boolean): number {
     const { before, after, ms, records } = span;
     // The gauge keeps its last value while the reader is empty. While the task is stuck, it grows.
     if (records === 0 && !(after.emitLagMs > before.emitLagMs && !(after.emptyForMs > 0))) return 0;
@@ -131,7 +131,7 @@ export class SourceDelay {
     return after.emptyForMs > 0 ? Math.min(lastMs, this.#excessMs) : this.#excessMs;
   }
 
-  #watermarkLagMs(span: Span<SourceTally>, remoteMs: number, mayLearn: boolean): number {
+  #watermarkLagMs(span: TallySpan<SourceTally>, remoteMs: number, mayLearn: boolean): number {
     if (Number.isNaN(span.after.watermarkMs)) return 0;
     const lagMs = (span.after.ageMs || remoteMs) - span.after.watermarkMs;
     return this.#watermarkLag.excessMs(lagMs, mayLearn && hasMoved(span) && hasSlack(span) ? span.ms : 0) || 0;

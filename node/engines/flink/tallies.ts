@@ -83,7 +83,7 @@ export interface JobTallies {
 }
 
 /** A metric's value by its name in the REST API; NaN if it is absent. */
-export type Lookup = (name: string) => number;
+export type MetricLookup = (name: string) => number;
 
 /** The source operators among the metrics of a vertex. */
 export function sourcesAmong(names: readonly string[]): SourceNames[] {
@@ -98,14 +98,14 @@ export function sourcesAmong(names: readonly string[]): SourceNames[] {
 }
 
 /** A source's records in are in the unit of `pendingRecords`, but not every connector counts them. */
-const emittedBy = ({ prefix }: SourceNames, get: Lookup): number =>
+const emittedBy = ({ prefix }: SourceNames, get: MetricLookup): number =>
   get(`${prefix}.numRecordsIn`) || get(`${prefix}.numRecordsOut`);
 
-export const recordsOf = (sources: readonly SourceNames[], get: Lookup): number =>
+export const recordsOf = (sources: readonly SourceNames[], get: MetricLookup): number =>
   sources.length === 0 ? get('numRecordsIn') : sum(sources.map((source) => emittedBy(source, get)));
 
 /** Times and records are for one of the `subtasks`, and bytes for all. */
-export function taskTally(vertexId: string, get: Lookup, records: number, subtasks = 1): TaskTally {
+export function taskTally(vertexId: string, get: MetricLookup, records: number, subtasks = 1): TaskTally {
   // The gauges are read without a lock, and may dip below zero.
   const queued = (name: string): number => Math.max(0, get(name) || 0);
   return {
@@ -120,7 +120,7 @@ export function taskTally(vertexId: string, get: Lookup, records: number, subtas
 }
 
 /** Times are for one of the `subtasks`, and records for all. */
-export function sourceTally(source: SourceNames, get: Lookup, subtasks = 1): SourceTally {
+export function sourceTally(source: SourceNames, get: MetricLookup, subtasks = 1): SourceTally {
   const [emitLagMs = NaN, fetchLagMs = NaN, emptyForMs = NaN] = EVENT_TIMES.map((name) =>
     get(`${source.prefix}.${name}`),
   ).map((ms) => (ms === UNDEFINED ? NaN : ms));

@@ -1,7 +1,7 @@
 // When a partition's records became readable, from the history of its end offset. Unlike the records' own timestamps,
 // this owes nothing to a producer's clock.
 
-interface Point {
+interface EndOffset {
   readonly atMs: number;
   readonly end: number;
 }
@@ -10,13 +10,13 @@ const MOST_POINTS = 64;
 /** Fewer records than this give no rate to reckon back by. */
 const LEAST_RECORDS = 10;
 
-function reachedMs(from: Point, to: Point, end: number): number {
+function reachedMs(from: EndOffset, to: EndOffset, end: number): number {
   return from.atMs + ((to.atMs - from.atMs) * (end - from.end)) / (to.end - from.end);
 }
 
 export class Arrivals {
-  readonly #first: Point;
-  readonly #points: Point[];
+  readonly #first: EndOffset;
+  readonly #points: EndOffset[];
 
   constructor(end: number, atMs: number) {
     this.#first = { atMs, end };

@@ -2,7 +2,7 @@
 import { latestDelaySeconds } from '../../model/delay.ts';
 import { quantile, sum } from '../../model/numbers.ts';
 import { PartitionFlow } from './partition-flow.ts';
-import { type Look, type Offsets, PartitionLag } from './partition-lag.ts';
+import { type LookContext, type Offsets, PartitionLag } from './partition-lag.ts';
 
 /** By topic and partition; null for one whose leader did not answer. */
 export type GroupOffsets = ReadonlyMap<string, Offsets | null>;
@@ -78,7 +78,7 @@ export class GroupLag {
     return isRoundOver ? this.#closeWindow(offsets, atMs) : undefined;
   }
 
-  #lookAt(atMs: number): Look {
+  #lookAt(atMs: number): LookContext {
     const { intervalMs, skipsAborted } = this.#timing;
     return { atMs, intervalMs, skipsAborted, patienceMs: this.#patienceMs };
   }

@@ -10,7 +10,7 @@ export interface Partition {
   readonly leader: number;
 }
 
-type Question = Pick<Parameters<Admin['listOffsets']>[0], 'isolationLevel'> & { readonly timestamp: bigint };
+type OffsetQuery = Pick<Parameters<Admin['listOffsets']>[0], 'isolationLevel'> & { readonly timestamp: bigint };
 
 export const nameOf = (topic: string, index: number): string => `${topic}/${index}`;
 
@@ -37,7 +37,7 @@ export class LeaderOffsets {
   /** The offsets, by name, that came within half an interval of the first at `atMs`. It rejects if none came. */
   async list(
     partitions: readonly Partition[],
-    question: Question,
+    question: OffsetQuery,
   ): Promise<{ found: Map<string, number>; atMs: number }> {
     const asks = [...groupBy(partitions, ({ leader }) => leader)]
       .filter(([leader]) => !(leader < 0) && !this.#awaited.has(leader))
@@ -51,7 +51,7 @@ export class LeaderOffsets {
     return { found: new Map(answers.flat()), atMs };
   }
 
-  async #ask(leader: number, led: Partition[], { timestamp, ...options }: Question): Promise<[string, number][]> {
+  async #ask(leader: number, led: Partition[], { timestamp, ...options }: OffsetQuery): Promise<[string, number][]> {
     const topics = [...groupBy(led, ({ topic }) => topic)].map(([name, partitions]) => ({
       name,
       partitions: partitions.map(({ index }) => ({ partitionIndex: index, timestamp })),

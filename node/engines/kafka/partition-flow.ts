@@ -15,7 +15,7 @@ export interface PartitionFigures {
 /** A consumer that seems to speed up by more than this within one window has skipped records. */
 const MOST_SPEED_UP = 4;
 
-interface Mark {
+interface OffsetMark {
   readonly atMs: number;
   readonly end: number;
   readonly jumps: number;
@@ -26,7 +26,7 @@ export class PartitionFlow {
   /** Of the last window in which it answered. */
   figures: PartitionFigures | undefined;
   #of: PartitionLag | undefined;
-  #mark: Mark | undefined;
+  #mark: OffsetMark | undefined;
   /** The faster of its two offsets in the last window, believed or not: a speed that lasts is true. */
   #pace: number | undefined;
 
@@ -41,7 +41,7 @@ export class PartitionFlow {
     return from !== undefined;
   }
 
-  #ratesSince(from: Mark, to: Mark): Pick<PartitionFigures, 'arrived' | 'consumed'> {
+  #ratesSince(from: OffsetMark, to: OffsetMark): Pick<PartitionFigures, 'arrived' | 'consumed'> {
     const seconds = (to.atMs - from.atMs) / 1000;
     const arrived = (to.end - from.end) / seconds;
     const passed = Math.max(0, arrived - (to.taken.lag - from.taken.lag) / seconds);

@@ -16,7 +16,7 @@ export interface Offsets {
   readonly start?: number;
 }
 
-export interface Look {
+export interface LookContext {
   readonly atMs: number;
   readonly intervalMs: number;
   /** How long records may wait for a commit. */
@@ -65,7 +65,7 @@ export class PartitionLag {
   }
 
   /** Whether it matters now how much retention has removed. */
-  needsStart({ end, committed }: Offsets, look: Look): boolean {
+  needsStart({ end, committed }: Offsets, look: LookContext): boolean {
     return this.isInDoubt || ((committed ?? this.#committed) === this.#committed && this.#isOverdue(end, look));
   }
 
@@ -78,7 +78,7 @@ export class PartitionLag {
   }
 
   /** `end` must not have fallen. Gives the time between the last two commits, if this look saw the second. */
-  observe({ end, committed, start = 0 }: Offsets, look: Look): number | null {
+  observe({ end, committed, start = 0 }: Offsets, look: LookContext): number | null {
     const { atMs } = look;
     const before = { end: this.end, atMs: this.#lookedMs, committedMs: this.#committedMs };
     const isContinuous = atMs - before.atMs <= CONTINUOUS_INTERVALS * look.intervalMs;
@@ -109,7 +109,7 @@ export class PartitionLag {
     return hasCommitted && isContinuous && before.committedMs !== null ? atMs - before.committedMs : null;
   }
 
-  #isOverdue(end: number, { atMs, patienceMs }: Look): boolean {
+  #isOverdue(end: number, { atMs, patienceMs }: LookContext): boolean {
     return recordsBetween(this.#position, end) > 0 && atMs - this.#waitingSinceMs > patienceMs;
   }
 
@@ -121,7 +121,7 @@ export class PartitionLag {
   }
 
   /** A transaction becomes readable all at once, so such a tail may be an aborted one. A second tail is a stall. */
-  #passAborted({ intervalMs }: Look): void {
+  #passAborted({ intervalMs }: LookContext): void {
     const spanMs = this.#arrivals.latestMs(this.end - 1) - this.#arrivals.latestMs(this.#position + MARKER);
     if (this.isInDoubt || spanMs > CONTINUOUS_INTERVALS * intervalMs) return;
     this.#doubted = { from: this.#position, to: this.end };

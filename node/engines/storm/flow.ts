@@ -2,7 +2,7 @@
 import { FlowMeter, type OperatorTally } from '../../metrics/flow-meter.ts';
 import type { JobFlow } from '../../model/job-flow.ts';
 import { sum } from '../../model/numbers.ts';
-import type { Component, Executor, StormUi, Topology } from './storm-ui.ts';
+import type { Component, Executor, StormUi, StormTopology } from './storm-ui.ts';
 
 /** Ackers, tick tuples and the like. */
 export const isSystemComponent = (id: string): boolean => id.startsWith('__');
@@ -37,7 +37,7 @@ export class StormFlow {
     this.#ui = ui;
   }
 
-  async read(topologyId: string, { spouts, bolts }: Topology, signal: AbortSignal): Promise<JobFlow | null> {
+  async read(topologyId: string, { spouts, bolts }: StormTopology, signal: AbortSignal): Promise<JobFlow | null> {
     const spoutIds = spouts.map(({ spoutId }) => spoutId);
     const ids = [...spoutIds, ...bolts.map(({ boltId }) => boltId)].filter((id) => !isSystemComponent(id));
     const tallies = await Promise.all(

@@ -5,7 +5,7 @@ import { openHttpClient } from '../../metrics/http-client.ts';
 import type { SourceContext } from '../../metrics/source.ts';
 import type { JobEngine } from '../../metrics/scaler.ts';
 import { StormFlow } from './flow.ts';
-import { StormUi, type Topology } from './storm-ui.ts';
+import { StormUi, type StormTopology } from './storm-ui.ts';
 
 const DEFAULT_MESSAGE_TIMEOUT_SECONDS = 30;
 
@@ -18,7 +18,7 @@ export async function openStormEngine(
   const flow = new StormFlow(ui);
   const name = config.topology ?? context.job;
 
-  async function find(signal: AbortSignal): Promise<{ id: string; topology: Topology }> {
+  async function find(signal: AbortSignal): Promise<{ id: string; topology: StormTopology }> {
     const summary = await ui.find(name, signal);
     if (!summary) throw new Error(`Storm runs no topology named ${name}`);
     if (summary.status !== 'ACTIVE') throw new Error(`the topology is ${excerpt(summary.status).toLowerCase()}`);

@@ -5,14 +5,15 @@ import { excerpt } from '../../metrics/answer-shape.ts';
 import { fillHost } from '../../metrics/host-name.ts';
 import { openHttpClient } from '../../metrics/http-client.ts';
 import { type Source, type SourceContext, type SourceResult, unknown } from '../../metrics/source.ts';
-import { type Points, StampedCounters } from '../../metrics/stamped-counters.ts';
+import type { StampedPoints } from '../../metrics/points.ts';
+import { StampedCounters } from '../../metrics/stamped-counters.ts';
 import { unhurriedSource } from '../../metrics/unhurried-source.ts';
 import { juiceOf } from '../../model/job-flow.ts';
 import { sum } from '../../model/numbers.ts';
 import type { JobReading } from '../../model/readings.ts';
 import { ExecutorWatch, tasksOf } from './executor-watch.ts';
 import { CompleteLatency, isSystemComponent, StormFlow } from './flow.ts';
-import { type Executor, StormUi, type Topology } from './storm-ui.ts';
+import { type Executor, StormUi, type StormTopology } from './storm-ui.ts';
 
 /** Each page makes Nimbus go through every executor's statistics, and a whole fleet asks. */
 const ASKS_A_WINDOW = 6;
@@ -24,16 +25,16 @@ function isSameHost(a: string, b: string): boolean {
   return short === long || (/^[^.]*[a-z][^.]*$/.test(short) && long.startsWith(`${short}.`));
 }
 
-function componentsOn(host: string, { workers }: Topology): string[] {
+function componentsOn(host: string, { workers }: StormTopology): string[] {
   const here = workers.filter((worker) => isSameHost(worker.host, host));
   return here.flatMap(({ componentNumTasks }) => Object.keys(componentNumTasks)).filter((id) => !isSystemComponent(id));
 }
 
-function tasksAssigned(components: readonly string[], workers: Topology['workers']): number {
+function tasksAssigned(components: readonly string[], workers: StormTopology['workers']): number {
   return sum(workers.flatMap(({ componentNumTasks }) => components.map((id) => componentNumTasks[id] ?? 0)));
 }
 
-function pointsOf(topologyId: string, executors: readonly Executor[]): Points {
+function pointsOf(topologyId: string, executors: readonly Executor[]): StampedPoints {
   const points = executors.map(({ id, executed, emitted, uptimeSeconds }) => {
     const point = { value: executed ?? emitted ?? 0, stampMs: (uptimeSeconds ?? 0) * 1000 };
     return [`${topologyId} ${id}`, point] as const;
@@ -67,7 +68,7 @@ export async function openStorm(config: ConfigOf<'storm'>, context: SourceContex
 
   /** Other hosts' bolts are for their own agents to watch. */
   function gapIn(
-    { spouts, workers }: Topology,
+    { spouts, workers }: StormTopology,
     local: string[],
     seen: Record<'here' | 'spouts', Executor[]>,
     atMs: number,

@@ -47,7 +47,7 @@ const componentSchema = z.object({
 });
 
 export type TopologySummary = z.output<typeof summarySchema>['topologies'][number];
-export type Topology = z.output<typeof topologySchema>;
+export type StormTopology = z.output<typeof topologySchema>;
 export type Component = z.output<typeof componentSchema>;
 export type Executor = Component['executorStats'][number];
 
@@ -63,7 +63,7 @@ export class StormUi {
     return topologies.find((topology) => topology.name === name);
   }
 
-  topology(id: string, signal: AbortSignal): Promise<Topology> {
+  topology(id: string, signal: AbortSignal): Promise<StormTopology> {
     return this.#get([id], topologySchema, signal);
   }
 

@@ -1,4 +1,4 @@
-import { Bookkeeper, type Entry } from '../../control/verify/bookkeeper.ts';
+import { Bookkeeper, type BookedInterval } from '../../control/verify/bookkeeper.ts';
 import { DAY_MS, dayOf, joinStretches, type AccountStore, type Stretch } from './account-store.ts';
 
 const MINUTE_MS = 60_000;
@@ -21,7 +21,7 @@ export class Accounts {
   }
 
   /** Called once an interval. */
-  record(entry: Entry): void {
+  record(entry: BookedInterval): void {
     const minuteMs = Math.floor(this.#wallMs() / MINUTE_MS) * MINUTE_MS;
     // The clock may have been set back.
     if (minuteMs > this.#fromMs || minuteMs + MINUTE_MS <= this.#fromMs) this.#closeAt(minuteMs);

@@ -22,7 +22,7 @@ const requestSchema = z.object({
   count: z.int().positive(),
   mostBytes: z.int(),
 });
-type Request = z.infer<typeof requestSchema>;
+type EventsRequest = z.infer<typeof requestSchema>;
 
 const pageSchema = z.object({
   events: z.array(eventSchema),
@@ -40,7 +40,7 @@ interface EventParts {
   readonly events: Pick<EventStore, 'last' | 'find'>;
 }
 
-async function pageOf({ config, events: store }: EventParts, request: Request): Promise<Page> {
+async function pageOf({ config, events: store }: EventParts, request: EventsRequest): Promise<Page> {
   const { kinds, cursor, count, mostBytes } = request;
   const headId = store.last?.id ?? 0;
   const afterId = Math.max(request.afterId, cursor ? placeOf(cursor, config.name) : 0);
@@ -65,7 +65,7 @@ function merge(pages: readonly Page[], newest: boolean, limit: number): CapEvent
 
 export class ClusterEvents {
   readonly #parts: EventParts;
-  readonly #call: Call<Request, Page>;
+  readonly #call: Call<EventsRequest, Page>;
 
   constructor(parts: EventParts) {
     this.#parts = parts;

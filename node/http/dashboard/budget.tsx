@@ -4,7 +4,7 @@ import type { JobTokensAnswer, TokensAnswer } from '../../api/tokens-answer.ts';
 import { total } from '../../model/figures.ts';
 import { compact, sentence, watts } from './format.ts';
 import { usePolled } from './polled.ts';
-import { Badge, Bar, Card, Table, type Column, type Tone } from './widgets.tsx';
+import { Badge, Bar, Card, Table, type PageColumn, type Tone } from './widgets.tsx';
 
 const TONES: Record<JobAnswer['health'], Tone> = {
   healthy: 'good',
@@ -15,9 +15,9 @@ const TONES: Record<JobAnswer['health'], Tone> = {
   unknown: 'plain',
 };
 
-type Row = JobAnswer & { readonly tokens: JobTokensAnswer | undefined };
+type JobRow = JobAnswer & { readonly tokens: JobTokensAnswer | undefined };
 
-const COLUMNS: Column<Row>[] = [
+const COLUMNS: PageColumn<JobRow>[] = [
   { title: 'Job', cell: ({ name }) => <span class="name">{name}</span> },
   { title: 'Health', cell: ({ health }) => <Badge tone={TONES[health]}>{health}</Badge> },
   { title: 'Priority', look: 'figure extra', cell: ({ intent }) => intent.priority },

@@ -1,18 +1,16 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import uPlot from 'uplot';
-import type { CacheAnswer } from '../../api/answers.ts';
-import { Plot, type Line } from './plot.tsx';
+import type { CacheAnswer, CacheEntryAnswer } from '../../api/answers.ts';
+import { Plot, type PlotLine } from './plot.tsx';
 import { usePolled } from './polled.ts';
 import { nameIn, type Scope } from './scope.ts';
 import { Card } from './widgets.tsx';
 
 const COLOURS = ['used', 'saved', 'cap', 'flow', 'delay', 'muted'];
 
-type Entry = CacheAnswer['entries'][number];
-
 /** A host's newest entry is its last. */
-function entriesIn(scope: Scope, entries: readonly Entry[]): Entry[] {
+function entriesIn(scope: Scope, entries: readonly CacheEntryAnswer[]): CacheEntryAnswer[] {
   const [host, job] = [nameIn(scope, 'host'), nameIn(scope, 'job')];
   if (host !== null) return entries.filter((entry) => entry.host === host);
   const newest = new Map(
@@ -25,7 +23,7 @@ export function Curves({ scope }: { scope: Scope }): JSX.Element {
   const cache = usePolled<CacheAnswer>('v1/cache', 10_000).answer;
   const entries = useMemo(() => entriesIn(scope, cache?.entries ?? []), [scope, cache]);
   const shown = entries.slice(0, COLOURS.length);
-  const lines = shown.map(({ host, jobs, strategy }, index): Line => {
+  const lines = shown.map(({ host, jobs, strategy }, index): PlotLine => {
     const label = nameIn(scope, 'host') === null ? host : `${jobs.join(' + ')} (${strategy})`;
     return { label, colour: COLOURS[index] ?? 'muted', look: 'dots' };
   });

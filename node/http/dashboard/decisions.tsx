@@ -5,7 +5,7 @@ import { NOTABLE } from '../../model/event-kinds.ts';
 import { count, moment, sentence, watts } from './format.ts';
 import { usePolled } from './polled.ts';
 import { nameIn, type Scope } from './scope.ts';
-import { Badge, Card, Choice, Table, type Column, type Tone } from './widgets.tsx';
+import { Badge, Card, Choice, Table, type PageColumn, type Tone } from './widgets.tsx';
 
 const SHOWN = 8;
 const TONES: Record<string, Tone> = {
@@ -20,7 +20,7 @@ const TONES: Record<string, Tone> = {
 
 const limit = (value: number | null): string => (value === null ? 'none' : watts(value));
 
-const COLUMNS: Column<CapEvent>[] = [
+const COLUMNS: PageColumn<CapEvent>[] = [
   { title: 'Time', cell: ({ time }) => moment(time) },
   { title: 'Host', cell: ({ host }) => <span class="name">{host}</span> },
   { title: 'Kind', look: 'extra', cell: ({ kind }) => <Badge tone={TONES[kind] ?? 'plain'}>{kind}</Badge> },

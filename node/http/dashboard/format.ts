@@ -1,12 +1,12 @@
 // Unknown shows as a dash, never as zero.
 import { formatAmount } from '../../model/amounts.ts';
+import type { MaybeNumber } from '../../model/figures.ts';
 
 const UNKNOWN = '–';
-type Figure = number | null | undefined;
 
 const known =
   (format: (value: number) => string) =>
-  (value: Figure): string =>
+  (value: MaybeNumber): string =>
     typeof value === 'number' ? format(value) : UNKNOWN;
 
 export const compact = known((value) =>

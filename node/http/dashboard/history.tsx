@@ -4,18 +4,18 @@ import type { ExplainAnswer } from '../../api/events-answer.ts';
 import { useState } from 'preact/hooks';
 import { RANGES, type Range, type SeriesAnswer } from '../../api/series-answer.ts';
 import { compact, seconds, watts } from './format.ts';
-import { Plot, type Line } from './plot.tsx';
+import { Plot, type PlotLine } from './plot.tsx';
 import { usePolled } from './polled.ts';
 import { nameIn, scopeOf, type Scope } from './scope.ts';
 import { Card, Choice } from './widgets.tsx';
 
 const HEIGHT = 170;
-const POWER: Line[] = [
+const POWER: PlotLine[] = [
   { label: 'used', colour: 'used', look: 'area' },
   { label: 'cap', colour: 'cap', look: 'dashed' },
 ];
-const THROUGHPUT: Line[] = [{ label: 'records/s', colour: 'flow', look: 'area' }];
-const DELAY: Line[] = [
+const THROUGHPUT: PlotLine[] = [{ label: 'records/s', colour: 'flow', look: 'area' }];
+const DELAY: PlotLine[] = [
   { label: 'worst', colour: 'delay', look: 'area' },
   { label: 'objective', colour: 'bad', look: 'dashed' },
 ];

@@ -4,12 +4,12 @@ import type { NodeAnswer } from '../../api/answers.ts';
 import { compact, seconds, sentence, watts } from './format.ts';
 import { STATES, stateOf, type HostsProps } from './host-state.ts';
 import { scopeOf } from './scope.ts';
-import { Badge, Card, Table, type Column } from './widgets.tsx';
+import { Badge, Card, Table, type PageColumn } from './widgets.tsx';
 
 /** More would make the rest of the page a long way off, for the eye and for the Tab key. */
 const FIRST_ROWS = 8;
 
-function columnsOf({ status, show }: HostsProps): Column<NodeAnswer>[] {
+function columnsOf({ status, show }: HostsProps): PageColumn<NodeAnswer>[] {
   const name = (node: NodeAnswer): JSX.Element => (
     <>
       <button type="button" class="link" onClick={() => show(scopeOf('host', node.name))}>
@@ -18,7 +18,7 @@ function columnsOf({ status, show }: HostsProps): Column<NodeAnswer>[] {
       {node.name === status.leader && <Badge tone="lead">leader</Badge>}
     </>
   );
-  const allowance: Column<NodeAnswer> = {
+  const allowance: PageColumn<NodeAnswer> = {
     title: 'Allowance',
     look: 'figure extra',
     cell: (node) => watts(node.allowanceWatts),

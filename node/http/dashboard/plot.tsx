@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import uPlot from 'uplot';
 import { compact } from './format.ts';
 
-export interface Line {
+export interface PlotLine {
   readonly label: string;
   /** The name of a colour in the style sheet. */
   readonly colour: string;
@@ -12,7 +12,7 @@ export interface Line {
 
 interface PlotProps {
   readonly title: string;
-  readonly lines: readonly Line[];
+  readonly lines: readonly PlotLine[];
   /** The x values, and then those of each line. */
   readonly data: uPlot.AlignedData;
   readonly height: number;

@@ -57,7 +57,7 @@ export function Choice<Value extends string>({ label, options, value, onChange }
   );
 }
 
-export interface Column<Row> {
+export interface PageColumn<Row> {
   readonly title: string;
   readonly cell: (row: Row) => ComponentChildren;
   /** `figure` aligns it to the right, `prose` lets it wrap, and `extra` hides it on a phone. */
@@ -66,7 +66,7 @@ export interface Column<Row> {
 
 interface TableProps<Row> {
   readonly label: string;
-  readonly columns: readonly Column<Row>[];
+  readonly columns: readonly PageColumn<Row>[];
   readonly rows: readonly Row[];
   readonly keyOf: (row: Row) => string;
 }

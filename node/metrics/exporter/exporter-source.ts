@@ -2,7 +2,7 @@ import type { ConfigOf } from '../../config/source.ts';
 import { messageOf, SettingError } from '../../model/errors.ts';
 import { SERIES_KEYS, type SeriesKey, unitOf } from '../counters.ts';
 import { openHttpClient } from '../http-client.ts';
-import { type Point, type Points, snapshotOf, staleByAge } from '../points.ts';
+import { type StampedPoint, type StampedPoints, snapshotOf, staleByAge } from '../points.ts';
 import { PolledCounters } from '../polled-counters.ts';
 import { PUSH_TIME, pushTimesOf } from '../pushgateway.ts';
 import { type Source, type SourceContext, sourceOf } from '../source.ts';
@@ -45,11 +45,11 @@ export async function openExporter(config: ConfigOf<'exporter'>, context: Source
       const { body, atMs, slackMs } = await client.get('', signal);
       const wallMs = Date.now() - (context.clock() - atMs);
       const pushedMsOf = pushTimesOf(pushes.pick(body).map(({ series, value }) => [series, value]));
-      const points: Points = {};
+      const points: StampedPoints = {};
       let hasStamps = true;
       for (const [key, picker] of pickers) {
         const unit = unitOf(key, config.timeUnit);
-        const series = new Map<string, Point>();
+        const series = new Map<string, StampedPoint>();
         points[key] = series;
         for (const sample of picker.pick(body)) {
           const stampMs = sample.stampMs ?? pushedMsOf(sample.series);

@@ -5,7 +5,7 @@ import type { Selector } from './selector.ts';
 
 export { parseLabels };
 
-export interface Sample {
+export interface ExposedSample {
   /** The labels as the page has them, which tells one series of the metric from another. */
   readonly series: string;
   readonly value: number;
@@ -65,8 +65,8 @@ export class SeriesPicker {
    * Throws a SyntaxError if a line of this metric is broken, since a sum without it would be wrong. A series that is
    * there twice, as when two rules of the JMX exporter match one bean, counts once, at its higher value.
    */
-  pick(page: Buffer): Sample[] {
-    const samples = new Map<string, Sample>();
+  pick(page: Buffer): ExposedSample[] {
+    const samples = new Map<string, ExposedSample>();
     const verdicts = new Map<string, boolean>();
     for (const line of this.#lines(page)) {
       const [, labelText = '', value = '', stamp] = LINE.exec(line) ?? [];

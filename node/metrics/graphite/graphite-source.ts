@@ -11,9 +11,9 @@ import { Latest } from '../latest.ts';
 import { SeriesMeter } from '../series-meter.ts';
 import { type Source, type SourceContext, type SourceResult } from '../source.ts';
 import { unhurriedSource } from '../unhurried-source.ts';
-import { newestStep, type Row, type Rows } from './graphite-points.ts';
+import { newestStep, type GraphiteSeries, type Rows } from './graphite-points.ts';
 
-type Config = ConfigOf<'graphite'>;
+type GraphiteConfig = ConfigOf<'graphite'>;
 
 const KEYS = ['processed', 'backlog', 'busy', 'backPressure', 'latency'] as const;
 /** Rendering is costly, and a whole fleet asks. */
@@ -23,7 +23,7 @@ const answerSchema = z.array(
   z.object({ target: z.string(), datapoints: z.array(z.tuple([z.number().nullable(), z.number()])) }),
 );
 
-function pathOf(key: SeriesKey, target: string, config: Config, context: SourceContext): string {
+function pathOf(key: SeriesKey, target: string, config: GraphiteConfig, context: SourceContext): string {
   const filled = fillHost(target, context.host.replaceAll('.', config.hostDots));
   // Graphite's paths have no way to quote a wildcard, a comma or a bracket.
   if (filled !== target && !/^[\w.-]+$/.test(context.host)) {
@@ -43,7 +43,7 @@ function labelsOf(target: string): [string, string][] {
   ];
 }
 
-function rowsOf(json: unknown): Row[] {
+function rowsOf(json: unknown): GraphiteSeries[] {
   const copies = new Map<string, number>();
   /** Aliases can give two series the same name. */
   function nameOf(target: string): string {
@@ -64,7 +64,7 @@ function serverWallMs({ serverTimeMs }: Answer): number {
   return serverTimeMs === null || Math.abs(ownMs - serverTimeMs) < 2000 ? ownMs : serverTimeMs + 500;
 }
 
-export async function openGraphite(config: Config, context: SourceContext): Promise<Source> {
+export async function openGraphite(config: GraphiteConfig, context: SourceContext): Promise<Source> {
   const queries = KEYS.flatMap((key) => {
     const target = config[key];
     return target === undefined ? [] : [{ key, path: pathOf(key, target, config, context) }];

@@ -8,7 +8,7 @@ import { excerpt } from '../answer-shape.ts';
 import { isGauge, SERIES_KEYS, type SeriesKey, unitOf } from '../counters.ts';
 import { openHttpClient, RequestError } from '../http-client.ts';
 import { describeSeries } from '../labels.ts';
-import { type Points, snapshotOf, staleByAge } from '../points.ts';
+import { type StampedPoints, snapshotOf, staleByAge } from '../points.ts';
 import { PolledCounters } from '../polled-counters.ts';
 import { Roster } from '../roster.ts';
 import { type Source, type SourceContext, type SourceResult, withHold } from '../source.ts';
@@ -17,7 +17,7 @@ import { unhurriedSource } from '../unhurried-source.ts';
 import { fillQuery, rateFunctionIn, withStamps } from './promql.ts';
 import { type Vector, vectorOf } from './vector.ts';
 
-type Config = ConfigOf<'prometheus'>;
+type PrometheusConfig = ConfigOf<'prometheus'>;
 
 interface Query {
   readonly key: SeriesKey;
@@ -31,7 +31,7 @@ interface Answered extends Vector {
   readonly atMs: number;
 }
 
-function pathOf(key: SeriesKey, query: string, config: Config, context: SourceContext): string {
+function pathOf(key: SeriesKey, query: string, config: PrometheusConfig, context: SourceContext): string {
   const setting = `${context.key}.${key}`;
   const rate = isGauge(key) || key === 'heartbeat' ? undefined : rateFunctionIn(query);
   if (rate !== undefined) {
@@ -62,7 +62,7 @@ function finerWallMs(serverMs: number, ownMs: number): number {
   return serverMs % 1000 === 0 && ownMs > serverMs && ownMs < serverMs + 1100 ? ownMs : serverMs;
 }
 
-export async function openPrometheus(config: Config, context: SourceContext): Promise<Source> {
+export async function openPrometheus(config: PrometheusConfig, context: SourceContext): Promise<Source> {
   const queryOf = (key: SeriesKey, text: string): Query => ({
     key,
     path: pathOf(key, text, config, context),
@@ -105,7 +105,7 @@ export async function openPrometheus(config: Config, context: SourceContext): Pr
     const processed = await ask(processedQuery, signal);
     last = { processed, others: await othersFor(processed, signal) };
     const all = [processed, ...last.others];
-    const points: Points = Object.fromEntries(all.map((answer) => [answer.key, answer.points]));
+    const points: StampedPoints = Object.fromEntries(all.map((answer) => [answer.key, answer.points]));
     const { atMs } = processed;
     const wallMs = finerWallMs(processed.wallMs, Date.now() - (context.clock() - atMs));
     const result = processed.isDated

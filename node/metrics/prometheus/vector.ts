@@ -4,7 +4,7 @@ import { sum } from '../../model/numbers.ts';
 import { excerpt, expectShape } from '../answer-shape.ts';
 import type { SeriesKey } from '../counters.ts';
 import { formatLabels } from '../labels.ts';
-import type { Point } from '../points.ts';
+import type { StampedPoint } from '../points.ts';
 import { PUSH_TIME, pushTimesOf } from '../pushgateway.ts';
 import { STAMP_LABEL } from './promql.ts';
 
@@ -17,7 +17,7 @@ const answerSchema = z.object({
   isPartial: z.boolean().optional(),
 });
 
-interface Row {
+interface VectorElement {
   readonly name: string;
   readonly labels: ReadonlyMap<string, string>;
   readonly mark: string | undefined;
@@ -25,7 +25,7 @@ interface Row {
 }
 
 export interface Vector {
-  readonly points: ReadonlyMap<string, Point>;
+  readonly points: ReadonlyMap<string, StampedPoint>;
   /** Every point has the time of its samples, and not that of the query. */
   readonly isDated: boolean;
   /** The series that the query's selectors match, and those of them that the result does not show by themselves. */
@@ -36,7 +36,7 @@ export interface Vector {
   readonly hold: string | undefined;
 }
 
-function rowOf(metric: Record<string, string>, value: string): Row {
+function rowOf(metric: Record<string, string>, value: string): VectorElement {
   // timestamp() drops the metric's name.
   const labels = Object.entries(metric).filter(([label]) => label !== '__name__' && label !== STAMP_LABEL);
   labels.sort(([a], [b]) => (a < b ? -1 : 1));
@@ -44,7 +44,7 @@ function rowOf(metric: Record<string, string>, value: string): Row {
 }
 
 /** The inputs that contradict none of a result's labels. A query that rewrites labels may come from any. */
-function inputsOf({ labels }: Row, inputs: readonly Row[]): readonly Row[] {
+function inputsOf({ labels }: VectorElement, inputs: readonly VectorElement[]): readonly VectorElement[] {
   const agreeing = inputs.filter((input) =>
     [...labels].every(([label, value]) => (input.labels.get(label) ?? value) === value),
   );
@@ -60,7 +60,7 @@ export function vectorOf(json: unknown, key: SeriesKey, unit: number): Vector {
   const inputs = new Map(stamps.map((stamp) => [stamp.name, stamp]));
   const isOneSelector = stamps.every(({ mark }) => mark === stamps[0]?.mark);
 
-  const [points, hidden] = [new Map<string, Point>(), new Set<string>()];
+  const [points, hidden] = [new Map<string, StampedPoint>(), new Set<string>()];
   for (const row of rows.filter(({ mark }) => mark === undefined)) {
     const own = isOneSelector ? inputs.get(row.name) : undefined;
     const from = own ? [own] : inputsOf(row, stamps);

@@ -6,7 +6,7 @@ import type { ConfigOf } from '../../config/source.ts';
 import { HttpError, type Route } from '../../api/route.ts';
 import { SettingError } from '../../model/errors.ts';
 import { formatLabels } from '../labels.ts';
-import type { Point, Points } from '../points.ts';
+import type { StampedPoint, StampedPoints } from '../points.ts';
 import { type Source, type SourceContext, type SourceResult, unknown } from '../source.ts';
 import { StampedCounters } from '../stamped-counters.ts';
 
@@ -40,10 +40,10 @@ function parsePost(body: unknown): z.output<typeof postSchema> {
   throw new HttpError(400, `${cause}. Post JSON such as {"processed": 1200, "backlog": 0, "busySeconds": 3.5}.`);
 }
 
-function pointsOf(posts: readonly Post[]): Points {
-  const points: Points = {};
+function pointsOf(posts: readonly Post[]): StampedPoints {
+  const points: StampedPoints = {};
   for (const [key, field] of FIELDS) {
-    const series = new Map<string, Point>();
+    const series = new Map<string, StampedPoint>();
     for (const { instance, atMs, [field]: value } of posts) {
       if (value !== undefined) series.set(formatLabels([['instance', instance]]), { value, stampMs: atMs });
     }

@@ -5,7 +5,7 @@ import { Cluster } from '../rig/cluster.ts';
 import { waitFor } from '../rig/wait.ts';
 import { describeAgents, frameOf } from './frame.ts';
 import { openScreen, type Screen } from './screen.ts';
-import { describeSummary, Tally } from './tally.ts';
+import { describeSummary, DemoAccount } from './tally.ts';
 import { Watch } from './watch.ts';
 
 export interface DemoOptions {
@@ -46,7 +46,7 @@ async function killLeaders(watch: Watch, { chaos, duration }: DemoOptions, signa
 
 /** Runs a cluster that has started. Returns whether it got to the summary before `signal` aborted. */
 async function perform(cluster: Cluster, options: DemoOptions, screen: Screen, signal: AbortSignal): Promise<boolean> {
-  const tally = new Tally(cluster, MAX_DELAY_SECONDS);
+  const tally = new DemoAccount(cluster, MAX_DELAY_SECONDS);
   const watch = new Watch(cluster, (event) => screen.print(`${tally.seconds.toFixed(0).padStart(3)} s  ${event}`));
   const showWhile = async (goOn: () => boolean): Promise<void> => {
     while (!signal.aborted && goOn()) {

@@ -4,26 +4,26 @@ import { clamp, sum } from '../../model/numbers.ts';
 import { averageWatts } from '../plant/package-power.ts';
 import type { AgentStatus } from '../rig/agent-process.ts';
 import type { Cluster, RigHost } from '../rig/cluster.ts';
-import type { Tally } from './tally.ts';
+import type { DemoAccount } from './tally.ts';
 import type { Watch } from './watch.ts';
 
 const BAR_CELLS = 24;
 export const [USED_CELL, SAVED_CELL] = ['█', '░'];
 
-interface Row {
+interface HostRow {
   readonly host: RigHost;
   readonly role: 'leader' | 'follower' | 'no leader' | 'silent' | 'dead';
   readonly own: AgentStatus['nodes'][number] | undefined;
 }
 
-export interface Frame {
+export interface ScreenFrame {
   /** For a terminal, where it is drawn over the previous one. */
   readonly table: string;
   /** For a log. */
   readonly line: string;
 }
 
-function rowOf(host: RigHost, watch: Watch): Row {
+function rowOf(host: RigHost, watch: Watch): HostRow {
   const status = watch.statuses.get(host.agent);
   if (!host.agent.running) return { host, role: 'dead', own: undefined };
   if (!status) return { host, role: 'silent', own: undefined };
@@ -31,7 +31,7 @@ function rowOf(host: RigHost, watch: Watch): Row {
   return { host, role, own: status.nodes.find(({ name }) => name === host.name) };
 }
 
-function bar({ host, own }: Row, rate: number): string {
+function bar({ host, own }: HostRow, rate: number): string {
   if (!own?.watts) return '';
   const { cpu, peakRate } = host.model.spec;
   const cells = (watts: number): number => Math.round(clamp(watts / averageWatts(cpu, 1, 1), 0, 1) * BAR_CELLS);
@@ -39,10 +39,10 @@ function bar({ host, own }: Row, rate: number): string {
   return USED_CELL.repeat(cells(own.watts)).padEnd(uncappedCells, SAVED_CELL);
 }
 
-export function frameOf(cluster: Cluster, watch: Watch, tally: Tally): Frame {
+export function frameOf(cluster: Cluster, watch: Watch, tally: DemoAccount): ScreenFrame {
   const rows = cluster.hosts.map((host) => rowOf(host, watch));
   const rate = cluster.rate(cluster.seconds);
-  const columns: Column<Row>[] = [
+  const columns: Column<HostRow>[] = [
     { title: 'HOST', cell: ({ host }) => host.name },
     { title: 'ROLE'.padEnd(9), cell: ({ role }) => role },
     { title: 'RECORDS/S', figure: true, cell: ({ own }) => formatFigure(own?.throughput ?? null) },

@@ -1,5 +1,5 @@
 import { canRedraw } from '../../runtime/table.ts';
-import { type Frame, SAVED_CELL } from './frame.ts';
+import { type ScreenFrame, SAVED_CELL } from './frame.ts';
 
 const LINE_EVERY_MS = 2000;
 const CSI = '\x1b[';
@@ -7,7 +7,7 @@ const CSI = '\x1b[';
 export interface Screen {
   /** Text that stays. */
   print(text: string): void;
-  show(frame: Frame): void;
+  show(frame: ScreenFrame): void;
   /** Leaves the last frame where it is, so that what follows goes below it. */
   keep(): void;
 }

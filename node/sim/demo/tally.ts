@@ -3,7 +3,7 @@ import type { Cluster } from '../rig/cluster.ts';
 import type { Failover } from './watch.ts';
 
 /** What `wattmesh demo --json` prints. */
-export interface Summary {
+export interface DemoSummary {
   readonly wattsOrigin: 'modelled';
   readonly seconds: number;
   readonly savedJoules: number;
@@ -15,7 +15,7 @@ export interface Summary {
 }
 
 /** The model's own account of the run, from the moment that this is made. */
-export class Tally {
+export class DemoAccount {
   readonly #cluster: Cluster;
   readonly #maxDelaySeconds: number;
   readonly #startSeconds: number;
@@ -32,7 +32,7 @@ export class Tally {
     return this.#cluster.seconds - this.#startSeconds;
   }
 
-  summary(failovers: readonly Failover[]): Summary {
+  summary(failovers: readonly Failover[]): DemoSummary {
     const energy = this.#cluster.job.energy;
     const spent = (kind: keyof typeof energy): number => energy[kind] - this.#startEnergy[kind];
     const savedJoules = spent('uncappedJoules') - spent('joules');
@@ -58,7 +58,7 @@ function describeFailovers(failovers: readonly Failover[]): string {
   return failed > 0 ? `${spread}; ${failed} more left no new leader` : spread;
 }
 
-export function describeSummary(summary: Summary): string {
+export function describeSummary(summary: DemoSummary): string {
   const { savedPercent, savedJoules, seconds, shareOfIdeal, failovers } = summary;
   const lost = failovers.reduce((total, { cacheEntriesLost }) => total + cacheEntriesLost, 0);
   return [

@@ -17,7 +17,7 @@ import { agreedLeader, type Patience, waitFor } from './wait.ts';
 const TICK_MS = 5;
 const PEAK_RATES = [1000, 1300, 1550, 1150, 1450];
 
-export interface Placement extends Launch {
+export interface AgentPlacement extends Launch {
   /** Where the agent listens, and where its exporter does. Default 127.0.0.1. */
   readonly meshAddress?: string;
   readonly httpAddress?: string;
@@ -36,7 +36,7 @@ export interface ClusterOptions {
   readonly maxDelaySeconds?: number;
   readonly bufferRecords?: number;
   /** By the host's index, for agents in network namespaces. */
-  readonly place?: (index: number) => Placement;
+  readonly place?: (index: number) => AgentPlacement;
 }
 
 export interface RigHost {

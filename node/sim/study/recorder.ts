@@ -18,7 +18,7 @@ export interface Timeline {
   readonly capWatts: (number | null)[][];
 }
 
-export class Recorder {
+export class TimelineRecorder {
   readonly timeline: Timeline = {
     seconds: [],
     load: [],

@@ -3,14 +3,14 @@ import { createRequire } from 'node:module';
 import { escapeHtml, renderPage } from '../../http/page.ts';
 import type { Timeline } from './recorder.ts';
 import { REPORT_SCRIPT } from './report-script.ts';
-import { describeBaseline, type Result, resultColumns } from './result.ts';
+import { describeBaseline, type StrategyResult, resultColumns } from './result.ts';
 
-export interface Report {
+export interface StudyReport {
   readonly title: string;
   /** What was simulated, a sentence each. */
   readonly setup: readonly string[];
   readonly maxDelaySeconds: number;
-  readonly runs: readonly { readonly result: Result; readonly timeline: Timeline }[];
+  readonly runs: readonly { readonly result: StrategyResult; readonly timeline: Timeline }[];
 }
 
 const CHARTS = [
@@ -24,7 +24,7 @@ function uPlotFile(name: string): string {
   return fs.readFileSync(createRequire(import.meta.url).resolve(`uplot/dist/${name}`), 'utf8');
 }
 
-function resultsTable({ runs, maxDelaySeconds }: Report): string {
+function resultsTable({ runs, maxDelaySeconds }: StudyReport): string {
   const columns = resultColumns(maxDelaySeconds);
   const rows = runs.map(({ result }, index) => {
     const choice = `<input type="radio" name="run" value="${index}"${index === 0 ? ' checked' : ''}>`;
@@ -36,7 +36,7 @@ function resultsTable({ runs, maxDelaySeconds }: Report): string {
   return `<div class="card scroll"><table><thead><tr>${head}</tr></thead><tbody>${rows.join('')}</tbody></table></div>`;
 }
 
-export function renderReport(report: Report): string {
+export function renderReport(report: StudyReport): string {
   const { title, setup, runs, maxDelaySeconds } = report;
   const first = runs[0]?.result;
   const headline = first ? `${first.strategy} saves ${first.savedPercent.toFixed(1)}% of the modelled energy` : '';

@@ -6,7 +6,7 @@ import type { Outcome } from '../simulator/scenario.ts';
 const JOULES_PER_KILOWATT_HOUR = 3.6e6;
 
 /** What `wattmesh simulate --json` prints for one strategy. */
-export interface Result {
+export interface StrategyResult {
   readonly strategy: StrategyName;
   readonly savedPercent: number;
   /** Null where ideal caps would have saved nothing. */
@@ -20,7 +20,7 @@ export interface Result {
   readonly wattsOrigin: 'modelled';
 }
 
-export function resultOf(strategy: StrategyName, outcome: Outcome): Result {
+export function resultOf(strategy: StrategyName, outcome: Outcome): StrategyResult {
   return {
     strategy,
     savedPercent: round(outcome.savedPercent, 2),
@@ -44,8 +44,12 @@ function formatSeconds(seconds: number): string {
 }
 
 /** Shared by the terminal and the page. */
-export function resultColumns(maxDelaySeconds: number): Column<Result>[] {
-  const figure = (title: string, cell: (result: Result) => string): Column<Result> => ({ title, cell, figure: true });
+export function resultColumns(maxDelaySeconds: number): Column<StrategyResult>[] {
+  const figure = (title: string, cell: (result: StrategyResult) => string): Column<StrategyResult> => ({
+    title,
+    cell,
+    figure: true,
+  });
   return [
     { title: 'STRATEGY', cell: ({ strategy }) => strategy },
     figure('SAVED', ({ savedPercent }) => formatFigure(savedPercent, 1, '%')),
@@ -58,12 +62,12 @@ export function resultColumns(maxDelaySeconds: number): Column<Result>[] {
   ];
 }
 
-export function describeBaseline({ uncappedKilowattHours, idealSavedPercent }: Result): string {
+export function describeBaseline({ uncappedKilowattHours, idealSavedPercent }: StrategyResult): string {
   const [energy, ideal] = [formatEnergy(uncappedKilowattHours), formatFigure(idealSavedPercent, 1, '%')];
   return `Uncapped, the CPU packages use ${energy}; ideal caps would save ${ideal}.`;
 }
 
-export function formatResults(results: readonly Result[], maxDelaySeconds: number): string {
+export function formatResults(results: readonly StrategyResult[], maxDelaySeconds: number): string {
   const table = formatTable(resultColumns(maxDelaySeconds), results);
   return [table, '', ...results.slice(0, 1).map(describeBaseline), 'All energy is modelled.'].join('\n');
 }

@@ -6,7 +6,7 @@ import { STRATEGIES } from '../../model/strategy-names.ts';
 import { checkOutputFile, writeOutputFile } from '../../runtime/output-file.ts';
 import { simulate } from '../simulator/simulate.ts';
 import { controlOf, type SimulateFlags, studyOf } from './from-flags.ts';
-import { Recorder } from './recorder.ts';
+import { TimelineRecorder } from './recorder.ts';
 import { renderReport } from './report.ts';
 import { formatResults, resultOf } from './result.ts';
 import { scenarioOf } from './study.ts';
@@ -22,7 +22,7 @@ export function runSimulations(flags: SimulateFlags): void {
   const progress = new ProgressBar(process.stderr);
   const runs = controls.map((control, index) => {
     const scenario = scenarioOf(study, control);
-    const recorder = new Recorder(durationSeconds, peakRate / scenario.peakRate);
+    const recorder = new TimelineRecorder(durationSeconds, peakRate / scenario.peakRate);
     const outcome = simulate({
       ...scenario,
       eachInterval(moment) {

@@ -1,20 +1,20 @@
 import type { Diagnosis } from '../../power/driver.ts';
 
-export type Topic =
+export type CheckTopic =
   'meter' | 'driver' | 'governor' | 'daemons' | 'guardian' | 'journal' | 'files' | 'source' | 'peers' | 'clock';
 
 /** One line of the report. An `error` keeps the agent from doing what it is set to do; a `warning` may. */
 export type Check =
-  | { readonly check: Topic; readonly severity: 'ok'; readonly message: string }
-  | { readonly check: Topic; readonly severity: Severity; readonly message: string; readonly remedy: string };
+  | { readonly check: CheckTopic; readonly severity: 'ok'; readonly message: string }
+  | { readonly check: CheckTopic; readonly severity: Severity; readonly message: string; readonly remedy: string };
 
 type Severity = 'warning' | 'error';
 
-export function fine(check: Topic, message: string): Check {
+export function fine(check: CheckTopic, message: string): Check {
   return { check, severity: 'ok', message };
 }
 
-export function flaw(check: Topic, severity: Severity, { cause, remedy }: Diagnosis): Check {
+export function flaw(check: CheckTopic, severity: Severity, { cause, remedy }: Diagnosis): Check {
   return { check, severity, message: cause, remedy };
 }
 

@@ -16,7 +16,7 @@ import { checkDrivers, checkMeter, type DriverVerdict } from './power-checks.ts'
 import { checkSources } from './source-checks.ts';
 
 /** What `wattmesh doctor --json` prints. */
-export interface Report {
+export interface DoctorReport {
   readonly packages: number;
   readonly canMeasure: boolean;
   /** Writable limits exist and are not proven locked. */
@@ -64,7 +64,10 @@ async function findDespiteCurve({ power }: Config, files: Sysfs): Promise<[Hardw
 }
 
 /** Writes nothing, unless it is to probe. */
-export async function examine(config: Config, { probe, files = sysfs, ...waiting }: ExamineOptions): Promise<Report> {
+export async function examine(
+  config: Config,
+  { probe, files = sysfs, ...waiting }: ExamineOptions,
+): Promise<DoctorReport> {
   const log = createLog('silent');
   const [hardware, curveChecks] = await findDespiteCurve(config, files);
   const { driver, checks: driverChecks } = probe
@@ -99,7 +102,7 @@ export async function examine(config: Config, { probe, files = sysfs, ...waiting
   };
 }
 
-export function formatReport({ packages, canMeasure, canCap, checks }: Report): string {
+export function formatReport({ packages, canMeasure, canCap, checks }: DoctorReport): string {
   const lines = checks.flatMap((check) => [
     `${check.severity.padEnd(8)}${check.check.padEnd(10)}${check.message}`,
     ...(check.severity === 'ok' ? [] : [`${' '.repeat(18)}-> ${check.remedy}`]),

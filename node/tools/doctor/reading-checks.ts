@@ -11,7 +11,7 @@ import type { JobReading } from '../../model/readings.ts';
 import type { Diagnosis } from '../../power/driver.ts';
 import { type Check, fine, flaw } from './check.ts';
 
-interface Setting {
+interface ReadingContext {
   readonly job: Pick<JobConfig, 'priority' | 'slo' | 'source'>;
   /** How old the reading was when it came. */
   readonly ageMs: number;
@@ -22,7 +22,7 @@ export const isWarmingUp = (hold: string): boolean => hold === WARMING_UP;
 
 const sentence = (clause: string): string => clause.charAt(0).toUpperCase() + clause.slice(1);
 
-function slowness(reading: JobReading, { job, ageMs, intervalMs }: Setting): Diagnosis | null {
+function slowness(reading: JobReading, { job, ageMs, intervalMs }: ReadingContext): Diagnosis | null {
   const feedback = {
     feedbackSeconds: (reading.toMs - reading.fromMs + ageMs) / 1000,
     maxDelaySeconds: guardedDelaySeconds(intentFromConfig(job)),
@@ -37,7 +37,7 @@ function slowness(reading: JobReading, { job, ageMs, intervalMs }: Setting): Dia
   };
 }
 
-function blindness(reading: JobReading, { job: entry }: Setting): Diagnosis | null {
+function blindness(reading: JobReading, { job: entry }: ReadingContext): Diagnosis | null {
   if (showsDelay(reading, intentFromConfig(entry))) return null;
   const { job, delaySeconds } = reading;
   const what = delaySeconds === null ? 'its delay' : 'the delay of one of its parts';
@@ -52,7 +52,7 @@ function holding({ job, hold }: JobReading): Diagnosis | null {
   return { cause: `${job}: no cap is lowered now: ${hold}`, remedy: 'If that lasts, check the job and its metrics' };
 }
 
-export function judgeReading(reading: JobReading, setting: Setting): Check[] {
+export function judgeReading(reading: JobReading, setting: ReadingContext): Check[] {
   const problems = [slowness(reading, setting), blindness(reading, setting), holding(reading)];
   const warnings = problems.flatMap((problem) => (problem ? flaw('source', 'warning', problem) : []));
   return [fine('source', `${reading.job}: ${reading.throughput.toFixed(0)} records a second`), ...warnings];

@@ -31,12 +31,12 @@ export interface PlanFlags extends FlinkFlags {
   readonly force?: boolean;
 }
 
-interface Input {
+interface PlanSource {
   readonly file: PlanFile;
   readonly notes: readonly string[];
 }
 
-async function fromFlink(flags: PlanFlags, entries: CacheAnswer['entries']): Promise<Input> {
+async function fromFlink(flags: PlanFlags, entries: CacheAnswer['entries']): Promise<PlanSource> {
   if (flags.save !== undefined) {
     checkOutputFile(flags.save, [flags.config]);
     if (!flags.force && fs.existsSync(flags.save))
@@ -50,7 +50,7 @@ async function fromFlink(flags: PlanFlags, entries: CacheAnswer['entries']): Pro
   return { file: parseChecked(planFileSchema, text, flags.save ?? 'the measured job'), notes };
 }
 
-function fromFile(path: string, { job }: PlanFlags): Input {
+function fromFile(path: string, { job }: PlanFlags): PlanSource {
   const file = parseChecked(planFileSchema, readTextFile(path, 'plan file', MAX_YAML_BYTES), path);
   return { file: { ...file, name: job ?? file.name }, notes: [] };
 }

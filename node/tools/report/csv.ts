@@ -2,22 +2,22 @@
 import { stringify } from 'csv-stringify/sync';
 import type { EstimateAnswer, FindingAnswer } from '../../api/report-answer.ts';
 import { unknownNote } from './job-wording.ts';
-import { worthOf, type Report } from './wording.ts';
+import { worthOf, type EnergyReport } from './wording.ts';
 
-type Row = Record<string, string | number | null | undefined>;
+type ReportRow = Record<string, string | number | null | undefined>;
 
-const ends = (name: string, estimate: EstimateAnswer | null | undefined): Row => ({
+const ends = (name: string, estimate: EstimateAnswer | null | undefined): ReportRow => ({
   [name]: estimate?.value,
   [`${name}_low`]: estimate?.low,
   [`${name}_high`]: estimate?.high,
 });
 
 function findingRow(
-  report: Report,
+  report: EnergyReport,
   scope: string,
-  finding: FindingAnswer & Partial<Pick<Report, 'since' | 'until' | 'wattsOrigin'>>,
+  finding: FindingAnswer & Partial<Pick<EnergyReport, 'since' | 'until' | 'wattsOrigin'>>,
   name = '',
-): Row {
+): ReportRow {
   const { since = report.since, until = report.until, wattsOrigin = report.wattsOrigin, saving } = finding;
   const { savedCost, savedCo2Kg } = worthOf(finding, report.factors);
   return {
@@ -49,10 +49,10 @@ function findingRow(
   };
 }
 
-export function reportCsv(report: Report): string {
+export function reportCsv(report: EnergyReport): string {
   const { since, until } = report;
   const whole = findingRow(report, 'total', report, report.host ?? '');
-  const rows: Row[] = [
+  const rows: ReportRow[] = [
     whole,
     ...report.hosts.map((host) => findingRow(report, 'host', host, host.name)),
     ...report.missing.map(({ host, reason }) => ({ scope: 'missing', name: host, since, until, note: reason })),

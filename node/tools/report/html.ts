@@ -10,7 +10,7 @@ import {
   notesOf,
   PERIOD_COLUMNS,
   periodOf,
-  type Report,
+  type EnergyReport,
 } from './wording.ts';
 
 const CHART = { width: 1000, height: 170, labels: 18, widestBar: 56 };
@@ -26,7 +26,7 @@ function table<Row>(heading: string, columns: Column<Row>[], rows: readonly Row[
 }
 
 /** The energy saved stands on the energy used, so each bar is as tall as the period would have been without caps. */
-function periodChart({ periods }: Report): string {
+function periodChart({ periods }: EnergyReport): string {
   const { width, height, labels, widestBar } = CHART;
   const bars = periods.map(({ since, usedKwh, saving }) => ({
     since,
@@ -46,7 +46,7 @@ function periodChart({ periods }: Report): string {
   return `<svg role="img" aria-label="Energy used and saved" viewBox="0 0 ${width} ${height + labels}">${shapes.join('')}</svg>`;
 }
 
-export function reportHtml(report: Report): string {
+export function reportHtml(report: EnergyReport): string {
   const { jobs, hosts, periods } = report;
   const figures = figuresOf(report).map(({ name, value, interval }) => {
     const range = interval === '' ? '' : `<small>95% interval: ${interval}</small>`;

@@ -11,11 +11,11 @@ import {
   originNote,
   PERIOD_COLUMNS,
   periodOf,
-  type Figure,
-  type Report,
+  type WordedFigure,
+  type EnergyReport,
 } from './wording.ts';
 
-const FIGURE_COLUMNS: Column<Figure>[] = [
+const FIGURE_COLUMNS: Column<WordedFigure>[] = [
   { title: '', cell: ({ name }) => name },
   { title: 'VALUE', cell: ({ value }) => value },
   { title: '95% INTERVAL', cell: ({ interval }) => interval },
@@ -26,7 +26,7 @@ const table = <Row>(columns: Column<Row>[], rows: readonly Row[], least = 1): st
 
 const paragraphs = (parts: readonly string[]): string => parts.filter((part) => part !== '').join('\n\n');
 
-export function reportText(report: Report): string {
+export function reportText(report: EnergyReport): string {
   return paragraphs([
     printable(`${periodOf(report)}.`),
     `${headlineOf(report)}. ${lackOf(report) ?? ''}`.trimEnd(),

@@ -7,7 +7,7 @@ import { formatMoment } from './period.ts';
 import { formatAmount, formatRange, formatScope, formatSpan, WHOLE_SHARE } from '../../model/amounts.ts';
 
 /** What `wattmesh report --json` prints. */
-export interface Report extends ReportAnswer {
+export interface EnergyReport extends ReportAnswer {
   readonly factors: Factors;
   /** Of the energy saved. Null without an estimate, or without the factor. */
   readonly savedCost: EstimateAnswer | null;
@@ -19,7 +19,7 @@ const times = (estimate: EstimateAnswer | undefined, factor: number | undefined)
     ? { value: estimate.value * factor, low: estimate.low * factor, high: estimate.high * factor }
     : null;
 
-export function worthOf({ saving }: FindingAnswer, factors: Factors): Pick<Report, 'savedCost' | 'savedCo2Kg'> {
+export function worthOf({ saving }: FindingAnswer, factors: Factors): Pick<EnergyReport, 'savedCost' | 'savedCo2Kg'> {
   const { pricePerKwh, co2GramsPerKwh } = factors;
   return {
     savedCost: times(saving?.savedKwh, pricePerKwh),
@@ -27,12 +27,12 @@ export function worthOf({ saving }: FindingAnswer, factors: Factors): Pick<Repor
   };
 }
 
-export function periodOf({ since, until, host, hosts }: Report): string {
+export function periodOf({ since, until, host, hosts }: EnergyReport): string {
   const who = host ?? `${hosts.length} host${hosts.length === 1 ? '' : 's'}`;
   return `${who}, from ${formatMoment(Date.parse(since))} to ${formatMoment(Date.parse(until))}`;
 }
 
-export function headlineOf({ verdict, saving, wattsOrigin, comparedShare }: Report): string {
+export function headlineOf({ verdict, saving, wattsOrigin, comparedShare }: EnergyReport): string {
   if (!saving) return 'Not enough data to state a saving';
   const { savedKwh, savedPercent } = saving;
   if (verdict !== 'saved')
@@ -41,21 +41,28 @@ export function headlineOf({ verdict, saving, wattsOrigin, comparedShare }: Repo
   return `Saved ${formatAmount(savedKwh.value)} kWh, ${percent}% of the ${wattsOrigin ?? ''} CPU package energy${formatScope(comparedShare)}`;
 }
 
-export function lackOf({ lacking }: Report): string | null {
+export function lackOf({ lacking }: EnergyReport): string | null {
   if (!lacking) return null;
   return (
     lacking.reason + (lacking.waitSeconds === null ? '' : ` Ask again in about ${formatSpan(lacking.waitSeconds)}.`)
   );
 }
 
-export interface Figure {
+export interface WordedFigure {
   readonly name: string;
   readonly value: string;
   readonly interval: string;
 }
 
-export function figuresOf({ saving, comparedShare, usedKwh, savedCost, savedCo2Kg, factors }: Report): Figure[] {
-  const figure = (name: string, amount: EstimateAnswer | number | null | undefined, unit: string): Figure[] => {
+export function figuresOf({
+  saving,
+  comparedShare,
+  usedKwh,
+  savedCost,
+  savedCo2Kg,
+  factors,
+}: EnergyReport): WordedFigure[] {
+  const figure = (name: string, amount: EstimateAnswer | number | null | undefined, unit: string): WordedFigure[] => {
     if (amount === null || amount === undefined) return [];
     const exact = typeof amount === 'number';
     return [
@@ -90,12 +97,12 @@ function findingColumns<Row extends FindingAnswer>(title: string, name: (row: Ro
   ];
 }
 
-export const PERIOD_COLUMNS = findingColumns<Report['periods'][number]>('FROM (UTC)', ({ since }) =>
+export const PERIOD_COLUMNS = findingColumns<EnergyReport['periods'][number]>('FROM (UTC)', ({ since }) =>
   since.slice(0, 10),
 );
-export const HOST_COLUMNS = findingColumns<Report['hosts'][number]>('HOST', ({ name }) => name);
+export const HOST_COLUMNS = findingColumns<EnergyReport['hosts'][number]>('HOST', ({ name }) => name);
 
-export function originNote(origin: Report['wattsOrigin']): string {
+export function originNote(origin: EnergyReport['wattsOrigin']): string {
   const scope = 'This is the power of the CPU packages, not power at the wall';
   if (origin === 'modelled') return `${scope}. The watts are modelled, not measured.`;
   return origin === 'estimated'
@@ -103,7 +110,15 @@ export function originNote(origin: Report['wattsOrigin']): string {
     : `${scope}.`;
 }
 
-export function notesOf({ saving, windows, comparedShare, wattsOrigin, missing, factors, jobs }: Report): string[] {
+export function notesOf({
+  saving,
+  windows,
+  comparedShare,
+  wattsOrigin,
+  missing,
+  factors,
+  jobs,
+}: EnergyReport): string[] {
   const { pricePerKwh, currency = '', co2GramsPerKwh } = factors;
   const priced = [
     pricePerKwh === undefined

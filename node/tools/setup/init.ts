@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { loadConfig, parseConfig } from '../../config/load.ts';
-import { examine, formatReport, type Report } from '../doctor/examine.ts';
+import { examine, formatReport, type DoctorReport } from '../doctor/examine.ts';
 import { waitingAtTerminal } from '../doctor/patience.ts';
 import { reporterSettings } from '../../engines/flink/reporter-settings.ts';
 import { readMeshSecret } from '../../mesh/secret.ts';
@@ -25,7 +25,7 @@ export interface Initialised {
   /** Secrets that were there already. */
   readonly kept: readonly string[];
   readonly founders: number;
-  readonly host: Report;
+  readonly host: DoctorReport;
   /** Lines for Flink's own configuration, if the source is its reporter. */
   readonly flinkSettings?: readonly string[];
 }

@@ -1,16 +1,16 @@
 import { type Column, formatFigure, formatTable } from '../../runtime/table.ts';
 import { round } from '../../model/numbers.ts';
 import type { WattsOrigin } from '../../model/readings.ts';
-import type { Step } from './sweep.ts';
+import type { SweepStep } from './sweep.ts';
 
 /** One row of `wattmesh sweep --json`. */
-export interface SweepPoint extends Step {
+export interface SweepPoint extends SweepStep {
   /** Throughput over its uncapped value. */
   readonly speed: number;
   readonly throughputPerWatt: number;
 }
 
-export function pointsOf(steps: readonly Step[]): SweepPoint[] {
+export function pointsOf(steps: readonly SweepStep[]): SweepPoint[] {
   return steps.map(({ capWatts, watts, throughput }) => ({
     capWatts,
     watts: round(watts, 2),

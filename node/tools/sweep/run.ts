@@ -10,8 +10,8 @@ import { monotonicMs as clock } from '../../runtime/clock.ts';
 import { createLog, type Log } from '../../runtime/log.ts';
 import { checkOutputFile, writeOutputFile } from '../../runtime/output-file.ts';
 import { curveCsv, formatPoints, mostEfficient, pointsOf } from './findings.ts';
-import { type Ending, type Step, sweep } from './sweep.ts';
-import { burnWorkload, jobWorkload, type Workload } from './workloads.ts';
+import { type Ending, type SweepStep, sweep } from './sweep.ts';
+import { burnWorkload, jobWorkload, type SweepWorkload } from './workloads.ts';
 
 /** Times are in milliseconds, and percentages are shares. */
 export interface SweepFlags {
@@ -41,7 +41,7 @@ async function confirm(config: Config, flags: SweepFlags, signal: AbortSignal): 
   if (!/^y(es)?$/i.test(answer.trim())) throw new UserError('No limit was changed.');
 }
 
-async function openWorkload(config: Config, { burn }: SweepFlags, log: Log): Promise<Workload> {
+async function openWorkload(config: Config, { burn }: SweepFlags, log: Log): Promise<SweepWorkload> {
   if (burn) return burnWorkload(clock);
   const sources = new JobSources({ config, clock, log });
   await sources.open().catch(async (error: unknown) => {
@@ -51,7 +51,7 @@ async function openWorkload(config: Config, { burn }: SweepFlags, log: Log): Pro
   return jobWorkload(sources);
 }
 
-function present(steps: readonly Step[], ending: Ending, wattsOrigin: WattsOrigin, flags: SweepFlags): void {
+function present(steps: readonly SweepStep[], ending: Ending, wattsOrigin: WattsOrigin, flags: SweepFlags): void {
   const points = pointsOf(steps);
   const file = ending.kind === 'complete' && points.length > 1 ? flags.out : null;
   const answer = { wattsOrigin, points, best: mostEfficient(points), endedBecause: ending.reason, file };
@@ -73,7 +73,7 @@ export async function runSweep(config: Config, flags: SweepFlags, signal: AbortS
   }
   const log = createLog('warn');
   const gate = await openGate(config.power, { dataDir: config.dataDir, enforce: true, clock, log });
-  let workload: Workload | undefined;
+  let workload: SweepWorkload | undefined;
   try {
     const { origin } = gate.info;
     const obstacle = gate.obstacle ?? (origin === 'estimated' ? 'it has no power meter' : null);

@@ -3,7 +3,7 @@ import { Floor } from '../../control/floor.ts';
 import { sum } from '../../model/numbers.ts';
 import type { Gate } from '../../power/power.ts';
 import type { Clock } from '../../runtime/clock.ts';
-import type { Workload } from './workloads.ts';
+import type { SweepWorkload } from './workloads.ts';
 
 /** How long the slowest engine may take to show a step's figures. */
 const LATE_METRICS_MS = 90_000;
@@ -23,15 +23,15 @@ export interface SweepPlan {
 
 export interface SweepParts {
   readonly gate: Gate;
-  readonly workload: Workload;
+  readonly workload: SweepWorkload;
   readonly clock: Clock;
   /** Waits for one interval. */
   readonly pause: () => Promise<void>;
   readonly signal: AbortSignal;
-  readonly onStep: (step: Step) => void;
+  readonly onStep: (step: SweepStep) => void;
 }
 
-export interface Step {
+export interface SweepStep {
   /** Null for the original limits. */
   readonly capWatts: number | null;
   readonly watts: number;
@@ -48,7 +48,7 @@ const cut = (reason: string): Ending => ({ kind: 'cut', reason });
 const complete = (reason: string): Ending => ({ kind: 'complete', reason });
 
 /** Sets the cap as a lease from the last good reading, so that it ends by itself if this process or its metrics do. */
-async function measureAt(askedWatts: number | null, plan: SweepPlan, parts: SweepParts): Promise<Step | Ending> {
+async function measureAt(askedWatts: number | null, plan: SweepPlan, parts: SweepParts): Promise<SweepStep | Ending> {
   const { gate, workload, clock, signal } = parts;
   const fromMs = clock() + plan.settleMs;
   const watts: number[] = [];
@@ -95,7 +95,7 @@ async function measureAt(askedWatts: number | null, plan: SweepPlan, parts: Swee
 }
 
 /** The throughput at `watts` on the line through the last two steps. Near a cliff this is what warns of it. */
-function expectedThroughput(steps: readonly Step[], watts: number): number {
+function expectedThroughput(steps: readonly SweepStep[], watts: number): number {
   const [higher, lower] = steps.slice(-2);
   if (!higher || !lower || higher.watts <= lower.watts) return steps.at(-1)?.throughput ?? 0;
   return (
@@ -103,7 +103,7 @@ function expectedThroughput(steps: readonly Step[], watts: number): number {
   );
 }
 
-async function descend(steps: Step[], plan: SweepPlan, parts: SweepParts): Promise<Ending> {
+async function descend(steps: SweepStep[], plan: SweepPlan, parts: SweepParts): Promise<Ending> {
   const floor = new Floor();
   for (let capWatts: number | null = null; ;) {
     const step = await measureAt(capWatts, plan, parts);
@@ -125,8 +125,8 @@ async function descend(steps: Step[], plan: SweepPlan, parts: SweepParts): Promi
 }
 
 /** The first step is uncapped. The original limits are back when it returns. */
-export async function sweep(plan: SweepPlan, parts: SweepParts): Promise<{ steps: Step[]; ending: Ending }> {
-  const steps: Step[] = [];
+export async function sweep(plan: SweepPlan, parts: SweepParts): Promise<{ steps: SweepStep[]; ending: Ending }> {
+  const steps: SweepStep[] = [];
   try {
     return { steps, ending: await descend(steps, plan, parts) };
   } finally {

@@ -19,14 +19,14 @@ export type WorkReading =
     }
   | { readonly kind: 'unknown'; readonly reason: string };
 
-export interface Workload {
+export interface SweepWorkload {
   /** Called once an interval. */
   read(): Promise<WorkReading>;
   close(): Promise<void>;
 }
 
 /** The host's own jobs, in records a second. */
-export function jobWorkload(sources: JobSources): Workload {
+export function jobWorkload(sources: JobSources): SweepWorkload {
   return {
     async read() {
       const result = await sources.read();
@@ -53,7 +53,7 @@ for (let state = 1; ; Atomics.add(rounds, 0, 1n)) {
 }`;
 
 /** A busy thread on every core, in thousands of words a second. */
-export function burnWorkload(clock: Clock): Workload {
+export function burnWorkload(clock: Clock): SweepWorkload {
   const rounds = new BigInt64Array(new SharedArrayBuffer(BigInt64Array.BYTES_PER_ELEMENT));
   const workers = Array.from(
     { length: os.availableParallelism() },

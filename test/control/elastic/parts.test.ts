@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { elasticSchema } from '../../../node/config/elastic.ts';
 import { parseConfig } from '../../../node/config/load.ts';
 import { migrations, scaling } from '../../../node/control/elastic/actions.ts';
-import { JobWatch } from '../../../node/control/elastic/job-watch.ts';
+import { RoundWatch } from '../../../node/control/elastic/job-watch.ts';
 import { LocalManager } from '../../../node/control/elastic/local-manager.ts';
 import { standingsOf } from '../../../node/control/elastic/standing.ts';
 import { sharedStateMachine } from '../../../node/control/shared-state.ts';
@@ -62,7 +62,7 @@ describe('proposals', () => {
   });
 
   test('the leader holds them to its own file, and to hosts that are alive and have room', () => {
-    const watch = new JobWatch(settings);
+    const watch = new RoundWatch(settings);
     const flow = [operator('s', 0, {}, { replicas: 4, utilisation: 1 })];
     watch.hear('h1', report({ flow, cpuBusy: 0.95, neighbours: ['h2'] }), 0);
     const live = new Set(['h1', 'h2']);
