@@ -66,7 +66,7 @@ export const claimSchema = z.object({
   floorGuessed: z.boolean(),
   /** More than this is of no use to it. */
   topWatts: z.number().positive().nullable(),
-  /** `unknown` while its metrics are. */
+  /** Its demand estimate; `unknown` while its metrics are. */
   appetite: z.union([demandEstimateSchema, z.enum(['idle', 'unknown'])]),
 });
 export type Claim = z.infer<typeof claimSchema>;

@@ -22,3 +22,22 @@ export function round(value: number, decimals: number): number {
   const scale = 10 ** decimals;
   return Math.round(value * scale) / scale;
 }
+
+/** The `to` of `points` where their rising `from` is `at`: on the line between two of them, and level past either end. */
+export function interpolate<Key extends PropertyKey>(
+  points: readonly Readonly<Record<Key, number>>[],
+  from: Key,
+  to: Key,
+  at: number,
+): number {
+  let below;
+  for (const above of points) {
+    if (at <= above[from]) {
+      return below
+        ? below[to] + (above[to] - below[to]) * ((at - below[from]) / (above[from] - below[from]))
+        : above[to];
+    }
+    below = above;
+  }
+  return below?.[to] ?? NaN;
+}

@@ -25,7 +25,7 @@ export class HostShare {
   fileWatts: number | null;
 
   #heard = { term: 0, version: 0 };
-  #gauge: DemandEstimator | null = null;
+  #estimator: DemandEstimator | null = null;
   #highestDrawWatts = 0;
 
   constructor(fileWatts: number | null, savedWatts: number | null) {
@@ -49,11 +49,11 @@ export class HostShare {
   }
 
   learn(load: Load, window: PowerWindow | null): void {
-    if (window && this.#active) (this.#gauge ??= new DemandEstimator()).update(load, window);
+    if (window && this.#active) (this.#estimator ??= new DemandEstimator()).update(load, window);
   }
 
   forget(): void {
-    this.#gauge = null;
+    this.#estimator = null;
   }
 
   /** Null without a budget. `jobs` is how many run here, or null while that is unknown. */
@@ -61,8 +61,8 @@ export class HostShare {
     if (!this.#active) return null;
     const { boundWatts, ceilingWatts, originalWatts, mostWatts, trouble } = this.standing;
     const expectedWatts = Math.ceil(this.#highestDrawWatts / EXPECTATION_STEP_WATTS) * EXPECTATION_STEP_WATTS;
-    const bottomWatts = this.#gauge?.bottomWatts ?? null;
-    const appetite = jobs ? this.#gauge?.appetite : null;
+    const bottomWatts = this.#estimator?.bottomWatts ?? null;
+    const estimate = jobs ? this.#estimator?.estimate : null;
     return {
       fileWatts: this.fileWatts,
       ...this.#heard,
@@ -72,7 +72,7 @@ export class HostShare {
       floorWatts: Math.max(floorWatts ?? 0, bottomWatts ?? 0),
       floorGuessed: floorGuessed && bottomWatts === null,
       topWatts: lowest(ceilingWatts, originalWatts),
-      appetite: jobs === 0 || appetite?.arrival === 0 ? 'idle' : (appetite ?? 'unknown'),
+      appetite: jobs === 0 || estimate?.arrival === 0 ? 'idle' : (estimate ?? 'unknown'),
     };
   }
 }

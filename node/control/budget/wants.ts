@@ -66,17 +66,17 @@ function worthsOf(intent: Intent, topLevel: number): number[] {
   });
 }
 
-interface Share {
+interface JobBid {
   readonly job: JobSample;
-  readonly appetite: DemandEstimate;
+  readonly estimate: DemandEstimate;
   readonly want: HostWant;
 }
 
-function jobWant(shares: readonly Share[], intent: Intent, othersUnseen: boolean): JobWant {
+function jobWant(shares: readonly JobBid[], intent: Intent, othersUnseen: boolean): JobWant {
   const { delaySeconds, juice } = serviceOf(shares.map(({ job }) => job));
   const lateness = (delaySeconds ?? 0) / Math.min(...shares.map(({ job }) => job.maxDelaySeconds));
   const fullLevel = FULL_LEVEL + Math.min(SPARE.most, SPARE.always + Math.round(lateness * SPARE.perLateness));
-  const pinned = new Set(shares.map(({ appetite }) => appetite.pinned));
+  const pinned = new Set(shares.map(({ estimate }) => estimate.pinned));
   // If a database holds it back, or a host whose allowance cannot move, more watts for the others buy nothing.
   const heldElsewhere = lateness >= 1 && !pinned.has('by-watts') && (pinned.has('otherwise') || othersUnseen);
   const topLevel = heldElsewhere ? Math.round((juice ?? 1) * FULL_LEVEL) + 2 * SPARE.always : fullLevel;
@@ -99,20 +99,20 @@ export function wantsOf(bidders: readonly Bidder[], othersUnseen: boolean): JobW
     for (const job of sample.jobs) if (sample.stalled || (saturated && job.backlog === null)) hidden.add(job.name);
   }
 
-  const jobs = new Map<string, { intent: Intent; shares: Share[] }>();
+  const jobs = new Map<string, { intent: Intent; shares: JobBid[] }>();
   const others: Bidder[] = [];
   for (const bidder of bidders) {
     const { sample, claim } = bidder;
-    const { appetite } = claim;
-    if (typeof appetite !== 'object' || sample.jobs.length === 0) {
+    const estimate = claim.appetite;
+    if (typeof estimate !== 'object' || sample.jobs.length === 0) {
       others.push(bidder);
       continue;
     }
-    const arrival = appetite.arrival * (sample.jobs.some(({ name }) => hidden.has(name)) ? HIDDEN_INPUT : 1);
-    const want = hostWant(bidder, (share) => wattsFor(appetite.points, arrival * share));
+    const arrival = estimate.arrival * (sample.jobs.some(({ name }) => hidden.has(name)) ? HIDDEN_INPUT : 1);
+    const want = hostWant(bidder, (share) => wattsFor(estimate, arrival * share));
     for (const job of sample.jobs) {
       const known = jobs.get(job.name) ?? { intent: intentOf(job), shares: [] };
-      known.shares.push({ job, appetite, want });
+      known.shares.push({ job, estimate, want });
       jobs.set(job.name, known);
     }
   }

@@ -1,9 +1,9 @@
+import { interpolate } from '../../model/numbers.ts';
 import { MAX_CACHE_POINTS, wattsAt, type Point } from '../cache.ts';
 
 /** How far `middle` lies below the line from `left` to `right`, in watts. */
 function sag(left: Point, middle: Point, right: Point): number {
-  const along = (middle.throughput - left.throughput) / (right.throughput - left.throughput);
-  return left.watts + (right.watts - left.watts) * along - middle.watts;
+  return interpolate([left, right], 'throughput', 'watts', middle.throughput) - middle.watts;
 }
 
 /** The rising part of the lower convex hull of `points`. */
@@ -52,12 +52,7 @@ export class Hull {
 
   /** The throughput that is proven at `watts`; 0 below the lowest point. */
   throughputAt(watts: number): number {
-    const index = this.#points.findLastIndex((point) => point.watts <= watts);
-    const [below, above] = [this.#points[index], this.#points[index + 1]];
-    if (!below || !above) return below?.throughput ?? 0;
-    return (
-      below.throughput + ((above.throughput - below.throughput) * (watts - below.watts)) / (above.watts - below.watts)
-    );
+    return watts >= (this.#points[0]?.watts ?? Infinity) ? interpolate(this.#points, 'watts', 'throughput', watts) : 0;
   }
 
   prove(point: Point): void {

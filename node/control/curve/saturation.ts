@@ -8,12 +8,16 @@ const FLAT_OUT_BUSY = 0.998;
 const BEHIND = 0.01;
 const FAR_BEHIND = 0.15;
 const METER_TOLERANCE = 0.025;
-/** A cap binds if the host draws this share of it. */
 const BINDING_SHARE = 0.93;
 /** Threads that wait for each other keep a saturated engine's busy time well short of 1, though not below this. */
 const NEARLY_SATURATED_BUSY = 0.8;
 /** How fast the CPU's ceiling may fall: slowly while it is only suspected, since any host's cap may be to blame. */
 const CEILING_WEIGHT = { known: 0.1, suspected: 0.002 };
+
+/** A package that draws nearly all of its cap is slowed by it. */
+export function capBinds(watts: number, capWatts: number): boolean {
+  return watts >= capWatts * BINDING_SHARE;
+}
 
 /** What one reading says about the host's limit. */
 export interface Evidence extends Point {
@@ -41,7 +45,7 @@ export class Saturation {
   /** `fell` says that throughput fell on a trial, which is all that a source without backlog can show. */
   weigh(load: Load, window: PowerWindow, fell: boolean, catchingUp = false): Evidence {
     const { capWatts, cpuBusy } = window;
-    const binds = capWatts !== null && window.watts >= capWatts * BINDING_SHARE && !window.throttled;
+    const binds = capWatts !== null && capBinds(window.watts, capWatts) && !window.throttled;
     const behind =
       load.delaySeconds === null ? fell : load.arrival > load.throughput * (1 + BEHIND) && load.lateness > BEHIND;
     const suspect = binds && (load.busy === null ? behind : load.busy >= PINNED_BUSY);

@@ -1,10 +1,9 @@
 // How each job is doing, from the samples of its hosts.
 import { sum } from '../../model/numbers.ts';
 import type { JobSample, Sample } from '../../model/sample.ts';
+import { capBinds } from '../curve/saturation.ts';
 import { intentOf, serviceOf, utilityOf } from '../utility.ts';
 
-/** A package this near its cap is slowed by it. */
-const BINDING_SHARE = 0.9;
 /** Rates are too noisy to tell this from 1. */
 const FULL_JUICE = 0.95;
 
@@ -36,7 +35,7 @@ interface JobPart {
  */
 function isHeldBack({ capWatts, proposedWatts, watts }: Sample, { delaySeconds }: JobSample): boolean {
   if (capWatts === null) return false;
-  return (proposedWatts !== null && delaySeconds !== null) || (watts ?? capWatts) >= BINDING_SHARE * capWatts;
+  return (proposedWatts !== null && delaySeconds !== null) || capBinds(watts ?? capWatts, capWatts);
 }
 
 function pressureOf(share: JobSample): number {
