@@ -1,5 +1,5 @@
 import type { Config } from '../config/schema.ts';
-import { budgetInForce, entryOf, type Table } from '../control/budget/table.ts';
+import { budgetInForce, entryOf, type BudgetTable } from '../control/budget/table.ts';
 import { floorOf, neededWatts, wantsOf, type Bidder } from '../control/budget/wants.ts';
 import { round, sum } from '../model/numbers.ts';
 import type { Sample } from '../model/sample.ts';
@@ -19,7 +19,10 @@ function listed(parts: readonly string[]): string {
 }
 
 /** A host's own word counts as soon as it is worse than the table's. */
-function accountOf(table: Table, { name, sample }: SampledHost): { watts: number | null; complaint: string | null } {
+function accountOf(
+  table: BudgetTable,
+  { name, sample }: SampledHost,
+): { watts: number | null; complaint: string | null } {
   const [entry, claim] = [entryOf(table, name), sample?.claim];
   if (claim?.trouble && (!claim.firm || claim.mostWatts > (entry?.watts ?? 0))) {
     const watts = claim.firm ? Math.max(claim.mostWatts, entry?.reservedWatts ?? 0) : null;
@@ -40,7 +43,7 @@ function accountOf(table: Table, { name, sample }: SampledHost): { watts: number
 }
 
 /** Null unless a file or a command has asked for a budget. */
-export function budgetOf(config: Config, table: Table, hosts: readonly SampledHost[]): BudgetAnswer | null {
+export function budgetOf(config: Config, table: BudgetTable, hosts: readonly SampledHost[]): BudgetAnswer | null {
   const fileWatts = config.control.budgetWatts ?? null;
   const watts = budgetInForce(table, config.control.budgetWatts);
   if (watts === null && fileWatts === null) return null;

@@ -1,7 +1,7 @@
 import { intentFromConfig } from '../config/intent.ts';
 import type { Config } from '../config/schema.ts';
 import type { Leadership, Member } from '../consensus/replica.ts';
-import { entryOf, type Table } from '../control/budget/table.ts';
+import { entryOf, type BudgetTable } from '../control/budget/table.ts';
 import { healthOf, showsDelay } from '../control/health.ts';
 import { meetsObjective } from '../control/objective.ts';
 import { silenceMs } from '../control/pacing.ts';
@@ -60,7 +60,7 @@ function hostsOf({ config, replica, view, nowMs }: StatusInput): Host[] {
   return hosts.sort((a, b) => a.name.length - b.name.length || (a.name < b.name ? -1 : 1));
 }
 
-function nodeOf({ name, role, ageMs, sample }: Host, budget: Table): NodeAnswer {
+function nodeOf({ name, role, ageMs, sample }: Host, budget: BudgetTable): NodeAnswer {
   const jobs = sample?.jobs ?? [];
   return {
     name,

@@ -1,4 +1,4 @@
-import { reservedWatts, type Table } from '../../node/control/budget/table.ts';
+import { reservedWatts, type BudgetTable } from '../../node/control/budget/table.ts';
 import { sum } from '../../node/model/numbers.ts';
 import { demand, type World } from './world.ts';
 
@@ -29,7 +29,7 @@ export class Auditor {
   }
 
   /** A recovery may forget commits, or leave two clusters, so from then on only the final state is judged. */
-  committed({ version, watts, entries }: Table, epoch: number): void {
+  committed({ version, watts, entries }: BudgetTable, epoch: number): void {
     this.#recovered ||= epoch > 0;
     if (this.#recovered) this.#promise = null;
     if (this.#recovered || version <= this.#version) return;

@@ -3,7 +3,7 @@ import { sum } from '../../model/numbers.ts';
 import type { Report } from '../protocol.ts';
 import { CAP_STEP_WATTS } from '../strategy.ts';
 import { divide, gainOf } from './divide.ts';
-import { entryOf, type Allot, type Table } from './table.ts';
+import { entryOf, type Allot, type BudgetTable } from './table.ts';
 import { acknowledges, settledEntries, transfer, type Books } from './transfer.ts';
 import { floorOf, wantsOf, type Bidder } from './wants.ts';
 
@@ -19,7 +19,7 @@ const THRIFT = { urgent: 0.12, least: 0.005, patience: 0.1, fadeIntervals: 300 }
 const FLOOR_TOLERANCE = 0.96;
 
 export interface Session {
-  readonly table: Table;
+  readonly table: BudgetTable;
   readonly members: readonly string[];
   /** The last report of each host that is not silent. */
   readonly reports: ReadonlyMap<string, Report>;

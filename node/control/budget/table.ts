@@ -16,7 +16,7 @@ const entrySchema = z.object({
   /** It has acknowledged an allowance, and its hardware keeps it within `reservedWatts`. */
   firm: z.boolean(),
 });
-export type Entry = z.infer<typeof entrySchema>;
+export type AllowanceEntry = z.infer<typeof entrySchema>;
 
 export const tableSchema = z.object({
   /** Set while running, it outranks the file. Its `watts` are null for "no budget". */
@@ -26,9 +26,9 @@ export const tableSchema = z.object({
   version: z.int().nonnegative(),
   entries: z.array(entrySchema),
 });
-export type Table = z.infer<typeof tableSchema>;
+export type BudgetTable = z.infer<typeof tableSchema>;
 
-export const NO_BUDGET: Table = { live: null, watts: null, version: 0, entries: [] };
+export const NO_BUDGET: BudgetTable = { live: null, watts: null, version: 0, entries: [] };
 
 export const setBudgetSchema = z.object({ type: z.literal('budget'), live: tableSchema.shape.live });
 
@@ -42,27 +42,27 @@ export const allotSchema = z.object({
 });
 export type Allot = z.infer<typeof allotSchema>;
 
-export function withLiveBudget(table: Table, live: Table['live']): Table {
+export function withLiveBudget(table: BudgetTable, live: BudgetTable['live']): BudgetTable {
   return { ...table, live, version: table.version + 1 };
 }
 
-export function withAllotment(table: Table, { base, watts, changed, dropped }: Allot): Table {
+export function withAllotment(table: BudgetTable, { base, watts, changed, dropped }: Allot): BudgetTable {
   if (base !== table.version) return table;
   const replaced = new Set([...dropped, ...changed.map(({ host }) => host)]);
   const entries = watts === null ? [] : [...table.entries.filter(({ host }) => !replaced.has(host)), ...changed];
   return { live: table.live, watts, version: base + 1, entries };
 }
 
-const indexes = new WeakMap<Table, ReadonlyMap<string, Entry>>();
+const indexes = new WeakMap<BudgetTable, ReadonlyMap<string, AllowanceEntry>>();
 
-export function entryOf(table: Table, host: string): Entry | undefined {
+export function entryOf(table: BudgetTable, host: string): AllowanceEntry | undefined {
   const index = indexes.get(table) ?? new Map(table.entries.map((entry) => [entry.host, entry]));
   indexes.set(table, index);
   return index.get(host);
 }
 
 /** What a host that makes a claim is told. A budget in its file that has not reached the table yet ends nothing. */
-export function allowanceFor(table: Table, host: string, claim: Claim): Grant['allowance'] {
+export function allowanceFor(table: BudgetTable, host: string, claim: Claim): Grant['allowance'] {
   const { version, live } = table;
   if (table.watts === null)
     return (live ? live.watts : claim.fileWatts) === null ? { version, watts: null } : undefined;
@@ -70,11 +70,11 @@ export function allowanceFor(table: Table, host: string, claim: Claim): Grant['a
   return watts === undefined ? undefined : { version, watts };
 }
 
-export function reservedWatts(entries: Iterable<Entry>): number {
+export function reservedWatts(entries: Iterable<AllowanceEntry>): number {
   return sum(Array.from(entries, (entry) => entry.reservedWatts));
 }
 
 /** A command outranks the files, and the lowest file that the leader has seen outranks this host's. */
-export function budgetInForce({ live, watts }: Table, fileWatts: number | undefined): number | null {
+export function budgetInForce({ live, watts }: BudgetTable, fileWatts: number | undefined): number | null {
   return live ? live.watts : (watts ?? fileWatts ?? null);
 }

@@ -1,26 +1,26 @@
 // The budget's safety is all here: lower first, raise after the acknowledgement, and leave a silent host's watts alone.
 import type { Claim } from '../../model/bounds.ts';
 import { CAP_STEP_WATTS } from '../strategy.ts';
-import { entryOf, reservedWatts, type Allot, type Entry, type Table } from './table.ts';
+import { entryOf, reservedWatts, type Allot, type AllowanceEntry, type BudgetTable } from './table.ts';
 
 /** So many entries fit one command, even with the longest names. The rest follow in the next. */
 const MOST_CHANGES = 200;
 
 export interface Books {
-  readonly table: Table;
+  readonly table: BudgetTable;
   readonly term: number;
   readonly members: readonly string[];
   /** Of the members that are heard from. */
   readonly claims: ReadonlyMap<string, Claim>;
 }
 
-export function acknowledges(claim: Claim | undefined, entry: Entry, term: number): claim is Claim {
+export function acknowledges(claim: Claim | undefined, entry: AllowanceEntry, term: number): claim is Claim {
   return claim?.term === term && claim.version >= entry.since;
 }
 
 /** The members' entries, each with what its host has acknowledged since. */
-export function settledEntries({ table, term, members, claims }: Books): Map<string, Entry> {
-  const entries = new Map<string, Entry>();
+export function settledEntries({ table, term, members, claims }: Books): Map<string, AllowanceEntry> {
+  const entries = new Map<string, AllowanceEntry>();
   for (const host of members) {
     const [entry, claim] = [entryOf(table, host), claims.get(host)];
     if (!entry) continue;
@@ -33,7 +33,7 @@ export function settledEntries({ table, term, members, claims }: Books): Map<str
   return entries;
 }
 
-function same(a: Entry, b: Entry | undefined): boolean {
+function same(a: AllowanceEntry, b: AllowanceEntry | undefined): boolean {
   return a.watts === b?.watts && a.reservedWatts === b.reservedWatts && a.firm === b.firm;
 }
 

@@ -31,7 +31,7 @@ export interface Allocation extends Usage {
   readonly slots: number;
 }
 
-export type Refusal = { readonly kind: 'refused'; readonly reason: string; readonly remedy: string };
+export type PlanRefusal = { readonly kind: 'refused'; readonly reason: string; readonly remedy: string };
 
 /** What a bundle keeps from others. */
 export function claimOf({ wholeSlot, cpuPercent, memoryPercent }: Bundle): { cpu: number; memory: number } {
@@ -68,7 +68,7 @@ export function allocate(
   jobRate: number,
   method: AllocationMethod,
   utilisation = 1,
-): { readonly kind: 'allocated'; readonly allocation: Allocation } | Refusal {
+): { readonly kind: 'allocated'; readonly allocation: Allocation } | PlanRefusal {
   const operators: OperatorAllocation[] = [];
   let allThreads = 0;
   for (const { operator, rate } of inputRates(graph, jobRate)) {

@@ -3,16 +3,16 @@
 // work costs there (Gulden, 2017).
 import type { SpreadingAnswer } from '../../api/plan-answer.ts';
 import { round, sum } from '../../model/numbers.ts';
-import { claimOf, type Allocation, type Bundle, type Refusal } from './allocation.ts';
+import { claimOf, type Allocation, type Bundle, type PlanRefusal } from './allocation.ts';
 import type { HostPower } from './host-power.ts';
-import { FilledHost, type Host, type Slot } from './slots.ts';
+import { FilledHost, type SlotHost, type Slot } from './slots.ts';
 
 /** Up to this many hosts, every set of them is tried. */
 const MOST_FOR_EVERY_SET = 8;
 /** In a larger fleet, the search ends this many hosts past the best count. */
 const PATIENCE_HOSTS = 4;
 
-type PoweredHost = Host & { readonly power: HostPower };
+type PoweredHost = SlotHost & { readonly power: HostPower };
 
 /** The best placement found on one number of hosts. */
 export interface Option {
@@ -66,7 +66,7 @@ function setsOf(hosts: readonly PoweredHost[]): PoweredHost[][] {
 
 const provenRate = (hosts: readonly PoweredHost[]): number => sum(hosts.map(({ power }) => power.mostThroughput));
 
-function refusal(hosts: readonly PoweredHost[], throughput: number): Refusal {
+function refusal(hosts: readonly PoweredHost[], throughput: number): PlanRefusal {
   if (hosts.length === 0) {
     const remedy = 'Give the hosts a curve in the file, or pass --learned to take those that the agents have learned';
     return { kind: 'refused', reason: 'No host has a power curve for this job', remedy };
@@ -82,9 +82,9 @@ function refusal(hosts: readonly PoweredHost[], throughput: number): Refusal {
 /** `throughput` is the whole job's, in the unit of the curves. Hosts without a curve get nothing. */
 export function placeLeastPower(
   allocation: Allocation,
-  hosts: readonly Host[],
+  hosts: readonly SlotHost[],
   throughput: number,
-): LeastPower | Refusal {
+): LeastPower | PlanRefusal {
   const powered = hosts.filter((host): host is PoweredHost => host.power !== null && host.power.mostThroughput > 0);
   const size = (bundle: Bundle): number => Math.max(claimOf(bundle).cpu, claimOf(bundle).memory);
   const bundles = allocation.operators.flatMap((operator) => operator.bundles).sort((a, b) => size(b) - size(a));

@@ -1,7 +1,7 @@
 // R-Storm's placement (Peng et al., 2015): the slot whose free resources are nearest the need, near the thread's inputs.
 import { sum } from '../../model/numbers.ts';
 import { claimOf, SLOT_PERCENT, type Allocation, type Bundle } from './allocation.ts';
-import { FilledHost, tooFewSlots, type Host, type Placement, type Slot } from './slots.ts';
+import { FilledHost, tooFewSlots, type SlotHost, type SlotPlacement, type Slot } from './slots.ts';
 
 export interface Weights {
   readonly cpu: number;
@@ -11,7 +11,7 @@ export interface Weights {
 
 const SAME_RACK = 0.5;
 
-function networkDistance(a: Host, b: Host): number {
+function networkDistance(a: SlotHost, b: SlotHost): number {
   if (a === b) return 0;
   return a.rack === b.rack ? SAME_RACK : 1;
 }
@@ -27,7 +27,7 @@ function resourceDistance(slot: Slot, bundle: Bundle, weights: Weights): number 
 function nearestSlot(
   hosts: readonly FilledHost[],
   bundle: Bundle,
-  neighbours: readonly Host[],
+  neighbours: readonly SlotHost[],
   weights: Weights,
 ): { host: FilledHost; slot: Slot } | undefined {
   let best: { host: FilledHost; slot: Slot; distance: number } | undefined;
@@ -42,11 +42,15 @@ function nearestSlot(
 }
 
 /** Each sweep of the graph places one bundle of every operator, so that neighbours land together. No slot is overfilled. */
-export function placeResourceAware({ operators }: Allocation, hosts: readonly Host[], weights: Weights): Placement {
+export function placeResourceAware(
+  { operators }: Allocation,
+  hosts: readonly SlotHost[],
+  weights: Weights,
+): SlotPlacement {
   const filled = hosts.map((host) => new FilledHost(host));
   // Ties go to the first, and so the job starts on the largest host.
   const bySize = filled.toSorted((a, b) => b.host.slots - a.host.slots);
-  const latest = new Map<string, Host>();
+  const latest = new Map<string, SlotHost>();
   const sweeps = Math.max(...operators.map(({ bundles }) => bundles.length));
   for (let sweep = 0; sweep < sweeps; sweep++) {
     for (const { operator, bundles } of operators) {

@@ -1,12 +1,12 @@
 import { sum } from '../../model/numbers.ts';
 import type { Allocation } from './allocation.ts';
-import { FilledHost, Slot, tooFewSlots, type Host, type Placement } from './slots.ts';
+import { FilledHost, Slot, tooFewSlots, type SlotHost, type SlotPlacement } from './slots.ts';
 
 /**
  * Takes the allocation's slots from the hosts in turn and deals threads to them in turn, blind to what they use, as
  * Storm's default scheduler does. Bundles that need a slot to themselves get theirs first.
  */
-export function placeRoundRobin({ operators, slots: needed }: Allocation, hosts: readonly Host[]): Placement {
+export function placeRoundRobin({ operators, slots: needed }: Allocation, hosts: readonly SlotHost[]): SlotPlacement {
   const bundles = operators.flatMap((operator) => operator.bundles);
   const whole = bundles.filter(({ wholeSlot }) => wholeSlot);
   const shared = bundles.filter(({ wholeSlot }) => !wholeSlot);

@@ -1,8 +1,8 @@
 // Hosts and their slots, while a placement fills them.
-import { claimOf, ROUNDING, SLOT_PERCENT, type Bundle, type Refusal } from './allocation.ts';
+import { claimOf, ROUNDING, SLOT_PERCENT, type Bundle, type PlanRefusal } from './allocation.ts';
 import type { HostPower } from './host-power.ts';
 
-export interface Host {
+export interface SlotHost {
   readonly name: string;
   readonly slots: number;
   readonly rack: string | null;
@@ -32,12 +32,12 @@ export class Slot {
 }
 
 export class FilledHost {
-  readonly host: Host;
+  readonly host: SlotHost;
   /** Those that hold something. */
   readonly slots: Slot[] = [];
   cpuPercent = 0;
 
-  constructor(host: Host) {
+  constructor(host: SlotHost) {
     this.host = host;
   }
 
@@ -53,8 +53,8 @@ export class FilledHost {
   }
 }
 
-export type Placement = { readonly kind: 'placed'; readonly hosts: readonly FilledHost[] } | Refusal;
+export type SlotPlacement = { readonly kind: 'placed'; readonly hosts: readonly FilledHost[] } | PlanRefusal;
 
-export function tooFewSlots(reason: string): Refusal {
+export function tooFewSlots(reason: string): PlanRefusal {
   return { kind: 'refused', reason, remedy: 'Add hosts or slots, or plan for a lower rate' };
 }

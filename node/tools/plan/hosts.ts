@@ -1,7 +1,7 @@
 // The hosts of a plan, from the file, from Flink and from what the agents have learned.
 import type { PlanFile } from '../../config/plan-file.ts';
 import { HostPower, type Curve } from '../../control/placement/host-power.ts';
-import type { Host } from '../../control/placement/slots.ts';
+import type { SlotHost } from '../../control/placement/slots.ts';
 import type { JobProfile } from '../../engines/flink/profile.ts';
 import type { CacheAnswer } from '../../api/answers.ts';
 
@@ -15,7 +15,7 @@ function learnedCurve(entries: Entries, host: string, job: string | undefined): 
 }
 
 /** Empty if neither the file nor the cache names a host. */
-export function hostsOf(file: PlanFile, entries: Entries, slotsPerHost: number): Host[] {
+export function hostsOf(file: PlanFile, entries: Entries, slotsPerHost: number): SlotHost[] {
   const learned = [...new Set(entries.map(({ host }) => host))].filter((host) =>
     learnedCurve(entries, host, file.name),
   );

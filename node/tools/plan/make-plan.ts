@@ -10,7 +10,7 @@ import {
 } from '../../control/placement/least-power.ts';
 import { placeResourceAware, type Weights } from '../../control/placement/resource-aware.ts';
 import { placeRoundRobin } from '../../control/placement/round-robin.ts';
-import type { FilledHost, Host, Placement, Slot } from '../../control/placement/slots.ts';
+import type { FilledHost, SlotHost, SlotPlacement, Slot } from '../../control/placement/slots.ts';
 import { UserError } from '../../model/errors.ts';
 import { round, sum } from '../../model/numbers.ts';
 import type { WattsOrigin } from '../../model/readings.ts';
@@ -33,7 +33,7 @@ export interface PlanRequest {
   readonly placement: PlacementMethod;
   readonly weights: Weights;
   /** With none, the plan takes as many as it needs, of `slotsPerHost` each. */
-  readonly hosts: readonly Host[];
+  readonly hosts: readonly SlotHost[];
   readonly slotsPerHost: number;
   /** Hosts that other jobs need. */
   readonly keepOn: ReadonlySet<string>;
@@ -55,16 +55,16 @@ function throughputOf({ curvesCount, rate }: PlanRequest, { operators }: Allocat
   return curvesCount === 'job' ? rate : sum(operators.map((operator) => operator.rate));
 }
 
-function place(request: PlanRequest, allocation: Allocation): Placement | LeastPower {
+function place(request: PlanRequest, allocation: Allocation): SlotPlacement | LeastPower {
   const { hosts, slotsPerHost, placement } = request;
   if (placement === 'least-power') return placeLeastPower(allocation, hosts, throughputOf(request, allocation));
-  const on = (some: readonly Host[]): Placement =>
+  const on = (some: readonly SlotHost[]): SlotPlacement =>
     placement === 'round-robin'
       ? placeRoundRobin(allocation, some)
       : placeResourceAware(allocation, some, request.weights);
   if (hosts.length > 0) return on(hosts);
 
-  const hostsFor = (slots: number): Host[] =>
+  const hostsFor = (slots: number): SlotHost[] =>
     Array.from({ length: Math.ceil(slots / slotsPerHost) }, (_, index) => ({
       name: `host-${index + 1}`,
       slots: slotsPerHost,
