@@ -65,8 +65,11 @@ function searchOptimum(jobs: readonly JobSpec[], budgetWatts: number): number {
   );
   let best = 0;
   for (const a of first) {
+    // The more the second job takes, the less is left for the third.
+    let step = SEARCH_STEPS;
     for (const b of second) {
-      const c = third.findLast(({ watts }) => a.watts + b.watts + watts <= budgetWatts + 1e-6);
+      while (a.watts + b.watts + (third[step]?.watts ?? -Infinity) > budgetWatts + 1e-6) step--;
+      const c = third[step];
       if (c) best = Math.max(best, a.utility + b.utility + c.utility);
     }
   }
