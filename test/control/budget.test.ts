@@ -1,8 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { runUtility } from '../../bench/intents/utility.ts';
 import { parseConfig } from '../../node/config/load.ts';
+import { BudgetAllocator } from '../../node/control/budget/allocator.ts';
 import { divide } from '../../node/control/budget/divide.ts';
-import { NO_BUDGET, withAllotment } from '../../node/control/budget/table.ts';
+import { entryOf, NO_BUDGET, withAllotment, withLiveBudget } from '../../node/control/budget/table.ts';
 import { transfer } from '../../node/control/budget/transfer.ts';
 import { wantsOf } from '../../node/control/budget/wants.ts';
 import { Floor } from '../../node/control/floor.ts';
@@ -58,6 +59,30 @@ describe('dividing', () => {
   test('a latency objective that cannot be met takes no watts', () => {
     const prompt = { prompt: { priority: 10, maxDelaySeconds: null, maxLatencySeconds: 1 } };
     expect(parts(110, bidder('a', prompt), bidder('b', bronze))).toEqual([40, 70]);
+  });
+
+  test('a host that could not keep a low allowance is raised with the budget', () => {
+    const allocator = new BudgetAllocator(1);
+    const members = ['a', 'b'];
+    let table = NO_BUDGET;
+    /** The limits of `a` can come to 70 W whatever it is told. */
+    function allowancesUnder(watts) {
+      table = withLiveBudget(table, { watts });
+      for (let interval = 0; interval < 20; interval++) {
+        const reports = members.map((host) => {
+          const { sample, claim } = bidder(host, gold);
+          const mostWatts = Math.max(entryOf(table, host)?.watts ?? 0, host === 'a' ? 70 : 0);
+          const heard = { term: 1, version: table.version, mostWatts, firm: true, floorGuessed: false };
+          return [host, { sample: { ...sample, claim: { ...claim, ...heard } } }];
+        });
+        const allot = allocator.next({ table, members, reports: new Map(reports) }, true);
+        if (allot) table = withAllotment(table, allot);
+      }
+      return members.map((host) => Math.round(entryOf(table, host).watts));
+    }
+    expect(allowancesUnder(120)).toEqual([60, 50]);
+    expect(allowancesUnder(134)).toEqual([67, 64]);
+    expect(allowancesUnder(280)).toEqual([140, 140]);
   });
 
   test('what nobody needs is spread, up to the original limits', () => {

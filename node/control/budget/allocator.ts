@@ -15,8 +15,8 @@ const SETTLING_INTERVALS = 3;
  */
 const THRIFT = { urgent: 0.12, least: 0.005, patience: 0.1, fadeIntervals: 300 };
 
-/** A learned floor wavers with the meter. */
-const FLOOR_TOLERANCE = 0.96;
+/** What is learned wavers with the meter, so an allowance of this share of it is no reason to move. */
+const WAVERING = 0.96;
 
 export interface Session {
   readonly table: BudgetTable;
@@ -42,6 +42,28 @@ function withFloorsWithin(bidders: readonly Bidder[], watts: number): readonly B
     ...bidder,
     claim: claim.floorGuessed ? { ...claim, floorWatts: claim.floorWatts * Math.max(0.5, share) } : claim,
   }));
+}
+
+/**
+ * A host that cannot keep its allowance does not bid, since it would free nothing. Its watts stay reserved, though, so
+ * it gets as many of them as it would have won, and bids again once it has them all. `watts` are those of the `bidders`.
+ */
+function raisesWithinReserve(
+  unable: readonly Bidder[],
+  bidders: readonly Bidder[],
+  watts: number,
+  members: number,
+): Map<string, number> {
+  const raises = new Map<string, number>();
+  if (unable.length === 0) return raises;
+  const all = [...bidders, ...unable];
+  const allWatts = watts + sum(unable.map(({ claim }) => claim.mostWatts));
+  const won = divide(wantsOf(withFloorsWithin(all, allWatts), all.length < members), allWatts);
+  for (const { host, claim, presentWatts } of unable) {
+    const wonWatts = won.get(host) ?? 0;
+    if (presentWatts < wonWatts * WAVERING) raises.set(host, Math.min(wonWatts, claim.mostWatts));
+  }
+  return raises;
 }
 
 /** The leader's side of the budget, for one term: when to move allowances, and where to. */
@@ -86,12 +108,14 @@ export class BudgetAllocator {
     const entries = settledEntries(books);
     const evenWatts = budgetWatts / members.length;
     const bidders: Bidder[] = [];
+    const unable: Bidder[] = [];
     let watts = budgetWatts;
     for (const host of members) {
       const [entry, claim, sample] = [entries.get(host), claims.get(host), reports.get(host)?.sample];
-      const unable = entry && acknowledges(claim, entry, term) && claim.mostWatts > entry.watts;
-      if (claim && sample && !unable) bidders.push({ host, sample, claim, presentWatts: entry?.watts ?? evenWatts });
-      else watts -= entry?.reservedWatts ?? evenWatts;
+      const over = entry && acknowledges(claim, entry, term) && claim.mostWatts > entry.watts;
+      if (claim && sample)
+        (over ? unable : bidders).push({ host, sample, claim, presentWatts: entry?.watts ?? evenWatts });
+      if (over || !claim) watts -= entry?.reservedWatts ?? evenWatts;
     }
 
     const premise = `${watts} ${bidders.map(({ host }) => host).join()}`;
@@ -107,11 +131,18 @@ export class BudgetAllocator {
     const wants = wantsOf(withFloorsWithin(bidders, watts), bidders.length < members.length);
     const targets = divide(wants, watts);
     const present = (host: string): number => entryOf(table, host)?.watts ?? 0;
+    const raises = raisesWithinReserve(unable, bidders, watts, members.length);
+    for (const [host, raisedWatts] of raises) targets.set(host, raisedWatts);
     const belowFloor = bidders.some(
-      ({ host, claim }) => present(host) < floorOf(claim) * FLOOR_TOLERANCE && present(host) < (targets.get(host) ?? 0),
+      ({ host, claim }) => present(host) < floorOf(claim) * WAVERING && present(host) < (targets.get(host) ?? 0),
     );
     const gain = gainOf(wants, present, (host) => targets.get(host) ?? 0);
-    if (!forced && !this.#worthMoving(belowFloor ? THRIFT.urgent : unfit ? Math.max(gain, THRIFT.urgent / 2) : gain))
+    if (
+      !forced &&
+      !this.#worthMoving(
+        belowFloor || raises.size > 0 ? THRIFT.urgent : unfit ? Math.max(gain, THRIFT.urgent / 2) : gain,
+      )
+    )
       return;
     this.#targets = targets;
     this.#quietIntervals = this.#regret = 0;
