@@ -1,7 +1,6 @@
 // The capping cache: what each host has learned, replicated through Raft.
 import * as z from 'zod';
 import { MAX_JOBS, MAX_NAME_LENGTH } from '../model/limits.ts';
-import { interpolate } from '../model/numbers.ts';
 import { WATTS_ORIGINS } from '../model/readings.ts';
 import { amountSchema, nameSchema } from '../model/sample.ts';
 
@@ -41,7 +40,14 @@ export function withEntry(cache: readonly CacheEntry[], entry: CacheEntry): Cach
 
 /** The watts on the line between the points on either side; those of the first below it; null past the last. */
 export function wattsAt(points: readonly Point[], throughput: number): number | null {
-  return throughput <= (points.at(-1)?.throughput ?? -1)
-    ? interpolate(points, 'throughput', 'watts', throughput)
-    : null;
+  let below: Point | undefined;
+  for (const above of points) {
+    if (throughput <= above.throughput) {
+      if (!below) return above.watts;
+      const along = (throughput - below.throughput) / (above.throughput - below.throughput);
+      return below.watts + (above.watts - below.watts) * along;
+    }
+    below = above;
+  }
+  return null;
 }

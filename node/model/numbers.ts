@@ -33,9 +33,8 @@ export function interpolate<Key extends PropertyKey>(
   let below;
   for (const above of points) {
     if (at <= above[from]) {
-      return below
-        ? below[to] + (above[to] - below[to]) * ((at - below[from]) / (above[from] - below[from]))
-        : above[to];
+      if (!below) return above[to];
+      return below[to] + ((above[to] - below[to]) * (at - below[from])) / (above[from] - below[from]);
     }
     below = above;
   }

@@ -3,7 +3,7 @@ import { MAX_CACHE_POINTS, wattsAt, type Point } from '../cache.ts';
 
 /** How far `middle` lies below the line from `left` to `right`, in watts. */
 function sag(left: Point, middle: Point, right: Point): number {
-  return interpolate([left, right], 'throughput', 'watts', middle.throughput) - middle.watts;
+  return (wattsAt([left, right], middle.throughput) ?? Infinity) - middle.watts;
 }
 
 /** The rising part of the lower convex hull of `points`. */
