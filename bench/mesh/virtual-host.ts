@@ -56,10 +56,11 @@ export class VirtualHost {
         world.send(this, id, grant, (to) => to.agent.dispatch(clock(), { kind: 'grant', fromId: self.id, grant })),
     });
     agent.send = (message) => {
-      if (message.kind === 'propose')
-        return this.participant.proposals.add(randomTag(random), toBytes(message.command));
-      const { toId, report } = message;
-      world.send(this, toId, report, (to) => to.#leaderLoop.dispatch({ kind: 'report', fromId: self.id, report }));
+      if (message.kind === 'propose') this.participant.proposals.add(randomTag(random), toBytes(message.command));
+      else {
+        const { toId, report } = message;
+        world.send(this, toId, report, (to) => to.#leaderLoop.dispatch({ kind: 'report', fromId: self.id, report }));
+      }
     };
     const topic = <Message>(
       name: string,
