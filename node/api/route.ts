@@ -57,3 +57,6 @@ export function parseBody<Body>(schema: z.ZodType<Body>, body: unknown, example:
     `${issue?.path.join('.') || 'The body'}: ${issue?.message ?? 'invalid'}. Send, for example, ${example}.`,
   );
 }
+
+/** Part of the protocol: released agents tell a route that they lack from a missing host or job by this text alone. */
+export const NO_SUCH_ROUTE = 'There is no such route. Try /v1/status.';

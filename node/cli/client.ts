@@ -1,5 +1,6 @@
 // How commands talk to a running agent.
 import type { Command } from 'commander';
+import { NO_SUCH_ROUTE } from '../api/route.ts';
 import { formatHostPort, parseHostPort } from '../config/fields.ts';
 import type { ClientConfig } from '../config/load.ts';
 import { readSecretFile } from '../config/secret-file.ts';
@@ -77,7 +78,7 @@ export async function ask<Answer>(
   const answer: unknown = await response.json().catch(() => undefined);
   if (response.ok && answer instanceof Object) return answer as Answer;
   const error = answer instanceof Object && 'error' in answer ? String(answer.error) : null;
-  if (error?.startsWith('There is no such route'))
+  if (error === NO_SUCH_ROUTE)
     throw new UserError(`The agent at ${address} is too old for this`, 'Upgrade it, or name another with --agent');
   if (error !== null) throw new UserError(printable(error));
   throw new UserError(`What answers at ${address} is not a wattmesh agent`, 'Use the port of its http.listen');

@@ -1,4 +1,4 @@
-import { HttpError, type Route } from '../api/route.ts';
+import { HttpError, NO_SUCH_ROUTE, type Route } from '../api/route.ts';
 
 type Params = Record<string, string>;
 
@@ -35,5 +35,5 @@ export function findRoute(
     if (params) other = route;
   }
   if (other) throw new HttpError(405, `${other.path} takes ${other.method}.`);
-  throw new HttpError(404, 'There is no such route. Try /v1/status.');
+  throw new HttpError(404, NO_SUCH_ROUTE);
 }

@@ -1,10 +1,15 @@
 /** A fault that the operator can mend. The command line prints it without a stack trace. */
 export class UserError extends Error {
   override name = 'UserError';
+  /** The message without its remedy. */
+  readonly fault: string;
+  readonly remedy: string | undefined;
 
   /** `remedy` is left out only where `cause` already holds one. */
   constructor(cause: string, remedy?: string) {
     super(remedy === undefined ? cause : `${cause}. ${remedy}.`);
+    this.fault = cause;
+    this.remedy = remedy;
   }
 }
 

@@ -44,6 +44,8 @@ export interface JobReading {
   readonly latencySeconds?: number;
   /** Why no cap should be lowered now, such as "the job is restoring", or that a figure has gone stale or vanished. */
   readonly hold?: string;
+  /** `hold` is only for the warm-up after a start, which passes by itself. */
+  readonly warmingUp?: true;
 }
 
 /** What an operator can change to improve a source's evidence. Each is a clause in the imperative. */

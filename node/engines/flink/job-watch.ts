@@ -1,7 +1,7 @@
 // Follows one job through restarts and rescaling.
 import { isDeepStrictEqual } from 'node:util';
 import { formatDuration } from '../../config/fields.ts';
-import { unknown, type SourceResult } from '../../metrics/source.ts';
+import { unknown, type SourceResult, withHold } from '../../metrics/source.ts';
 import { juiceOf } from '../../model/job-flow.ts';
 import type { JobReading } from '../../model/readings.ts';
 import { CHECKPOINT_METRICS, CheckpointWatch } from './checkpoints.ts';
@@ -11,7 +11,7 @@ import { JobMeter, type MeterContext } from './job-meter.ts';
 import { MarkerLatency } from './latency.ts';
 import { readLayout, type JobLayout } from './layout.ts';
 import type { Survey } from './survey.ts';
-import { WARM_UP_MS, WARMING_UP } from './warm-up.ts';
+import { WARM_UP_MS, warmingUp } from './warm-up.ts';
 
 /** A layout read this soon after a change may have come from Flink's cache, from before the change. */
 const CACHED_MS = 10_000;
@@ -97,11 +97,6 @@ export class JobWatch {
     this.#layout = layout;
   }
 
-  #hold(): string | undefined {
-    if (!isSettled(this.#job)) return 'the job is restoring';
-    return this.#job.unchangedForMs < WARM_UP_MS ? WARMING_UP : this.#checkpoints.hold;
-  }
-
   /** Markers start at the source, so they miss the wait before it. Both count the buffers, so they are not added. */
   #latencyOf({ delaySeconds }: JobReading): Pick<JobReading, 'latencySeconds'> {
     const seconds = this.#latency?.seconds ?? null;
@@ -120,17 +115,10 @@ export class JobWatch {
       const advice = "check the TaskManagers, Flink's metrics.fetcher.update-interval and maxRequestsPerSecond";
       return unknown(`the metrics of ${name} are older than maxAge (${formatDuration(maxAgeMs)}): ${advice}`);
     }
-    const [hold, juice] = [this.#hold(), this.#graph?.juice ?? null];
-    return {
-      kind: 'good',
-      readings: [
-        {
-          ...(hold !== undefined && { hold }),
-          ...reading,
-          ...this.#latencyOf(reading),
-          ...(juice !== null && { juice }),
-        },
-      ],
-    };
+    const juice = this.#graph?.juice ?? null;
+    const whole = { ...reading, ...this.#latencyOf(reading), ...(juice !== null && { juice }) };
+    if (!isSettled(this.#job)) return withHold({ kind: 'good', readings: [whole] }, 'the job is restoring');
+    const isYoung = this.#job.unchangedForMs < WARM_UP_MS;
+    return withHold({ kind: 'good', readings: [isYoung ? warmingUp(whole) : whole] }, this.#checkpoints.hold);
   }
 }

@@ -15,7 +15,7 @@ import {
   type MetricLookup,
 } from './tallies.ts';
 import { TallyMeter, type TallyContext } from './tally-meter.ts';
-import { WARM_UP_MS, WARMING_UP } from './warm-up.ts';
+import { WARM_UP_MS, warmingUp } from './warm-up.ts';
 
 /** The job's tasks on one TaskManager's page. */
 export interface ReportedTasks {
@@ -103,7 +103,7 @@ export class ReportedJob {
     const reading: { -readonly [Key in keyof JobReading]: JobReading[Key] } = { ...meter.reading };
     // The sources here are only a share of the job's.
     delete reading.jobThroughput;
-    return { kind: 'good', readings: [{ ...(isYoung && { hold: WARMING_UP }), ...reading }] };
+    return { kind: 'good', readings: [isYoung ? warmingUp(reading) : reading] };
   }
 
   /** A task registers its metrics one by one, and has no age while it restores. */

@@ -29,6 +29,9 @@ export class PooledReadings {
       this.#given = { reading: this.#pending, groupToMs };
       this.#pending = undefined;
     }
-    return { ...(this.#given?.reading ?? own), ...(own.hold !== undefined && { hold: own.hold }) };
+    return {
+      ...(this.#given?.reading ?? own),
+      ...(own.hold !== undefined && { hold: own.hold, warmingUp: own.warmingUp }),
+    };
   }
 }

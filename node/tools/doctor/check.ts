@@ -1,3 +1,4 @@
+import { messageOf, UserError } from '../../model/errors.ts';
 import type { Diagnosis } from '../../power/driver.ts';
 
 export type CheckTopic =
@@ -18,8 +19,7 @@ export function flaw(check: CheckTopic, severity: Severity, { cause, remedy }: D
   return { check, severity, message: cause, remedy };
 }
 
-/** For an error whose message is a cause and then, as its last sentence, a remedy. */
-export function problemOf(message: string): Diagnosis {
-  const [, cause, remedy] = /^(.*)\. ([A-Z].*?)\.?$/s.exec(message) ?? [];
-  return { cause: cause ?? message, remedy: remedy ?? 'Correct the setting' };
+export function diagnosisOf(error: unknown): Diagnosis {
+  const known = error instanceof UserError ? error : undefined;
+  return { cause: known?.fault ?? messageOf(error), remedy: known?.remedy ?? 'Correct the setting' };
 }

@@ -1,14 +1,14 @@
 import fs from 'node:fs';
 import { hardwarePorts } from '../../agent/open-gate.ts';
 import type { Config } from '../../config/schema.ts';
-import { messageOf, SettingError } from '../../model/errors.ts';
+import { SettingError } from '../../model/errors.ts';
 import type { WattsOrigin } from '../../model/readings.ts';
 import { lockDataDir } from '../../power/data-lock.ts';
 import { findHardware, type Hardware } from '../../power/hardware.ts';
 import type { Sysfs } from '../../power/ports.ts';
 import { sysfs } from '../../power/real-files.ts';
 import { createLog } from '../../runtime/log.ts';
-import { type Check, flaw, problemOf } from './check.ts';
+import { type Check, diagnosisOf, flaw } from './check.ts';
 import { checkDaemons, checkFiles, checkGovernor, checkGuardian, checkJournal, processNames } from './host-checks.ts';
 import { checkClock, checkPeers } from './network-checks.ts';
 import type { Waiting } from './patience.ts';
@@ -42,7 +42,7 @@ async function probeDrivers(config: Config, hardware: Hardware): Promise<DriverV
   } catch (error) {
     const { driver, checks } = checkDrivers(config, hardware, false);
     const problem = {
-      cause: `Not probed: ${problemOf(messageOf(error)).cause}`,
+      cause: `Not probed: ${diagnosisOf(error).cause}`,
       remedy: 'Probe as root, with the agent stopped',
     };
     return { driver, checks: [...checks, flaw('driver', 'warning', problem)] };
@@ -59,7 +59,7 @@ async function findDespiteCurve({ power }: Config, files: Sysfs): Promise<[Hardw
   } catch (error) {
     if (!(error instanceof SettingError)) throw error;
     const hardware = findHardware({ ...power, curveFile: undefined }, ports);
-    return [hardware, [flaw('meter', 'error', problemOf(error.message))]];
+    return [hardware, [flaw('meter', 'error', diagnosisOf(error))]];
   }
 }
 

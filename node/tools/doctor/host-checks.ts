@@ -3,7 +3,6 @@ import path from 'node:path';
 import { readSecretFile } from '../../config/secret-file.ts';
 import type { Config } from '../../config/schema.ts';
 import { readMeshSecret } from '../../mesh/secret.ts';
-import { messageOf } from '../../model/errors.ts';
 import { policyDirs } from '../../power/cpufreq.ts';
 import { hasGuardianPipes, noGuardian } from '../../power/guardian-link.ts';
 import { Guardian } from '../../power/guardian.ts';
@@ -15,7 +14,7 @@ import type { Sysfs } from '../../power/ports.ts';
 import { readProc, readText } from '../../power/sysfs.ts';
 import { monotonicMs } from '../../runtime/clock.ts';
 import type { Log } from '../../runtime/log.ts';
-import { type Check, fine, flaw, problemOf } from './check.ts';
+import { type Check, diagnosisOf, fine, flaw } from './check.ts';
 import { whyUnreachable } from './network-checks.ts';
 
 /** By the name in /proc/PID/comm, which is cut to 15 characters. */
@@ -98,7 +97,7 @@ export function checkFiles({ dataDir, mesh, http }: Config, files: Sysfs, log: L
     try {
       read();
     } catch (error) {
-      return flaw('files', 'error', problemOf(messageOf(error)));
+      return flaw('files', 'error', diagnosisOf(error));
     }
     if ((fs.statSync(file).mode & fs.constants.S_IROTH) === 0) return fine('files', `${file} is sound`);
     return flaw('files', 'warning', { cause: `Every user can read ${file}`, remedy: 'Run chmod 600 on it' });

@@ -4,7 +4,6 @@ import { intentFromConfig } from '../../config/intent.ts';
 import type { JobConfig } from '../../config/schema.ts';
 import { isTooSlow } from '../../control/feedback.ts';
 import { showsDelay } from '../../control/health.ts';
-import { WARMING_UP } from '../../engines/flink/warm-up.ts';
 import { ADVICE } from '../../metrics/advice.ts';
 import { guardedDelaySeconds } from '../../model/intent.ts';
 import type { JobReading } from '../../model/readings.ts';
@@ -17,8 +16,6 @@ interface ReadingContext {
   readonly ageMs: number;
   readonly intervalMs: number;
 }
-
-export const isWarmingUp = (hold: string): boolean => hold === WARMING_UP;
 
 const sentence = (clause: string): string => clause.charAt(0).toUpperCase() + clause.slice(1);
 
@@ -47,8 +44,8 @@ function blindness(reading: JobReading, { job: entry }: ReadingContext): Diagnos
   };
 }
 
-function holding({ job, hold }: JobReading): Diagnosis | null {
-  if (hold === undefined || isWarmingUp(hold)) return null;
+function holding({ job, hold, warmingUp }: JobReading): Diagnosis | null {
+  if (hold === undefined || warmingUp) return null;
   return { cause: `${job}: no cap is lowered now: ${hold}`, remedy: 'If that lasts, check the job and its metrics' };
 }
 

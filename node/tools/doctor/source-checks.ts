@@ -5,12 +5,11 @@ import { type Config, type JobConfig, jobsOfThisHost } from '../../config/schema
 import { reporterSettings } from '../../engines/flink/reporter-settings.ts';
 import { openSource } from '../../engines/open-source.ts';
 import type { Source, SourceContext, SourceResult } from '../../metrics/source.ts';
-import { messageOf } from '../../model/errors.ts';
 import { monotonicMs } from '../../runtime/clock.ts';
 import type { Log } from '../../runtime/log.ts';
-import { type Check, fine, flaw, problemOf } from './check.ts';
+import { type Check, diagnosisOf, fine, flaw } from './check.ts';
 import { patienceFor, type Waiting } from './patience.ts';
-import { isWarmingUp, judgeReading } from './reading-checks.ts';
+import { judgeReading } from './reading-checks.ts';
 
 const READ_MS = 2000;
 const READ_GAP_MS = 500;
@@ -32,7 +31,7 @@ async function firstReading(source: Source, waitMs: number): Promise<{ result: S
     if (result.kind === 'good') {
       ageMs ??= Math.max(0, ...result.readings.map(({ toMs }) => nowMs - toMs));
       endMs = Math.min(endMs, nowMs + SETTLING_MS);
-      if (result.readings.every(({ hold }) => hold === undefined || isWarmingUp(hold))) endMs = nowMs;
+      if (result.readings.every(({ hold, warmingUp }) => hold === undefined || warmingUp)) endMs = nowMs;
     }
     if (nowMs >= endMs) return { result, ageMs: ageMs ?? 0 };
     await sleep(READ_GAP_MS);
@@ -66,7 +65,7 @@ async function checkSource(config: Config, job: JobConfig, waiting: Waiting, log
     const remedy = `If it does have, check the job's name, and how ${context.key} names this host`;
     return [flaw('source', 'warning', { cause: `${job.name} has no tasks on this host`, remedy })];
   } catch (error) {
-    return [flaw('source', 'error', problemOf(messageOf(error)))];
+    return [flaw('source', 'error', diagnosisOf(error))];
   } finally {
     await source?.close();
   }

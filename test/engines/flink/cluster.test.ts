@@ -96,6 +96,7 @@ describe('holding the caps', () => {
     expect((await tick(6)).readings[0]).toMatchObject({
       throughput: 400,
       hold: 'the job has just started or restored',
+      warmingUp: true,
     });
     flink.advance(15_000);
     expect(await hold()).toBeUndefined();
