@@ -1,4 +1,4 @@
-// A real Prometheus on loopback, from Debian's `prometheus` package or any other on the PATH.
+// A real Prometheus or VictoriaMetrics on loopback, from Debian's package or any other on the PATH.
 import fs from 'node:fs';
 import path from 'node:path';
 import { freePorts, ServerProcess } from './server-process.ts';
@@ -11,17 +11,32 @@ export interface PrometheusOptions {
   readonly job?: string;
 }
 
-export async function startPrometheus(
-  { dir, targets, scrapeInterval, job = 'engine' }: PrometheusOptions,
-  signal: AbortSignal,
-): Promise<{ url: string; stop(): Promise<void> }> {
-  const [port = 0] = await freePorts(1);
-  const file = path.join(dir, 'prometheus.yml');
-  const scrape = { job_name: job, scrape_interval: scrapeInterval, static_configs: [{ targets }] };
-  fs.writeFileSync(file, JSON.stringify({ scrape_configs: [scrape] }));
-  const args = [`--config.file=${file}`, `--storage.tsdb.path=${dir}/data`, `--web.listen-address=127.0.0.1:${port}`];
-  const server = new ServerProcess('prometheus', args, path.join(dir, 'prometheus.log'));
-  const url = `http://127.0.0.1:${port}`;
-  await server.ready(async () => (await fetch(`${url}/-/ready`, { signal })).ok, signal);
-  return { url, stop: () => server.stop() };
+/** `argsOf` gives the program's flags for its scrape settings, its data folder and its address. */
+function scraper(program: string, readyPath: string, argsOf: (file: string, data: string, listen: string) => string[]) {
+  return async (
+    { dir, targets, scrapeInterval, job = 'engine' }: PrometheusOptions,
+    signal: AbortSignal,
+  ): Promise<{ url: string; stop(): Promise<void> }> => {
+    const [port = 0] = await freePorts(1);
+    const [file, listen] = [path.join(dir, `${program}.yml`), `127.0.0.1:${port}`];
+    const scrape = { job_name: job, scrape_interval: scrapeInterval, static_configs: [{ targets }] };
+    fs.writeFileSync(file, JSON.stringify({ scrape_configs: [scrape] }));
+    const server = new ServerProcess(program, argsOf(file, `${dir}/data`, listen), path.join(dir, `${program}.log`));
+    const url = `http://${listen}`;
+    await server.ready(async () => (await fetch(url + readyPath, { signal })).ok, signal);
+    return { url, stop: () => server.stop() };
+  };
 }
+
+export const startPrometheus = scraper('prometheus', '/-/ready', (file, data, listen) => [
+  `--config.file=${file}`,
+  `--storage.tsdb.path=${data}`,
+  `--web.listen-address=${listen}`,
+]);
+
+/** With its default settings for queries. */
+export const startVictoriaMetrics = scraper('victoria-metrics', '/health', (file, data, listen) => [
+  `-promscrape.config=${file}`,
+  `-storageDataPath=${data}`,
+  `-httpListenAddr=${listen}`,
+]);

@@ -9,6 +9,7 @@ import { ask, withClientOptions, type ClientOptions } from './client.ts';
 import { NOT_CHANGED, withHelp } from './help.ts';
 import { formatFigure, formatTable, printable, type Column } from '../runtime/table.ts';
 import { durationMs, numberFrom } from './values.ts';
+import { DAY_MS } from '../model/time.ts';
 
 interface IntentOptions extends ClientOptions {
   readonly priority?: number;
@@ -17,8 +18,6 @@ interface IntentOptions extends ClientOptions {
   readonly minJuice?: number | 'off';
   readonly reset?: true;
 }
-
-const DAY_MS = 86_400_000;
 
 function formatObjectives({ maxDelaySeconds, maxLatencySeconds, minJuice }: Intent): string {
   const time = (name: string, seconds: number | null): string[] =>

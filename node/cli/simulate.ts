@@ -5,8 +5,9 @@ import type { SimulateFlags } from '../sim/study/from-flags.ts';
 import { withHelp } from './help.ts';
 import { jsonOption } from './options.ts';
 import { durationMs, listOf, numberFrom, share, strategyOption, valueOption, wholeNumber } from './values.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../model/time.ts';
 
-const [MINUTE_MS, HOUR_MS, YEAR_MS] = [60_000, 3_600_000, 365 * 86_400_000];
+const YEAR_MS = 365 * DAY_MS;
 const METRICS = ['backlog', 'busy', 'backPressure'];
 
 function durationOrAll(text: string): number {

@@ -11,7 +11,7 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 
 const PREFIX = 'WATTMESH_';
 
-interface Setting {
+interface SettingSchema {
   readonly path: readonly string[];
   readonly schema: z.core.$ZodType;
 }
@@ -31,16 +31,16 @@ function unwrapped(schema: z.core.$ZodType): z.core.$ZodType {
   return wraps ? unwrapped(schema.unwrap()) : schema;
 }
 
-function settingsOf(wrapped: z.core.$ZodType, path: readonly string[] = []): Setting[] {
+function settingsOf(wrapped: z.core.$ZodType, path: readonly string[] = []): SettingSchema[] {
   const schema = unwrapped(wrapped);
   if (!(schema instanceof z.ZodObject)) return [{ path, schema }];
   return Object.entries<z.core.$ZodType>(schema.shape).flatMap(([key, inner]) => settingsOf(inner, [...path, key]));
 }
 
-const byVariable = (): Map<string, Setting> =>
+const byVariable = (): Map<string, SettingSchema> =>
   new Map(settingsOf(configSchema).map((setting) => [variableOf(setting.path), setting]));
 
-function valueOf(variable: string, text: string, { schema }: Setting): unknown {
+function valueOf(variable: string, text: string, { schema }: SettingSchema): unknown {
   if (schema instanceof z.ZodNumber) return /^[-+]?[\d.]+(e[-+]?\d+)?$/i.test(text) ? Number(text) : text;
   if (!(schema instanceof z.ZodArray)) return text;
   // An IPv6 address starts with a bracket too, but no list of them ends with one.

@@ -13,9 +13,9 @@ import type { ReportAnswer } from '../api/report-answer.ts';
 import { HttpError, type Route } from '../api/route.ts';
 import { clamp } from '../model/numbers.ts';
 import { WATTS_ORIGINS } from '../model/readings.ts';
-import { DAY_MS } from '../history/accounts/account-store.ts';
 import { RECENT_DAYS, type Accounts } from '../history/accounts/accounts.ts';
 import { packedJobsSchema, packJobs, unpackJobs } from '../history/accounts/packed-jobs.ts';
+import { DAY_MS } from '../model/time.ts';
 
 const MOST_PERIODS = 32;
 /** A summary takes at most this on the wire. Half of an answer is left for the jobs. */

@@ -1,5 +1,5 @@
 import type { ClusterIdentity, Envelope } from '../../node/consensus/core/envelope.ts';
-import type { Leader } from '../../node/consensus/core/leader.ts';
+import type { RaftLeader } from '../../node/consensus/core/leader.ts';
 import { isQuorum, quorumValue, votersOf } from '../../node/consensus/core/members.ts';
 import type { Entry } from '../../node/consensus/core/messages.ts';
 import type { Participant } from '../../node/consensus/core/participant.ts';
@@ -33,7 +33,7 @@ export class Judge {
   /** By the same key: how far the follower has said that its log matches. */
   readonly #matched = new Map<string, number>();
   /** The terms of leadership that have been inspected. */
-  readonly #terms = new WeakSet<Leader>();
+  readonly #terms = new WeakSet<RaftLeader>();
   #clusterId: string | null = null;
 
   constructor(world: World) {

@@ -1,10 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { AccountStore, DAY_MS } from '../../node/history/accounts/account-store.ts';
+import { AccountStore } from '../../node/history/accounts/account-store.ts';
 import { Accounts } from '../../node/history/accounts/accounts.ts';
 import { recordingLog, scratchDir } from '../support/helpers.ts';
 import { entry } from '../control/verify/support.ts';
+import { DAY_MS } from '../../node/model/time.ts';
 
 const [HOUR_MS, START_MS] = [3_600_000, Date.UTC(2026, 4, 1)];
 

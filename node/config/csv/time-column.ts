@@ -3,8 +3,8 @@ import { round } from '../../model/numbers.ts';
 import { cellAt, type CsvColumn, holdsMostly, LineError, quoted } from './cell.ts';
 import { type DecimalMark, isNumber, readNumbers } from './numbers.ts';
 import { isCompactDate, readTimestamps } from './timestamps.ts';
+import { DAY_SECONDS } from '../../model/time.ts';
 
-const DAY_SECONDS = 86_400;
 /** Three years. Nothing that is counted from a trace's start begins this late, or pauses this long. */
 const AGES_SECONDS = 1e8;
 const UNIT_NAMES: readonly (readonly [RegExp, number])[] = [

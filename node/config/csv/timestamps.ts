@@ -1,7 +1,7 @@
 // Dates and times of day. `Date.parse` will not do: it guesses at 01/02/2024 and applies this machine's time zone.
 import { cellAt, type CsvColumn, LineError, quoted } from './cell.ts';
+import { DAY_SECONDS } from '../../model/time.ts';
 
-const DAY_SECONDS = 86_400;
 const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
 const CLOCK =
   /(?:^|[\sT,@_]+)(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s?(?:([ap])\.?m\.?)?\s?(?:Z|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?$/i;

@@ -36,7 +36,7 @@ export interface LeaderContext {
 }
 
 /** One term of leadership: replication, commitment and handing over. */
-export class Leader {
+export class RaftLeader {
   readonly progress = new Map<string, Progress>();
   readonly #raft: LeaderContext;
   readonly #log: RaftLog;

@@ -1,7 +1,7 @@
 import type { Peer } from '../../model/peer.ts';
 import type { Body, MembershipOrder } from './envelope.ts';
 import type { Greeting } from './founding.ts';
-import type { Leader } from './leader.ts';
+import type { RaftLeader } from './leader.ts';
 import type { PeerTable } from './peer-table.ts';
 import { peerIdOf } from './members.ts';
 import type { Raft } from './raft.ts';
@@ -23,14 +23,14 @@ export interface MembershipContext {
 
 /** What a leader does beside replicating, for one term: it hears applicants and operators, and changes the membership. */
 export class MembershipManager {
-  readonly leader: Leader;
+  readonly leader: RaftLeader;
   readonly #context: MembershipContext;
   /** By their peers' ids. */
   readonly #applicants = new Map<string, Peer>();
   /** Told once their removal is committed. */
   readonly #leaving: string[] = [];
 
-  constructor(context: MembershipContext, leader: Leader) {
+  constructor(context: MembershipContext, leader: RaftLeader) {
     this.#context = context;
     this.leader = leader;
     // Those that asked before the election need not ask again.

@@ -1,6 +1,6 @@
 import type { Random } from '../../model/random.ts';
 import { Follower } from './follower.ts';
-import { Leader } from './leader.ts';
+import { RaftLeader } from './leader.ts';
 import { isQuorum, peerIdOf } from './members.ts';
 import type { Message, MessageOf, Send } from './messages.ts';
 import type { RaftLog } from './raft-log.ts';
@@ -27,7 +27,7 @@ export class Raft {
   vote: string | null;
   leaderId: string | null = null;
   /** Set while this member leads. */
-  leader: Leader | null = null;
+  leader: RaftLeader | null = null;
   /** When `tick` is next due. */
   deadlineMs: number;
   readonly #options: RaftOptions;
@@ -146,7 +146,7 @@ export class Raft {
     }
   }
 
-  #lead(leader: Leader, excused: boolean, nowMs: number): void {
+  #lead(leader: RaftLeader, excused: boolean, nowMs: number): void {
     const confirmedMs = leader.confirmedMs(nowMs);
     if (nowMs - confirmedMs < timing.LEADER_STICKINESS_MS) this.#excusedStall = false;
     if (!excused && nowMs - Math.max(confirmedMs, this.#heardMs) > timing.QUORUM_TIMEOUT_MS) {
@@ -226,7 +226,7 @@ export class Raft {
       return;
     }
     this.#follow(this.id, nowMs);
-    this.leader = new Leader(this, this.term, nowMs);
+    this.leader = new RaftLeader(this, this.term, nowMs);
     this.deadlineMs = nowMs + timing.HEARTBEAT_MS;
   }
 

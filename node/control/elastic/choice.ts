@@ -6,12 +6,18 @@ import type { JobStanding } from './standing.ts';
 import type { Action, ElasticState, Machine } from './state.ts';
 import { isSatisfied, type Rounds } from './verdict.ts';
 
-export interface ElasticScene {
+export interface ElasticMoment {
+  readonly nowMs: number;
   readonly wallMs: number;
   readonly state: ElasticState;
   readonly standings: ReadonlyMap<string, JobStanding>;
+  /** Those that work may move to: live, and not paused. */
   readonly openHosts: ReadonlySet<string>;
+  /** Why this leader may change nothing, or null. */
   readonly bar: string | null;
+}
+
+export interface ElasticScene extends ElasticMoment {
   readonly rounds: Rounds;
   readonly watches: ReadonlyMap<string, RoundWatch>;
   readonly settings: ReadonlyMap<string, ElasticConfig>;

@@ -2,7 +2,7 @@
 import type { ElasticConfig } from '../../config/elastic.ts';
 import { MAX_JOBS } from '../../model/limits.ts';
 import { shortened, hasShown, isOverloaded } from './actions.ts';
-import { choose, type ElasticChoice, type ElasticScene } from './choice.ts';
+import { choose, type ElasticChoice, type ElasticMoment, type ElasticScene } from './choice.ts';
 import { RoundWatch, type JobRound } from './job-watch.ts';
 import type { ManagerReport } from './proposals.ts';
 import type { JobStanding } from './standing.ts';
@@ -10,17 +10,6 @@ import { stepOf, type Action, type ElasticState, type ElasticStep, type Flight, 
 import { MATERIAL, scoresOf, totalAgainst, verdictOn, type Rounds, type ActionVerdict } from './verdict.ts';
 
 const QUIET_ROUNDS = 4;
-
-export interface ElasticMoment {
-  readonly nowMs: number;
-  readonly wallMs: number;
-  readonly state: ElasticState;
-  readonly standings: ReadonlyMap<string, JobStanding>;
-  /** Those that work may move to: live, and not paused. */
-  readonly openHosts: ReadonlySet<string>;
-  /** Why this leader may change nothing, or null. */
-  readonly bar: string | null;
-}
 
 /** How far the action in flight has come, as this leader has seen it. */
 interface ActionProgress {

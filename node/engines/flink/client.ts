@@ -31,11 +31,18 @@ const planNodeSchema = z.object({
   inputs: z.array(z.object({ id: z.string(), ship_strategy: z.string().optional() })).default([]),
 });
 
+/** Empty while the job waits for its slots. */
+export const jobPlanSchema = z.object({ nodes: z.array(planNodeSchema).default([]) }).nullish();
+
+/** The vertices that send to one, each once. */
+export const parentsIn = (plan: z.output<typeof jobPlanSchema>, id: string): string[] => [
+  ...new Set(plan?.nodes.find((node) => node.id === id)?.inputs.map((input) => input.id)),
+];
+
 const jobSchema = z.object({
   /** In topological order. */
   vertices: z.array(z.object({ id: z.string(), name: z.string(), parallelism: z.number() })),
-  /** Empty while the job waits for its slots. */
-  plan: z.object({ nodes: z.array(planNodeSchema).default([]) }).nullish(),
+  plan: jobPlanSchema,
 });
 
 const subtasksSchema = z.object({

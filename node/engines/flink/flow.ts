@@ -3,10 +3,9 @@ import * as z from 'zod';
 import { FlowMeter, type FlowReader, type OperatorTally } from '../../metrics/flow-meter.ts';
 import type { JobFlow, OperatorFlow } from '../../model/job-flow.ts';
 import { sum } from '../../model/numbers.ts';
-import { jobPath, type FlinkClient } from './client.ts';
+import { jobPath, jobPlanSchema, parentsIn, type FlinkClient } from './client.ts';
+import { CALM_IDLE } from './rates.ts';
 
-/** A task with this much idle time has no queue before it. */
-const CALM_IDLE = 0.2;
 const PENDING = /^Source__.*\.pendingRecords$/;
 const CONSUMED = /^Source__[^.]*\.numRecordsIn$/;
 
@@ -31,12 +30,11 @@ const vertexSchema = z.object({
 });
 type Vertex = z.output<typeof vertexSchema>;
 
-const nodeSchema = z.object({ id: z.string(), inputs: z.array(z.object({ id: z.string() })).default([]) });
 const detailsSchema = z.object({
   state: z.string(),
   now: z.number(),
   vertices: z.array(vertexSchema),
-  plan: z.object({ nodes: z.array(nodeSchema).default([]) }).nullish(),
+  plan: jobPlanSchema,
 });
 
 /**
@@ -75,12 +73,11 @@ export class FlinkFlow implements FlowReader {
     const runs = vertices.every(({ status, metrics }) => status === 'RUNNING' && metrics['read-records-complete']);
     if (job.state !== 'RUNNING' || !runs) return this.#meter.next(null);
 
-    const parentsOf = (id: string): string[] =>
-      (job.plan?.nodes.find((node) => node.id === id)?.inputs ?? []).map((input) => input.id);
     const tallies = vertices.map(async (vertex): Promise<OperatorTally> => {
-      const parents = [...new Set(parentsOf(vertex.id))].filter((id) => vertices.some((other) => other.id === id));
+      const allParents = parentsIn(job.plan, vertex.id);
+      const parents = allParents.filter((id) => vertices.some((other) => other.id === id));
       const tally = tallyOf(vertex, parents, job.now);
-      return parentsOf(vertex.id).length > 0 ? tally : { ...tally, ...(await this.#intake(tally, signal)) };
+      return allParents.length > 0 ? tally : { ...tally, ...(await this.#intake(tally, signal)) };
     });
     const operators = await Promise.all(tallies);
     const run = vertices.map((vertex) => vertex['start-time']).join();

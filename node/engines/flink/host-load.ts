@@ -1,12 +1,10 @@
 // A host's throughput and backlog in one unit, from the rates of tasks whose records are not alike.
 import { round, sum } from '../../model/numbers.ts';
 import type { JobReading } from '../../model/readings.ts';
-import { idleOf, type Rates } from './rates.ts';
+import { CALM_IDLE, idleOf, type Rates } from './rates.ts';
 import type { SourceBacklog } from './source-delay.ts';
 
 const MEMORY_SECONDS = 60;
-/** A task that waits for input more of the time than this has no queue before it. */
-const CALM_IDLE = 0.2;
 /** While buffers fill and drain, a task's records say little about its usual share. */
 const STRAINED_WEIGHT = 0.02;
 

@@ -5,7 +5,7 @@ import type { PlanFileInput } from '../../config/plan-file.ts';
 import type { HttpClient } from '../../metrics/http-client.ts';
 import { UserError } from '../../model/errors.ts';
 import { sum } from '../../model/numbers.ts';
-import { FlinkClient, type JobDetails, type JobSummary } from './client.ts';
+import { parentsIn, FlinkClient, type JobDetails, type JobSummary } from './client.ts';
 import { readLayout, type JobLayout } from './layout.ts';
 import { compare, type TaskRates } from './rates.ts';
 import { readTallies } from './rest-tallies.ts';
@@ -77,10 +77,7 @@ function graphOf(
 ): Omit<JobProfile, 'name' | 'taskManagers'> {
   const names = namesOf(details);
   const rateOf = (id: string): number => sum((tasksOf.get(id) ?? []).map(({ rate }) => rate));
-  const parentsOf = (id: string): string[] => [
-    ...new Set(details.plan?.nodes.find((node) => node.id === id)?.inputs.map((input) => input.id)),
-  ];
-  const jobRate = sum([...names.keys()].filter((id) => parentsOf(id).length === 0).map(rateOf));
+  const jobRate = sum([...names.keys()].filter((id) => parentsIn(details.plan, id).length === 0).map(rateOf));
   if (jobRate === 0) throw new UserError('No records entered the job', 'Measure it under load, or for longer');
 
   const notes: string[] = [];
@@ -89,7 +86,7 @@ function graphOf(
     if (doubt !== undefined) notes.push(`${name} ${doubt}.`);
     // Flink tells busy time and not CPU time, so a busy thread is counted as a whole slot.
     const profile = [{ threads: 1, rate: significant(peakRate), cpuPercent: 100 }];
-    const parents = parentsOf(id);
+    const parents = parentsIn(details.plan, id);
     if (parents.length === 0) return { name, weight: significant(rateOf(id) / jobRate), profile };
     // Flink does not count records by edge, so a parent's selectivity is folded into the share.
     const upstreamRate = sum(parents.map(rateOf));

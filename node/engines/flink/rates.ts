@@ -2,6 +2,9 @@
 import { clamp, sum } from '../../model/numbers.ts';
 import type { JobTallies, SourceTally, Tally, TaskTally } from './tallies.ts';
 
+/** A task that waits for input more of the time than this has no queue before it. */
+export const CALM_IDLE = 0.2;
+
 export interface TaskRates extends Pick<TaskTally, 'vertexId' | 'bytes'> {
   /** Records a second entering the task. */
   readonly rate: number;

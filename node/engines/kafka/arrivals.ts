@@ -14,7 +14,7 @@ function reachedMs(from: EndOffset, to: EndOffset, end: number): number {
   return from.atMs + ((to.atMs - from.atMs) * (end - from.end)) / (to.end - from.end);
 }
 
-export class Arrivals {
+export class PartitionArrivals {
   readonly #first: EndOffset;
   readonly #points: EndOffset[];
 

@@ -5,7 +5,7 @@
 // consumer has stalled and every uncommitted record counts.
 import { LONGEST_DELAY_SECONDS } from '../../model/delay.ts';
 import { clamp } from '../../model/numbers.ts';
-import { Arrivals } from './arrivals.ts';
+import { PartitionArrivals } from './arrivals.ts';
 
 export interface Offsets {
   /** Where the next record will be written; under read_committed, the last stable offset. */
@@ -38,7 +38,7 @@ export class PartitionLag {
   taken = { atMs: -Infinity, waitingMs: -Infinity, offset: 0, lag: 0, overdue: false };
   /** How often the consumer's position has moved for another reason than reading. */
   jumps = 0;
-  readonly #arrivals: Arrivals;
+  readonly #arrivals: PartitionArrivals;
   #lookedMs: number;
   #committed: number | null;
   /** The first record that counts as unread. */
@@ -51,7 +51,7 @@ export class PartitionLag {
 
   constructor({ end, committed, start = 0 }: Offsets, atMs: number) {
     this.end = end;
-    this.#arrivals = new Arrivals(end, atMs);
+    this.#arrivals = new PartitionArrivals(end, atMs);
     this.#lookedMs = this.#waitingSinceMs = atMs;
     this.#committed = committed;
     // A consumer without a commit starts at either end of the log. It owes at least what comes from now on.

@@ -9,8 +9,8 @@ import { amountSchema as amount } from '../../model/sample.ts';
 import type { Log } from '../../runtime/log.ts';
 import { RecordLog } from '../../runtime/record-log.ts';
 import { packedJobsSchema, packJobs, unpackJobs } from './packed-jobs.ts';
+import { DAY_MS } from '../../model/time.ts';
 
-export const DAY_MS = 86_400_000;
 const MOST_BYTES = { minutes: 8 << 20, days: 16 << 20 };
 
 /** The account of a stretch of time, on the wall clock. It belongs to the day and the period in which it ends. */

@@ -1,5 +1,6 @@
 import { Bookkeeper, type BookedInterval } from '../../control/verify/bookkeeper.ts';
-import { DAY_MS, dayOf, joinStretches, type AccountStore, type Stretch } from './account-store.ts';
+import { dayOf, joinStretches, type AccountStore, type Stretch } from './account-store.ts';
+import { DAY_MS } from '../../model/time.ts';
 
 const MINUTE_MS = 60_000;
 export const RECENT_DAYS = 30;

@@ -2,10 +2,10 @@
 import { type Column, formatFigure, formatTable } from '../../runtime/table.ts';
 import { clamp, sum } from '../../model/numbers.ts';
 import { averageWatts } from '../plant/package-power.ts';
-import type { AgentStatus } from '../rig/agent-process.ts';
 import type { Cluster, RigHost } from '../rig/cluster.ts';
 import type { DemoAccount } from './tally.ts';
 import type { Watch } from './watch.ts';
+import type { StatusAnswer } from '../../api/answers.ts';
 
 const BAR_CELLS = 24;
 export const [USED_CELL, SAVED_CELL] = ['█', '░'];
@@ -13,7 +13,7 @@ export const [USED_CELL, SAVED_CELL] = ['█', '░'];
 interface HostRow {
   readonly host: RigHost;
   readonly role: 'leader' | 'follower' | 'no leader' | 'silent' | 'dead';
-  readonly own: AgentStatus['nodes'][number] | undefined;
+  readonly own: StatusAnswer['nodes'][number] | undefined;
 }
 
 export interface ScreenFrame {

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { AgentProcess, AgentStatus } from '../rig/agent-process.ts';
+import type { AgentProcess } from '../rig/agent-process.ts';
 import type { Cluster } from '../rig/cluster.ts';
 import { agreedLeader, waitFor } from '../rig/wait.ts';
+import type { StatusAnswer } from '../../api/answers.ts';
 
 const FAILOVER_PATIENCE = { timeoutMs: 10_000, everyMs: 5 };
 /** Time for a new leader to apply its log. It is under an interval, so that no lost entry can be learned again. */
@@ -25,7 +26,7 @@ async function cachedHosts(agent: AgentProcess): Promise<string[] | undefined> {
 /** Follows the agents over HTTP. Whoever kills one, it times the failover and starts that agent again. */
 export class Watch {
   /** Each agent's last answer. */
-  statuses: ReadonlyMap<AgentProcess, AgentStatus | null> = new Map();
+  statuses: ReadonlyMap<AgentProcess, StatusAnswer | null> = new Map();
   leader: AgentProcess | null = null;
   cachedHosts: readonly string[] = [];
   readonly failovers: Failover[] = [];

@@ -5,6 +5,7 @@ import http from 'node:http';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { packageFile } from '../../runtime/package-file.ts';
+import type { StatusAnswer } from '../../api/answers.ts';
 
 const STOP_TIMEOUT_MS = 10_000;
 const REQUEST_TIMEOUT_MS = 2000;
@@ -27,22 +28,6 @@ export interface Launch {
   readonly prefix?: readonly string[];
   /** What stands for `wattmesh`. By default, this Node and the built program. */
   readonly program?: readonly string[];
-}
-
-/** The part of `GET /v1/status` that rigs rely on. */
-export interface AgentStatus {
-  readonly self: string;
-  readonly leader: string | null;
-  readonly term: number;
-  readonly nodes: readonly {
-    readonly name: string;
-    readonly alive: boolean;
-    readonly watts: number | null;
-    readonly capWatts: number | null;
-    readonly throughput: number | null;
-    readonly backPressure: number | null;
-  }[];
-  readonly jobs: readonly { readonly delaySeconds: number | null }[];
 }
 
 export interface Exit {
@@ -172,7 +157,7 @@ export class AgentProcess {
     return reply?.status === 200 ? (JSON.parse(reply.body) as Json) : null;
   }
 
-  status(): Promise<AgentStatus | null> {
+  status(): Promise<StatusAnswer | null> {
     return this.get('/v1/status');
   }
 }

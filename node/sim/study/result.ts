@@ -6,14 +6,11 @@ import type { Outcome } from '../simulator/scenario.ts';
 const JOULES_PER_KILOWATT_HOUR = 3.6e6;
 
 /** What `wattmesh simulate --json` prints for one strategy. */
-export interface StrategyResult {
+export interface StrategyResult extends Pick<
+  Outcome,
+  'savedPercent' | 'shareOfIdeal' | 'p99DelaySeconds' | 'worstDelaySeconds' | 'processedShare'
+> {
   readonly strategy: StrategyName;
-  readonly savedPercent: number;
-  /** Null where ideal caps would have saved nothing. */
-  readonly shareOfIdeal: number | null;
-  readonly p99DelaySeconds: number;
-  readonly worstDelaySeconds: number;
-  readonly processedShare: number;
   readonly idealSavedPercent: number;
   readonly kilowattHours: number;
   readonly uncappedKilowattHours: number;

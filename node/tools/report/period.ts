@@ -1,8 +1,8 @@
 // The ends of a report's period, as an operator types them and as a reader sees them.
 import { parseDurationMs } from '../../config/fields.ts';
 import { UserError } from '../../model/errors.ts';
+import { DAY_MS, MINUTE_MS } from '../../model/time.ts';
 
-const [MINUTE_MS, DAY_MS] = [60_000, 86_400_000];
 const STAMP = /^(\d{4})-(\d\d)(?:-(\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?(Z|UTC|[-+]\d\d:?\d\d)?)?)?$/i;
 const FORMS = 'Write a time ago such as 90m, 24h or 7d, a date such as 2026-05-31, or a time such as 2026-05-31T08:00';
 

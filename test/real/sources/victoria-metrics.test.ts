@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import http from 'node:http';
 import { afterAll, expect, test } from 'vitest';
-import { startVictoriaMetrics } from '../../../bench/servers/victoria-metrics.ts';
+import { startVictoriaMetrics } from '../../../bench/servers/prometheus.ts';
 import { expectWithin, open } from '../../metrics/support.ts';
 import { INTERVAL_MS, readingWhere, serverForFile } from './support.ts';
 
