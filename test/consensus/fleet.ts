@@ -1,6 +1,6 @@
 // Whole participants on the fault simulation's virtual network, for stories that take minutes.
 import { Fleet } from '../faults/fleet.ts';
-import { disorder } from '../faults/run-seed.ts';
+import { disorder } from '../faults/liveness.ts';
 import { World } from '../faults/world.ts';
 
 export function newFleet(hosts, { seed = 1, expect = Math.min(3, hosts), seeds = expect } = {}) {

@@ -1,31 +1,35 @@
 import { reservedWatts, type BudgetTable } from '../../node/control/budget/table.ts';
 import { sum } from '../../node/model/numbers.ts';
+import type { Rig } from './rig.ts';
 import { demand, type World } from './world.ts';
 
-export const ORIGINAL_WATTS = 150;
-
-/** Holds the hosts' true limits against the budget, at every moment at which either changes. */
+/** Holds the hosts' registers against the budget, after every step of any agent and as time passes. */
 export class Auditor {
   readonly #world: World;
-  /** By host name: the most that its limit can be, which is what a crash or a lapsed lease would leave. */
-  readonly #limits = new Map<string, number>();
+  readonly #rigs: readonly Rig[];
+  /** Hosts whose limits something else has raised, with what they held before. Their agents have yet to lower them. */
+  readonly #excusedWatts = new Map<Rig, number>();
   #version = 0;
   #recovered = false;
   /** Made when every host has acknowledged its share, and void when the budget or the members change. */
   #promise: { readonly watts: number; readonly hosts: readonly string[] } | null = null;
 
-  constructor(world: World) {
-    this.#world = world;
+  constructor(world: World, rigs: readonly Rig[]) {
+    [this.#world, this.#rigs] = [world, rigs];
   }
 
-  limitsWatts(hosts: readonly string[]): number {
-    return sum(hosts.map((host) => this.#limits.get(host) ?? ORIGINAL_WATTS));
+  /** Comes before the firmware or another writer raises a host's limits. */
+  excuse(rig: Rig): void {
+    if (!this.#excusedWatts.has(rig)) this.#excusedWatts.set(rig, rig.cpu.peakWatts);
   }
 
-  limited(host: string, watts: number): void {
-    if (this.#promise && watts > (this.#limits.get(host) ?? ORIGINAL_WATTS)) this.#world.count('allowances raised');
-    this.#limits.set(host, watts);
-    this.#check();
+  /** The host's agent has had its chance, if it could write and its data folder still told it what. */
+  acted(rig: Rig): void {
+    const excusedWatts = this.#excusedWatts.get(rig) ?? 0;
+    const hindered =
+      rig.witness.excused || rig.folder.emptied || (rig.folder.full && !this.#world.meets('reboot-on-full-disk'));
+    if (rig.cpu.peakWatts <= excusedWatts || (rig.cpu.writeFault === null && !hindered)) this.#excusedWatts.delete(rig);
+    this.check();
   }
 
   /** A recovery may forget commits, or leave two clusters, so from then on only the final state is judged. */
@@ -36,15 +40,19 @@ export class Auditor {
     this.#version = version;
     const hosts = entries.map(({ host }) => host).sort();
     if (this.#promise?.watts !== watts || this.#promise.hosts.join() !== hosts.join()) this.#promise = null;
-    if (watts !== null && entries.every(({ firm }) => firm) && reservedWatts(entries) <= watts)
+    if (watts !== null && entries.every(({ firm }) => firm) && reservedWatts(entries) <= watts) {
+      if (!this.#promise) this.#world.count('budgets acknowledged');
       this.#promise = { watts, hosts };
-    this.#check();
+    }
+    this.check();
   }
 
-  #check(): void {
+  check(): void {
+    for (const [rig, watts] of this.#excusedWatts) this.#excusedWatts.set(rig, Math.min(watts, rig.cpu.peakWatts));
     if (!this.#promise) return;
     const { watts, hosts } = this.#promise;
-    const totalWatts = this.limitsWatts(hosts);
+    const counted = this.#rigs.filter(({ name }) => hosts.includes(name));
+    const totalWatts = sum(counted.map((rig) => Math.min(rig.cpu.peakWatts, this.#excusedWatts.get(rig) ?? Infinity)));
     demand(totalWatts <= watts, () => `the budget holds: the limits add up to ${totalWatts} W of ${watts} W`);
   }
 }

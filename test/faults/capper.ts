@@ -1,31 +1,20 @@
-import { controlSchema } from '../../node/config/control.ts';
+import { peerIdOf } from '../../node/consensus/core/members.ts';
 import type { Participant } from '../../node/consensus/core/participant.ts';
-import { Arbiter, type Authority } from '../../node/control/arbiter.ts';
-import { FeedbackTimes } from '../../node/control/feedback.ts';
-import { HostController } from '../../node/control/host-controller.ts';
-import type { Readings } from '../../node/control/load.ts';
-import type { Grant } from '../../node/control/protocol.ts';
+import { Host as HostSteps, type HostEvent } from '../../node/control/host.ts';
+import { Leader, type LeaderEvent } from '../../node/control/leader.ts';
+import type { Grant, Report } from '../../node/control/protocol.ts';
 import { isPaused, sharedStateMachine, type SharedCommand, type SharedState } from '../../node/control/shared-state.ts';
 import { strategyKind } from '../../node/control/strategies.ts';
-import { leaderDraw } from '../../node/control/verify/windows.ts';
-import { lowest, UNBOUND } from '../../node/model/bounds.ts';
-import { speedAtWatts, wattsAtSpeed } from '../../node/model/cpu-curve.ts';
-import { queueDelaySeconds } from '../../node/model/delay.ts';
-import { clamp } from '../../node/model/numbers.ts';
 import type { Peer } from '../../node/model/peer.ts';
-import { XEON_4316 } from '../../node/sim/cpus.ts';
-import { SLOWEST_SPEED } from '../../node/sim/plant/package-power.ts';
-import { ORIGINAL_WATTS } from './auditor.ts';
-import { MAX_DRIFT, type Host, type Site } from './host.ts';
+import type { Sample } from '../../node/model/sample.ts';
+import type { Gate } from '../../node/power/power.ts';
+import type { Host, Site } from './host.ts';
+import { IntervalChecks } from './interval-checks.ts';
+import { LeaderChecks } from './leader-checks.ts';
 import type { Command, State } from './machine.ts';
 import type { Packet } from './network.ts';
-import { demand } from './world.ts';
-
-const CONTROL = controlSchema.parse({ mode: 'enforce', interval: '1s', lease: '5s' });
-export const INTERVAL_MS = CONTROL.interval;
-/** A lease is timed partly by the leader's clock and partly by the host's. */
-const LONGEST_LEASE_MS = CONTROL.lease * (1 + 3 * MAX_DRIFT);
-const PEAK_RATE = 1000;
+import { openGateOn } from './open-gate.ts';
+import type { Rig } from './rig.ts';
 
 /** What the replica shows the rest of the agent. */
 export interface Shown {
@@ -33,6 +22,8 @@ export interface Shown {
   readonly leader: Peer | null;
   readonly established: boolean;
   readonly state: SharedState;
+  readonly members: readonly Peer[];
+  readonly removed: boolean;
 }
 
 export interface CapperProcess {
@@ -40,54 +31,74 @@ export interface CapperProcess {
   readonly host: Host;
   readonly participant: Participant<State, Command>;
   readonly nowMs: number;
+  readonly responsive: boolean;
   trueMs(ownMs: number): number;
   send(to: Peer, packet: Packet): void;
-  propose(command: SharedCommand): void;
+  propose(command: SharedCommand, settled?: () => void): void;
 }
 
-/** The production controller and arbiter on one host, checked against what really happened. */
+/** Drives the shipped host, leader and gate as the agent does, and tells the checks what really went in and out. */
 export class Capper {
-  capWatts: number | null = null;
+  readonly gate: Gate;
   readonly #process: CapperProcess;
+  readonly #rig: Rig;
   readonly #site: Site;
-  readonly #controller: HostController;
-  #arbiter: Arbiter | null = null;
-  #shown: Shown = { term: 0, leader: null, established: false, state: sharedStateMachine.initial };
-  #load = 0.4;
-  /** The truth, kept apart from the controller's own account. */
-  readonly #truth = { term: 0, readMs: -Infinity, quorumMs: -Infinity, untilMs: -Infinity };
+  readonly #host: HostSteps;
+  readonly #leader: Leader;
+  readonly #checks: IntervalChecks;
+  readonly #leaderChecks: LeaderChecks;
+  #shown: Shown = {
+    term: 0,
+    leader: null,
+    established: false,
+    state: sharedStateMachine.initial,
+    members: [],
+    removed: false,
+  };
+  /** The members, by the ids that the mesh knows. */
+  #peers: readonly Peer[] = [];
+  #proposedEntry = false;
+  readonly #lateSamples = new WeakSet<Sample>();
 
-  constructor(process: CapperProcess, site: Site) {
-    this.#process = process;
-    this.#site = site;
-    this.#controller = new HostController({
-      host: process.self.name,
-      cpu: 'modelled',
-      strategy: strategyKind(CONTROL),
-      floorWatts: null,
-      control: { ...CONTROL, budgetWatts: site.budgetWatts },
-      allowanceWatts: process.host.allowanceWatts,
-      wattsOrigin: 'modelled',
-      firstSerial: Math.floor(site.world.random() * 2 ** 32),
+  constructor(process: CapperProcess, rig: Rig, site: Site) {
+    const [{ world }, { control, name, floorWatts = null }] = [site, rig];
+    [this.#process, this.#rig, this.#site] = [process, rig, site];
+    this.#checks = new IntervalChecks(rig, world);
+    this.#leaderChecks = new LeaderChecks(world);
+    const gate = (this.gate = openGateOn(rig, process, world));
+    rig.source.reopen();
+    rig.witness.agentStarted();
+    site.auditor.acted(rig);
+    const strategy = strategyKind(control);
+    this.#host = new HostSteps({
+      host: name,
+      cpu: gate.info.cpu,
+      wattsOrigin: gate.info.origin,
+      allowanceWatts: gate.bounds.allowanceWatts,
+      firstSerial: Math.floor(world.random() * 2 ** 31),
+      strategy,
+      floorWatts,
+      control,
     });
+    const { verification } = rig.capping;
+    this.#leader = new Leader({ intervalMs: control.interval, strategy, verification }, world.random);
   }
 
   show(shown: Shown): void {
-    const last = this.#shown;
-    const newLeader = shown.term !== last.term || shown.leader?.id !== last.leader?.id;
-    this.#shown = shown;
-    if (!newLeader && shown.established === last.established && shown.state === last.state) return;
-    if (newLeader)
-      this.#site.world.tell(() => `${this.#name}: term ${shown.term}, leader ${shown.leader?.name ?? '-'}`);
-    this.#site.auditor.committed(shown.state.budget, this.#process.participant.cluster?.epoch ?? 0);
-    this.#truth.term = Math.max(this.#truth.term, shown.term);
-    this.#controller.follow(shown.term, shown.state);
-    this.#obey(false);
-    if (newLeader) this.#report();
-    const [arbiter, authority] = (shown.state.budget !== last.state.budget && this.#office()) || [];
-    if (!arbiter || !authority) return;
-    this.#grantAll(arbiter.announce(authority));
-    this.#allot(false);
+    const [last, { name, witness }, { world, auditor }] = [this.#shown, this.#rig, this.#site];
+    const { term, leader, established, state, members, removed } = (this.#shown = shown);
+    const newLeader = term !== last.term || leader?.id !== last.leader?.id;
+    const same = established === last.established && state === last.state && members === last.members;
+    if (!newLeader && same && removed === last.removed) return;
+    if (newLeader) world.tell(() => `${name}: term ${term}, leader ${leader?.name ?? '-'}`);
+    if (members !== last.members) this.#peers = members.map((member) => ({ ...member, id: peerIdOf(member.id) }));
+    auditor.committed(state.budget, this.#process.participant.cluster?.epoch ?? 0);
+    witness.sawTerm(term);
+    const expelled =
+      removed && (this.#rig.control.withoutLeader === 'restore' ? false : world.meets('removed-regulates'));
+    witness.ban = expelled ? 'it has been removed' : isPaused(state, name) ? 'it is paused' : null;
+    this.#stepHost({ kind: 'cluster', cluster: { term, leaderId: leader?.id ?? null, state, hosts: members.length } });
+    this.#stepLeader({ kind: 'cluster' });
   }
 
   showNoLeader(): void {
@@ -95,145 +106,77 @@ export class Capper {
   }
 
   interval(): void {
-    const { nowMs, participant, host } = this.#process;
-    if (!host.blind) this.#truth.readMs = this.#site.world.nowMs;
-    this.#controller.observe(nowMs, new FeedbackTimes().date(nowMs, this.#read(nowMs), INTERVAL_MS));
-    this.#obey(false);
-    this.#report();
-    const entry = this.#controller.entryToWrite(participant.members.length);
-    if (entry !== null) this.#process.propose({ type: 'learn', entry });
-
-    const [arbiter, authority] = this.#office() ?? [];
-    if (arbiter && authority) this.#grantAll(arbiter.tick(authority));
-    this.#allot(true);
+    const [{ nowMs, host }, { name, source, witness }, { gate }] = [this.#process, this.#rig, this];
+    this.#checks.around(() => {
+      const sources = source.read(nowMs, host.clockRate);
+      if (source.shown !== null) witness.readWell();
+      this.#stepHost({ kind: 'readings', readings: { power: gate.read(), sources, obstacle: gate.obstacle } });
+      return this.#host.sample(nowMs);
+    });
+    const { leader, state } = this.#shown;
+    this.#checks.checkCached(this.#proposedEntry || leader === null || state.cache.some((each) => each.host === name));
+    this.#site.auditor.acted(this.#rig);
+    this.#stepLeader({ kind: 'tick' });
   }
 
   receive(from: Peer, packet: Exclude<Packet, { channel: 'raft' }>): void {
     if (packet.channel === 'report') {
-      const [arbiter, authority] = this.#office() ?? [];
-      if (!arbiter || !authority) return;
-      const awaited = arbiter.awaits(from.name, packet.report, authority);
-      this.#grant(from, arbiter.answer(from.name, packet.report, authority));
-      if (awaited) this.#allot(false);
+      if (packet.trulyLate) this.#lateSamples.add(packet.report.sample);
+      this.#stepLeader({ kind: 'report', fromId: from.id, report: packet.report });
       return;
     }
     const { grant, trueQuorumMs } = packet;
-    const truth = this.#truth;
-    const [stale, untilBeforeMs] = [grant.term < truth.term, truth.untilMs];
-    if (stale) this.#site.world.count('stale grants');
-    else truth.quorumMs = Math.max(truth.quorumMs, trueQuorumMs);
-
-    const capBeforeWatts = this.capWatts;
-    this.#controller.receive(this.#process.nowMs, grant);
-    this.#obey(grant.token, stale ? { capWatts: capBeforeWatts, untilMs: untilBeforeMs } : null);
+    this.#rig.witness.granted(grant, trueQuorumMs, () => this.#stepHost({ kind: 'grant', fromId: from.id, grant }));
   }
 
-  get #name(): string {
-    return this.#process.self.name;
+  /** As on SIGTERM. */
+  stop(): void {
+    this.#stepHost({ kind: 'stop' });
+    void this.gate.close();
   }
 
-  #office(): [Arbiter, Authority] | null {
-    const { nowMs, participant } = this.#process;
-    const { term, established, state } = this.#shown;
+  #stepHost(event: HostEvent): void {
+    const { nowMs } = this.#process;
+    for (const effect of this.#host.step(nowMs, event)) {
+      if (effect.kind === 'order') this.#stepHost({ kind: 'enforced', enforcement: this.gate.enforce(effect.order) });
+      if (effect.kind === 'report') this.#report(effect.toId, effect.report);
+      if (effect.kind !== 'propose') continue;
+      this.#proposedEntry = true;
+      this.#process.propose(effect.command);
+    }
+    if (event.kind !== 'enforced') return;
+    this.#rig.witness.check(true);
+    this.#site.auditor.check();
+  }
+
+  #stepLeader(event: LeaderEvent): void {
+    const [{ nowMs, participant }, { term, established, state }] = [this.#process, this.#shown];
     const quorumAgeMs = established && term === participant.raft.term ? participant.quorumAgeMs(nowMs) : null;
-    if (quorumAgeMs === null) return null;
-    if (this.#arbiter?.term !== term) {
-      const { verification, world } = this.#site;
-      this.#arbiter = new Arbiter(term, INTERVAL_MS);
-      if (verification) this.#arbiter.windows = leaderDraw(verification, nowMs, world.random);
+    for (const effect of this.#leader.step(nowMs, { term, quorumAgeMs, state, members: this.#peers }, event)) {
+      if (effect.kind === 'heard') this.#leaderChecks.heard(effect.host, term, this.#lateSamples.has(effect.sample));
+      if (effect.kind === 'grant') this.#grant(effect.toId, effect.grant);
+      if (effect.kind !== 'propose') continue;
+      const { command } = effect;
+      this.#process.propose(command, () => this.#stepLeader({ kind: 'settled', command }));
     }
-    return [this.#arbiter, { nowMs, quorumAgeMs, state }];
   }
 
-  /** Unlike the agent, this does not wait for its last proposal, which tries the table's check of versions harder. */
-  #allot(tick: boolean): void {
-    const [arbiter, authority] = this.#office() ?? [];
-    const command = authority && arbiter?.allot(authority, this.#process.participant.members, tick);
-    if (command) this.#process.propose(command);
+  #report(toId: string, report: Report): void {
+    const { witness, source } = this.#rig;
+    witness.reported(report);
+    this.#send(toId, { channel: 'report', report, trulyLate: source.showsLate });
   }
 
-  #grantAll(grants: ReadonlyMap<string, Grant>): void {
+  #grant(toId: string, grant: Grant): void {
+    const { raft } = this.#process.participant;
+    this.#leaderChecks.granting(raft, grant);
+    const trueQuorumMs = this.#site.judge.trueQuorumMs(raft);
+    this.#send(toId, { channel: 'grant', grant, trueQuorumMs });
+  }
+
+  #send(toId: string, packet: Packet): void {
     const { self, participant } = this.#process;
-    for (const [name, grant] of grants) {
-      const peer = [self, ...participant.peerTable.links.values()].find((each) => each.name === name);
-      if (peer !== undefined) this.#grant(peer, grant);
-    }
-  }
-
-  /** Stands for the gate's bounds. On a full disk an allowance is set but not saved, so a restart would undo it. */
-  #keepAllowance(): void {
-    const { host, nowMs } = this.#process;
-    const { allowanceWatts } = this.#controller;
-    if (this.#site.budgetWatts === undefined) return;
-    if (!host.diskFull) host.allowanceWatts = allowanceWatts;
-    const mostWatts = Math.min(ORIGINAL_WATTS, Math.max(allowanceWatts ?? Infinity, host.allowanceWatts ?? Infinity));
-    this.#controller.bound(nowMs, { ...UNBOUND, boundWatts: allowanceWatts, originalWatts: ORIGINAL_WATTS, mostWatts });
-    this.#site.auditor.limited(this.#name, mostWatts);
-  }
-
-  #grant(to: Peer, grant: Grant): void {
-    const trueQuorumMs = this.#site.judge.trueQuorumMs(this.#process.participant.raft);
-    this.#process.send(to, { channel: 'grant', grant, trueQuorumMs });
-  }
-
-  #report(): void {
-    const { leader } = this.#shown;
-    if (leader === null) return;
-    this.#process.send(leader, { channel: 'report', report: this.#controller.report(this.#process.nowMs) });
-  }
-
-  /** Stands for the gate. `beforeStale` is what was in force when a deposed leader's grant arrived. */
-  #obey(hasToken: boolean, beforeStale: { capWatts: number | null; untilMs: number } | null = null): void {
-    this.#keepAllowance();
-    const order = this.#controller.order(this.#process.nowMs).lease;
-    const [truth, lastWatts] = [this.#truth, this.capWatts];
-    this.capWatts = order?.capWatts ?? null;
-    if (order === null) {
-      if (lastWatts !== null) this.#site.world.count('caps lifted');
-      return;
-    }
-    const untilMs = this.#process.trueMs(order.untilMs);
-    const lowered = order.capWatts < (lastWatts ?? Infinity);
-    const changed =
-      beforeStale !== null && (order.capWatts !== beforeStale.capWatts || untilMs !== beforeStale.untilMs);
-    demand(!changed, () => `no stale grant applied: ${this.#name} obeyed a leader from before term ${truth.term}`);
-    demand(hasToken || !lowered, () => `lowering needs a token: ${this.#name} went to ${order.capWatts} W without one`);
-    demand(!isPaused(this.#shown.state, this.#name), () => `a pause lifts the cap: ${this.#name} holds one`);
-    const lift = this.#controller.window(this.#process.nowMs)?.lift ?? null;
-    demand(lift === null, () => `a lifted window has no cap: ${this.#name} would count capped watts as uncapped`);
-    const overMs =
-      Math.max(untilMs, this.#site.world.nowMs) - Math.min(truth.readMs, truth.quorumMs) - LONGEST_LEASE_MS;
-    demand(overMs <= 0, () => `no cap past its lease: ${this.#name} would hold one ${Math.ceil(overMs)} ms too long`);
-    truth.untilMs = untilMs;
-    if (lowered) this.#site.world.count('caps lowered');
-  }
-
-  /** A load that wanders, so that there is always a cap to lower or to raise. */
-  #read(nowMs: number): Readings {
-    const { world } = this.#site;
-    // The guardian lifts a cap whose lease has ended, even while the agent is frozen.
-    const capWatts = world.nowMs < this.#truth.untilMs ? this.capWatts : null;
-    const step = this.#site.budgetWatts === undefined ? 0.05 : 0.15;
-    this.#load = clamp(this.#load + world.between(-step, step), 0.2, 0.7);
-    const limitWatts = lowest(capWatts, this.#controller.allowanceWatts);
-    const speed = limitWatts === null ? 1 : Math.max(SLOWEST_SPEED, speedAtWatts(XEON_4316, limitWatts));
-    const busy = Math.min(1, this.#load / speed);
-    const power = {
-      watts: wattsAtSpeed(XEON_4316, speed * (0.5 + busy / 2)),
-      cpuBusy: busy,
-      throttled: false,
-      capWatts,
-    };
-    if (this.#process.host.blind) return { power, sources: { kind: 'unknown', reason: 'blind' }, obstacle: null };
-    const backlog = Math.max(0, this.#load - speed) * PEAK_RATE;
-    const flow = { throughput: busy * speed * PEAK_RATE, backlog, backlogGrowth: backlog, busy, backPressure: 0 };
-    const reading = {
-      job: 'job',
-      fromMs: nowMs - INTERVAL_MS,
-      toMs: nowMs,
-      delaySeconds: queueDelaySeconds(flow),
-      ...flow,
-    };
-    return { power, sources: { kind: 'good', jobs: [{ reading, maxDelaySeconds: 1 }] }, obstacle: null };
+    const peer = toId === self.id ? self : participant.peerTable.links.get(toId);
+    if (peer !== undefined) this.#process.send(peer, packet);
   }
 }

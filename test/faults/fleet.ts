@@ -1,4 +1,3 @@
-import type { VerificationConfig } from '../../node/config/verification.ts';
 import { isQuorum } from '../../node/consensus/core/members.ts';
 import { Auditor } from './auditor.ts';
 import { Host, type Site } from './host.ts';
@@ -6,6 +5,7 @@ import { Judge } from './judge.ts';
 import { markingMachine } from './machine.ts';
 import { DIAL_EVERY_MS, Network } from './network.ts';
 import { Process } from './process.ts';
+import { Rig, type Capping } from './rig.ts';
 import type { World } from './world.ts';
 
 export interface Layout {
@@ -16,29 +16,36 @@ export interface Layout {
   readonly compactEntries: number;
   readonly longestSyncMs: number;
   readonly ballastBytes: number;
-  readonly budgetWatts?: number;
-  readonly verification?: VerificationConfig;
+  /** Without it, the agents run Raft alone. */
+  readonly capping?: Capping;
 }
 
 /** The hosts of one run, and what can be done to them. None is started yet. */
 export class Fleet {
   readonly site: Site;
   readonly hosts: Host[];
+  readonly rigs: Rig[];
   readonly #processes = new Map<Host, Process>();
 
-  constructor(world: World, { hosts, seeds, ballastBytes, ...settings }: Layout) {
+  constructor(world: World, { hosts, seeds, ballastBytes, capping, ...settings }: Layout) {
     const nameOf = (index: number): string => (hosts <= 26 ? String.fromCharCode(97 + index) : `h${index}-`);
-    this.hosts = Array.from({ length: hosts }, (_, index) => new Host(nameOf(index), world));
+    const names = Array.from({ length: hosts }, (_, index) => nameOf(index));
+    this.rigs = capping ? names.map((name) => new Rig(name, world, capping)) : [];
+    this.hosts = names.map((name, index) => new Host(name, world, this.rigs[index] ?? null));
     const join = this.hosts.slice(0, seeds).map(({ self }) => self.name);
     let marks = 0;
     const parts = {
       network: new Network(world),
       judge: new Judge(world),
-      auditor: new Auditor(world),
+      auditor: new Auditor(world, this.rigs),
       machine: markingMachine(ballastBytes),
     };
     this.site = { world, join, nextMark: () => ++marks, ...parts, ...settings };
-    world.every(DIAL_EVERY_MS, () => parts.network.dial(this.running));
+    world.every(DIAL_EVERY_MS, () => {
+      parts.network.dial(this.running);
+      for (const { witness } of this.rigs) witness.check(false);
+      parts.auditor.check();
+    });
   }
 
   get running(): Process[] {
@@ -69,21 +76,37 @@ export class Fleet {
     if (!this.#processes.has(host)) this.#processes.set(host, new Process(host, this.site));
   }
 
+  /** SIGTERM, which a frozen agent does not hear. */
+  stop(host: Host): void {
+    const process = this.#processes.get(host);
+    if (!process?.responsive) return;
+    process.capper?.stop();
+    host.rig?.witness.checkRestored();
+    this.kill(host);
+  }
+
   /** `kill -9`: its peers see the connections close, and the page cache survives. */
   kill(host: Host): void {
     const process = this.#end(host);
-    if (process !== undefined) this.site.network.closeAll(process);
+    if (process === undefined) return;
+    this.site.network.closeAll(process);
+    const guarded = host.rig?.guardian?.running;
+    host.rig?.guardian?.loseAgent();
+    if (guarded) host.rig?.witness.checkRestored();
   }
 
   /** Its peers see only silence, and what was not synced is gone. */
   cutPower(host: Host): void {
     this.#end(host);
     host.disk.losePower();
+    if (host.rig) this.site.auditor.excuse(host.rig);
+    host.rig?.cutPower();
   }
 
   #end(host: Host): Process | undefined {
     const process = this.#processes.get(host);
     if (process !== undefined) process.alive = false;
+    host.rig?.witness.agentEnded();
     this.#processes.delete(host);
     return process;
   }

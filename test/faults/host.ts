@@ -1,4 +1,3 @@
-import type { VerificationConfig } from '../../node/config/verification.ts';
 import { blankStored } from '../../node/consensus/core/stored.ts';
 import type { StateMachine } from '../../node/model/state-machine.ts';
 import type { Peer } from '../../node/model/peer.ts';
@@ -7,6 +6,7 @@ import { Disk } from './disk.ts';
 import type { Judge } from './judge.ts';
 import type { Command, State } from './machine.ts';
 import type { Network } from './network.ts';
+import type { Rig } from './rig.ts';
 import type { World } from './world.ts';
 
 /** Each clock runs fast or slow by up to this share: about a hundred times what a poor crystal does. */
@@ -18,10 +18,6 @@ export interface Site {
   readonly network: Network;
   readonly judge: Judge;
   readonly auditor: Auditor;
-  /** `control.budgetWatts` in every host's file. */
-  readonly budgetWatts?: number;
-  /** In every host's file too. */
-  readonly verification?: VerificationConfig;
   readonly machine: StateMachine<State, Command>;
   /** `mesh.join`, as names that follow their hosts to new addresses. */
   readonly join: readonly string[];
@@ -36,15 +32,14 @@ export class Host {
   self: Peer;
   disk: Disk;
   diskFull = false;
-  /** As the gate has saved it. */
-  allowanceWatts: number | null = null;
-  /** Its metrics cannot be read. */
-  blind = false;
+  /** Null in a story that is about Raft alone. */
+  readonly rig: Rig | null;
   readonly clockRate: number;
   readonly #world: World;
   #changes = 0;
 
-  constructor(name: string, world: World) {
+  constructor(name: string, world: World, rig: Rig | null) {
+    this.rig = rig;
     this.#world = world;
     this.self = { id: `${name}0`, name, address: `${name}:0` };
     this.disk = new Disk(blankStored(world.random));

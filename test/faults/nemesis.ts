@@ -2,10 +2,8 @@ import type { MembershipOrder } from '../../node/consensus/core/envelope.ts';
 import type { Fleet } from './fleet.ts';
 import type { Host } from './host.ts';
 import { FAIR } from './network.ts';
+import { powerFaults, type Fault } from './power-faults.ts';
 import type { World } from './world.ts';
-
-/** Does its harm to `victim`, and returns what undoes it. */
-type Fault = (victim: Host) => (() => void) | undefined;
 
 /** Strikes at random. Each run draws its own few kinds of fault, since a mix of all would crowd out the rare cases. */
 export class Nemesis {
@@ -70,12 +68,12 @@ export class Nemesis {
       return () => (network.weather = FAIR);
     },
     'full disks': (victim) => {
-      victim.diskFull = true;
-      return () => (victim.diskFull = false);
-    },
-    'lost metrics': (victim) => {
-      victim.blind = true;
-      return () => (victim.blind = false);
+      const fill = (full: boolean): void => {
+        victim.diskFull = full;
+        if (victim.rig) victim.rig.folder.full = full;
+      };
+      fill(true);
+      return () => fill(false);
     },
     'lost stores': (victim) => {
       if (this.#sparesStores || !this.#mayLoseStore(victim)) return;
@@ -116,6 +114,14 @@ export class Nemesis {
     );
     // A recovery leaves one copy of the log for a moment, and nothing survives the loss of every copy.
     this.#sparesStores = kinds.some(([kind]) => kind === 'needless recoveries');
+    // A host is capped only while its cluster works, so some runs leave the cluster in peace.
+    const caps = this.#fleet.rigs.length > 0;
+    if (!caps || world.chance(0.75)) this.#strikeWith(kinds);
+    if (caps) this.#strikeWith(Object.entries(powerFaults(this.#fleet)).filter(() => world.chance(0.25)));
+  }
+
+  #strikeWith(kinds: readonly [string, Fault][]): void {
+    const world = this.#world;
     const [longestGapMs, longestHarmMs] = [world.anyScale(800, 8000), world.anyScale(2000, 20_000)];
     const strike = (): void => {
       if (this.#stopped || kinds.length === 0) return;

@@ -9,7 +9,8 @@ export const DIAL_EVERY_MS = 300;
 
 export type Packet =
   | { readonly channel: 'raft'; readonly envelope: Envelope }
-  | { readonly channel: 'report'; readonly report: Report }
+  /** `trulyLate` is for the checks alone: the sender's source showed its job past its objective. */
+  | { readonly channel: 'report'; readonly report: Report; readonly trulyLate: boolean }
   /** `trueQuorumMs` is for the judge alone: when a quorum really last followed the sender, in true time. */
   | { readonly channel: 'grant'; readonly grant: Grant; readonly trueQuorumMs: number };
 

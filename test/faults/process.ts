@@ -4,19 +4,20 @@ import type { Batch } from '../../node/consensus/core/outbox.ts';
 import { Participant } from '../../node/consensus/core/participant.ts';
 import type { SharedCommand } from '../../node/control/shared-state.ts';
 import type { Peer } from '../../node/model/peer.ts';
-import { Capper, INTERVAL_MS, type Shown } from './capper.ts';
+import { Capper, type Shown } from './capper.ts';
 import type { Host, Site } from './host.ts';
 import type { Command, State } from './machine.ts';
 import type { Endpoint, Packet } from './network.ts';
+import { CONTROL } from './rig.ts';
 
 const PROPOSAL_TIMEOUT_MS = 8000;
 
-/** One run of an agent: the production participant and controller, driven as the replica and the agent drive them. */
+/** One run of an agent: the production participant, steps and gate, driven as the replica and the agent drive them. */
 export class Process implements Endpoint {
   readonly self: Peer;
   readonly host: Host;
   readonly participant: Participant<State, Command>;
-  readonly capper: Capper;
+  readonly capper: Capper | null;
   alive = true;
   /** Called once, when a write that needs a sync has reached the page cache. */
   beforeSync: (() => void) | null = null;
@@ -27,6 +28,8 @@ export class Process implements Endpoint {
   #writing = false;
   #timerMs = Infinity;
   #judgedIndex = 0;
+  /** By proposal: who waits for it to be committed or given up on. */
+  readonly #waiting = new Map<string, () => void>();
 
   constructor(host: Host, site: Site) {
     const { world, join, expect, machine, compactEntries } = site;
@@ -38,9 +41,9 @@ export class Process implements Endpoint {
     };
     const options = { self: this.self, expect, machine, random: world.random, compactEntries, seeds };
     this.participant = new Participant(options, host.disk.open(), this.nowMs);
-    this.capper = new Capper(this, site);
+    this.capper = host.rig && new Capper(this, host.rig, site);
     this.#pump();
-    this.#repeat(world.between(0, INTERVAL_MS));
+    if (this.capper) this.#repeat(world.between(0, CONTROL.interval));
   }
 
   /** On its own clock. */
@@ -70,22 +73,31 @@ export class Process implements Endpoint {
   }
 
   receive(from: Peer, packet: Packet): void {
-    if (packet.channel !== 'raft') this.#whenAwake(() => this.capper.receive(from, packet));
+    if (packet.channel !== 'raft') this.#whenAwake(() => this.capper?.receive(from, packet));
     else if (!(this.#writing && this.host.diskFull)) {
       this.act(() => this.participant.receive(from, packet.envelope, this.nowMs));
     }
   }
 
   send(to: Peer, packet: Packet): void {
-    if (to.id === this.self.id) this.receive(to, packet);
+    if (to.id === this.self.id) this.#site.world.after(0, () => this.receive(to, packet));
     else this.#site.network.send(this, to, packet);
   }
 
   /** Returns the command's mark. */
-  propose(shared: SharedCommand | null): number {
+  propose(shared: SharedCommand | null, settled?: () => void): number {
     const mark = this.#site.nextMark();
-    this.act(() => this.participant.proposals.add(String(mark), encode({ mark, shared })));
-    this.#after(PROPOSAL_TIMEOUT_MS, () => this.participant.proposals.withdraw(String(mark)));
+    if (settled) this.#waiting.set(String(mark), settled);
+    // Never from within a step, whose effects are carried out in order.
+    this.#after(0, () =>
+      this.act(() =>
+        this.participant.proposals.add(String(mark), encode(this.#site.machine.commandSchema.parse({ mark, shared }))),
+      ),
+    );
+    this.#after(PROPOSAL_TIMEOUT_MS, () => {
+      this.participant.proposals.withdraw(String(mark));
+      this.#settle(String(mark));
+    });
     return mark;
   }
 
@@ -108,6 +120,11 @@ export class Process implements Endpoint {
     for (const event of backlog) this.#whenAwake(event);
   }
 
+  #settle(proposal: string): void {
+    this.#waiting.get(proposal)?.();
+    this.#waiting.delete(proposal);
+  }
+
   #whenAwake(event: () => void): void {
     if (!this.alive) return;
     if (this.#backlog === null) event();
@@ -120,8 +137,8 @@ export class Process implements Endpoint {
 
   #repeat(delayMs: number): void {
     this.#after(delayMs, () => {
-      this.capper.interval();
-      this.#repeat(INTERVAL_MS);
+      this.capper?.interval();
+      this.#repeat(CONTROL.interval);
     });
   }
 
@@ -129,9 +146,16 @@ export class Process implements Endpoint {
     if (this.#writing || !this.alive) return;
     const { participant } = this;
     const batch = participant.drain(this.nowMs);
-    const { raft, applier, leader, cluster } = participant;
+    const { raft, applier, leader, cluster, members, standing } = participant;
     const established = raft.leader?.established ?? false;
-    const shown: Shown = { term: raft.term, leader, established, state: applier.state.shared };
+    const shown: Shown = {
+      term: raft.term,
+      leader,
+      established,
+      state: applier.state.shared,
+      members,
+      removed: standing.removed,
+    };
     const verdict = this.#site.judge.inspect(participant, this.#judgedIndex);
     this.#judgedIndex = applier.index;
 
@@ -141,7 +165,8 @@ export class Process implements Endpoint {
       for (const { proposal, failure } of batch.outcomes) {
         if (failure === null && cluster !== null) this.#site.judge.acknowledged(cluster, Number(proposal));
       }
-      this.capper.show(shown);
+      this.capper?.show(shown);
+      for (const { proposal } of batch.outcomes) this.#settle(proposal);
     };
     if (batch.write !== null) {
       this.#save(batch.write, finish);
@@ -155,7 +180,7 @@ export class Process implements Endpoint {
     const { world, longestSyncMs } = this.#site;
     this.#writing = true;
     if (this.host.diskFull) {
-      this.capper.showNoLeader();
+      this.capper?.showNoLeader();
       this.#after(1000, () => this.#save(write, finish));
       return;
     }

@@ -1,14 +1,17 @@
-import { MAX_VOTERS } from '../../node/consensus/core/members.ts';
 import type { SharedCommand } from '../../node/control/shared-state.ts';
+import { clamp } from '../../node/model/numbers.ts';
 import { Fleet, type Layout } from './fleet.ts';
+import { disorder, looseness } from './liveness.ts';
 import { Nemesis } from './nemesis.ts';
-import { demand, World } from './world.ts';
+import { demand, World, type RunOptions } from './world.ts';
 
 const SUFFERING_MS = 45_000;
 /** Long enough for a host that lost both its disk and its address to get its name back. */
 const HEALING_MS = 90_000;
 /** How long an operator watches a leaderless cluster before `wattmesh recover`. */
 const OPERATOR_MS = 10_000;
+/** A host's part of a budget under which every job can catch up. */
+const AMPLE_WATTS = 100;
 
 /** From barely above the floors to more than any host needs. */
 function drawBudgetWatts(world: World, hosts: number): number {
@@ -25,8 +28,14 @@ function drawLayout(world: World): Layout {
     compactEntries: world.pick([4, 16, 512]),
     longestSyncMs: world.pick([2, 20, 300]),
     ballastBytes: world.chance(0.03) ? 600_000 : 0,
-    budgetWatts: world.chance(0.4) ? drawBudgetWatts(world, hosts) : undefined,
-    verification: world.chance(0.3) ? { share: 0.25, window: 6000 } : undefined,
+    capping: {
+      strategy: world.chance(0.85) ? 'curve' : world.pick(['linear', 'parallel', 'binary'] as const),
+      objective: world.chance(0.85) ? 'delay' : 'latency',
+      budgetWatts: world.chance(0.4) ? drawBudgetWatts(world, hosts) : undefined,
+      verification: world.chance(0.3) ? { share: 0.25, window: 6000 } : undefined,
+      observeShare: world.pick([0, 0, 0, 0.3]),
+      regulateShare: world.pick([0, 0, 0.5]),
+    },
   };
 }
 
@@ -35,34 +44,6 @@ function drawCommand({ site: { world }, hosts }: Fleet): SharedCommand | null {
   if (world.chance(0.03)) return { type: 'pause', paused: world.chance(0.3) };
   if (world.chance(0.03)) return { type: 'pause-host', host: world.pick(hosts).self.name, paused: world.chance(0.5) };
   return null;
-}
-
-/** What still keeps the fleet from being one healthy cluster, or null. */
-export function disorder(fleet: Fleet): string | null {
-  const { leader, running } = fleet;
-  if (leader === undefined || leader.participant.quorumAgeMs(leader.nowMs) === null) return 'no leader has a quorum';
-  const { log } = leader.participant.raft;
-  if (log.members.length !== running.length) return `there are ${log.members.length} members`;
-  if (log.voters.length !== Math.min(MAX_VOTERS, running.length)) return `there are ${log.voters.length} voters`;
-  for (const { self, participant } of running) {
-    if (participant.leader?.id !== leader.self.id) return `${self.name} does not follow ${leader.self.name}`;
-    if (participant.applier.index !== log.lastIndex) return `${self.name} is behind`;
-    if (!log.members.some(({ id, address }) => id === participant.raft.id && address === self.address)) {
-      return `${self.name} is not a member at its address`;
-    }
-  }
-  return null;
-}
-
-/** What the hosts' limits still lack, or null. */
-function looseness({ running, leader, site }: Fleet): string | null {
-  if (site.budgetWatts === undefined) {
-    const uncapped = running.find(({ capper }) => capper.capWatts === null);
-    return uncapped ? `${uncapped.self.name} is not capped` : null;
-  }
-  const budgetWatts = leader?.participant.applier.state.shared.budget.live?.watts ?? site.budgetWatts;
-  const limitsWatts = site.auditor.limitsWatts(running.map(({ self }) => self.name));
-  return limitsWatts > budgetWatts ? `the limits add up to ${limitsWatts} W of ${budgetWatts} W` : null;
 }
 
 function converge(fleet: Fleet, nemesis: Nemesis, unmet: () => string | null): void {
@@ -74,10 +55,11 @@ function converge(fleet: Fleet, nemesis: Nemesis, unmet: () => string | null): v
   }
 }
 
-/** All that the manual asks of an operator: restart what was removed by mistake, and recover a quorum that is gone. */
+/** All that the manual asks of an operator: restart what was removed by mistake or has given up on its hardware, and recover a quorum that is gone. */
 function operate(fleet: Fleet, { expelled }: Nemesis): void {
-  for (const { host, participant } of fleet.running) {
-    if (!participant.standing.removed || !expelled.has(host)) continue;
+  for (const { host, participant, capper } of fleet.running) {
+    const gaveUp = host.rig?.control.mode === 'enforce' && capper?.gate.obstacle !== null;
+    if (!gaveUp && !(participant.standing.removed && expelled.has(host))) continue;
     fleet.kill(host);
     fleet.start(host);
   }
@@ -88,9 +70,9 @@ function operate(fleet: Fleet, { expelled }: Nemesis): void {
 }
 
 /** Safety while a fleet suffers, then liveness once it is healed. Throws a Violation, or returns what happened. */
-export function runSeed(seed: number, trace?: (line: string) => void): ReadonlyMap<string, number> {
-  const world = new World(seed, trace);
-  const layout = drawLayout(world);
+export function runSeed(seed: number, options: RunOptions = {}): ReadonlyMap<string, number> {
+  const world = new World(seed, options);
+  const layout = { ...drawLayout(world), ...(options.raftAlone && { capping: undefined }) };
   world.tell(() => JSON.stringify(layout));
   const fleet = new Fleet(world, layout);
   const nemesis = new Nemesis(fleet);
@@ -102,15 +84,21 @@ export function runSeed(seed: number, trace?: (line: string) => void): ReadonlyM
     if (suffering) fleet.processOn(world.pick(fleet.hosts))?.propose(drawCommand(fleet));
   });
   world.every(world.anyScale(5000, 60_000), () => {
-    if (!suffering || layout.budgetWatts === undefined) return;
+    if (!suffering || layout.capping?.budgetWatts === undefined) return;
     const live = { watts: drawBudgetWatts(world, layout.hosts) };
     fleet.processOn(world.pick(fleet.hosts))?.propose({ type: 'budget', live });
+  });
+  world.every(world.anyScale(300, 10_000), () => {
+    if (!suffering || !layout.capping) return;
+    const { job } = world.pick(fleet.rigs);
+    job.setLoad(clamp(job.load + world.between(-0.2, 0.2), 0.2, 0.7));
   });
   nemesis.start();
   world.runFor(SUFFERING_MS);
 
   suffering = false;
   nemesis.heal();
+  const healedMs = world.nowMs;
   world.tell(() => 'HEALED');
   converge(fleet, nemesis, () => disorder(fleet));
   let [marks, proposedMs]: [number[], number] = [[], -Infinity];
@@ -128,12 +116,19 @@ export function runSeed(seed: number, trace?: (line: string) => void): ReadonlyM
         process.propose({ type: 'pause', paused: false }),
         process.propose({ type: 'pause-host', host: process.self.name, paused: false }),
       ]);
+      if (layout.capping?.budgetWatts !== undefined)
+        marks.push(
+          ...fleet.running.map((process) =>
+            process.propose({ type: 'budget', live: { watts: layout.hosts * AMPLE_WATTS } }),
+          ),
+        );
       return 'no host has tried to resume the cluster';
     }
-    return looseness(fleet) ?? disorder(fleet);
+    return looseness(fleet, healedMs) ?? disorder(fleet);
   });
   for (const { participant } of fleet.running) {
     if (participant.cluster) fleet.site.judge.checkNothingLost(participant.cluster, participant.applier.state);
   }
+  for (const host of fleet.hosts) fleet.stop(host);
   return world.tally;
 }

@@ -1,32 +1,55 @@
 // `npm run soak`: runs seeds until one breaks a promise.
-import { Command } from 'commander';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { Worker } from 'node:worker_threads';
+import { Command, Option } from 'commander';
 import { wholeNumber } from '../../node/cli/values.ts';
-import { messageOf } from '../../node/model/errors.ts';
+import { bundleSimulation } from './bundle.ts';
+import { OPEN_FAULTS, type OpenFault } from './open-faults.ts';
 import { runSeed } from './run-seed.ts';
-import { Violation } from './world.ts';
+import type { Outcome, Share } from './soak-worker.ts';
 
 const parseCount = wholeNumber(0, 999_999_999);
 
-const { seeds, from, seed } = new Command('npm run soak --')
-  .description('Runs the consensus, token and lease code under seeded faults.')
+const options = new Command('npm run soak --')
+  .description("Runs the agent's consensus, control steps and gate on modelled hosts, under seeded faults.")
   .option('--seeds <count>', 'how many seeds to run', parseCount, 10_000)
   .option('--from <seed>', 'the first seed', parseCount, 1)
   .option('--seed <seed>', 'replay one seed and print its story', parseCount)
+  .option('--threads <count>', 'how many seeds to run at once', wholeNumber(1, 256), os.availableParallelism())
+  .option('--keep-going', 'list every seed that fails')
+  .addOption(new Option('--with <faults...>', 'meet faults that are not yet mended').choices(Object.keys(OPEN_FAULTS)))
   .parse()
-  .opts<{ seeds: number; from: number; seed?: number }>();
+  .opts<{ seeds: number; from: number; seed?: number; threads: number; keepGoing?: true; with?: OpenFault[] }>();
+const { seeds, from, threads, with: openFaults = [] } = options;
 
-const [first, count] = seed === undefined ? [from, seeds] : [seed, 1];
-const totals = new Map<string, number>();
-for (let each = first; each < first + count; each++) {
-  try {
-    const tally = runSeed(each, seed === undefined ? undefined : console.log);
-    for (const [kind, times] of tally) totals.set(kind, (totals.get(kind) ?? 0) + times);
-  } catch (error) {
-    console.error(`Seed ${each} failed: ${messageOf(error)}\nReplay it: npm run soak -- --seed ${each}`);
-    if (!(error instanceof Violation)) console.error(error);
-    process.exit(1);
-  }
-  if ((each - first + 1) % 1000 === 0) console.log(`${each - first + 1} seeds`);
+async function soak(): Promise<void> {
+  const dir = fs.mkdtempSync(path.join(os.tmpdir(), 'wattmesh-soak-'));
+  process.on('exit', () => fs.rmSync(dir, { recursive: true }));
+  const bundle = await bundleSimulation('soak-worker.ts', dir);
+  const totals = new Map<string, number>();
+  let [done, failed] = [0, 0];
+  const take = (outcome: Outcome): void => {
+    if ('failure' in outcome) {
+      const replay = ['npm run soak -- --seed', outcome.seed, ...openFaults.flatMap((name) => ['--with', name])];
+      console.error(`Seed ${outcome.seed} failed: ${outcome.failure}\nReplay it: ${replay.join(' ')}`);
+      if (!options.keepGoing) process.exit(1);
+      failed++;
+    } else for (const [kind, times] of outcome.tally) totals.set(kind, (totals.get(kind) ?? 0) + times);
+    if (++done % 1000 === 0) console.log(`${done} seeds`);
+  };
+  const workers = Array.from({ length: threads }, (_, index) => {
+    const workerData: Share = { first: from + index, last: from + seeds - 1, stride: threads, openFaults };
+    const worker = new Worker(bundle, { workerData, execArgv: [] }).on('message', take);
+    return new Promise((resolve, reject) => worker.on('exit', resolve).on('error', reject));
+  });
+  await Promise.all(workers);
+  for (const [kind, times] of [...totals].sort()) console.log(`${String(times).padStart(10)} ${kind}`);
+  const verdict = failed > 0 ? `had ${failed} failures` : 'kept every promise';
+  console.log(`Seeds ${from} to ${from + seeds - 1} ${verdict}, in ${Math.round(performance.now() / 1000)} s`);
+  if (failed > 0) process.exitCode = 1;
 }
-for (const [kind, times] of [...totals].sort()) console.log(`${String(times).padStart(10)} ${kind}`);
-console.log(`Seeds ${first} to ${first + count - 1} kept every promise, in ${Math.round(performance.now() / 1000)} s`);
+
+if (options.seed === undefined) await soak();
+else runSeed(options.seed, { trace: console.log, openFaults });

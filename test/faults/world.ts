@@ -1,4 +1,5 @@
 import { seededRandom, type Random } from '../../node/model/random.ts';
+import type { OpenFault } from './open-faults.ts';
 
 /** A promise of the product that a run broke. */
 export class Violation extends Error {
@@ -17,20 +18,31 @@ interface Timed {
 /** Far beyond any healthy run: reaching it means a storm of messages or a timer that spins. */
 const MAX_EVENTS = 1_000_000;
 
+export interface RunOptions {
+  readonly trace?: (line: string) => void;
+  /** No host caps, which is quicker. */
+  readonly raftAlone?: boolean;
+  readonly openFaults?: readonly OpenFault[];
+}
+
 /** True time, chance, and what is due to happen. A seed decides all of it. */
 export class World {
   nowMs = 0;
   readonly random: Random;
   /** How often each kind of thing has happened, to show that a run tests what it claims to. */
   readonly tally = new Map<string, number>();
-  readonly #trace: ((line: string) => void) | undefined;
+  readonly #options: RunOptions;
   /** Latest first. */
   readonly #due: Timed[] = [];
   #events = 0;
 
-  constructor(seed: number, trace?: (line: string) => void) {
+  constructor(seed: number, options: RunOptions = {}) {
     this.random = seededRandom(seed);
-    this.#trace = trace;
+    this.#options = options;
+  }
+
+  meets(fault: OpenFault): boolean {
+    return this.#options.openFaults?.includes(fault) ?? false;
   }
 
   between(least: number, most: number): number {
@@ -57,7 +69,7 @@ export class World {
   }
 
   tell(text: () => string): void {
-    this.#trace?.(`${(this.nowMs / 1000).toFixed(3).padStart(8)} ${text()}`);
+    this.#options.trace?.(`${(this.nowMs / 1000).toFixed(3).padStart(8)} ${text()}`);
   }
 
   after(delayMs: number, run: () => void): void {

@@ -2,11 +2,19 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { build } from 'esbuild';
+import { bundleSimulation } from '../../faults/bundle.ts';
 
-const bug = (name, file, sound, broken) => ({ name, file: path.resolve('node', file), sound, broken });
+/** `promise` is the one that must be found broken, where only one will do. */
+const bug = (name, file, sound, broken, promise = '') => ({
+  name,
+  file: path.resolve('node', file),
+  sound,
+  broken,
+  promise,
+});
 
-export const PLANTED_BUGS = [
+/** These show with no host capping. */
+export const RAFT_BUGS = [
   bug('a voter votes twice in a term', 'consensus/core/raft.ts', '(this.vote ?? from) === from && ', ''),
   bug(
     'a vote is forgotten at a restart',
@@ -69,9 +77,16 @@ export const PLANTED_BUGS = [
     '  if (foreign) return',
     "  if (foreign && founders) return { kind: 'found', cluster: { id, epoch: 0, by: '' }, members: [{ ...founders.find((f) => f.id === selfId), id: selfId, role: 'voter' }] };\n  if (foreign) return",
   ),
-  bug('a leader overstates its quorum', 'consensus/core/participant.ts', 'nowMs - leader.confirmedMs(nowMs)', '0'),
   bug('a learner is never promoted', 'consensus/core/membership-rules.ts', ' ?? promote(roster)', ''),
-  bug('grants are not fenced', 'control/lease.ts', 'grant.term < this.#term', 'false'),
+];
+
+export const CONTROL_BUGS = [
+  bug('a leader overstates its quorum', 'consensus/core/participant.ts', 'nowMs - leader.confirmedMs(nowMs)', '0'),
+  // A host checks both a grant's term and its sender, and either is enough for nearly every run.
+  {
+    ...bug('grants are not fenced', 'control/lease.ts', 'grant.term < this.#term', 'false'),
+    also: bug('', 'control/host.ts', 'event.fromId !== this.#cluster.leaderId', 'false'),
+  },
   bug('a lease ignores the age of the quorum', 'control/lease.ts', ' - grant.quorumAgeMs', ''),
   bug(
     'a lease outlives the readings',
@@ -99,22 +114,99 @@ export const PLANTED_BUGS = [
     'reservedWatts: Math.max(watts, heldWatts)',
     'reservedWatts: heldWatts || watts',
   ),
+  bug(
+    'an agent grants with no quorum behind it',
+    'control/leader.ts',
+    'if (quorumAgeMs === null) return null;',
+    'quorumAgeMs ??= 0;',
+  ),
+  bug(
+    'a host reports before the gate has answered',
+    'control/host.ts',
+    "effects.push({ kind: 'order', order: this.#order });",
+    "if (this.#reportDue && this.#cluster.leaderId) effects.push({ kind: 'report', toId: this.#cluster.leaderId, report: controller.report(nowMs) }); this.#reportDue = false; effects.push({ kind: 'order', order: this.#order });",
+    'a report tells',
+  ),
+  bug(
+    'a harmful step is not undone',
+    'control/guard/harm-watch.ts',
+    'return step.fromCapWatts;',
+    'return capWatts;',
+    'a harmful step is undone',
+  ),
+  bug(
+    'a job is as healthy as its best host',
+    'control/tokens.ts',
+    'HEALTHS.findLast(',
+    'HEALTHS.find(',
+    'as late as its latest part',
+  ),
+  bug(
+    'the parts that show no delay count as on time',
+    'control/load.ts',
+    'isUnknown ? null : reading.delaySeconds',
+    'reading.delaySeconds',
+    'unknown is never zero',
+  ),
+  bug('nothing that is learned is proposed', 'control/host.ts', 'entry && leaderId !== null', 'false', 'cache'),
+];
+
+export const GATE_BUGS = [
+  bug(
+    'the journal follows the write',
+    'power/ledger.ts',
+    'if (changes.length > 0) {',
+    'if (changes.length > 0 && this.writing) {',
+    'journalled first',
+  ),
+  bug("another writer's limit is raised", 'power/knob-state.ts', 'this.original = found;', ''),
+  bug(
+    'the guardian is not told when a lease ends',
+    'power/power-gate.ts',
+    'guardian.renew(lease.untilMs);',
+    'guardian.renew(lease.untilMs + 60_000);',
+    'a cap is a lease',
+  ),
+  bug(
+    'the guardian is not told what to restore',
+    'power/ledger.ts',
+    'this.#safekeeping.guardian.watch(this.#guarded(entries));',
+    '',
+  ),
+  bug(
+    'a start does not undo an earlier run',
+    'power/restore.ts',
+    "if (leftover.kind === 'none') return",
+    'return',
+    'the original limits come back',
+  ),
+  bug(
+    'the floor is ignored',
+    'power/package-driver.ts',
+    'const parts = split.divide(capWatts, floorWatts, ceilings);',
+    'const parts = [capWatts <= floorWatts + 0.125 ? capWatts - 0.125 : capWatts]; floorWatts = null;',
+    'no cap below the floor',
+  ),
+  bug(
+    'a budget leaves the short-term limit alone',
+    'rapl/zone-limits.ts',
+    'if (burst) values.push([burst, limitUw]);',
+    '',
+    'the limits add up',
+  ),
+  bug('the guardian lifts an allowance', 'power/ledger.ts', 'original: String(entry.fallback)', '', 'the budget holds'),
+  bug('an allowance is not saved', 'power/power-gate.ts', 'if (due) this.#keeper.save();', ''),
 ];
 
 /** The simulation's `runSeed`, with one bug in the code under it. */
-export async function runSeedWith({ file, sound, broken }, dir) {
-  const source = fs.readFileSync(file, 'utf8');
-  if (source.split(sound).length !== 2) throw new Error(`${file} must hold "${sound}" once; update the planted bug`);
-  const plant = ({ path: loaded }) =>
-    loaded === file ? { contents: source.replace(sound, broken), loader: 'ts' } : null;
-  const outfile = path.join(dir, 'planted.mjs');
-  await build({
-    entryPoints: ['test/faults/run-seed.ts'],
-    outfile,
-    bundle: true,
-    format: 'esm',
-    platform: 'node',
-    plugins: [{ name: 'plant', setup: (bundle) => bundle.onLoad({ filter: /\.ts$/ }, plant) }],
-  });
-  return (await import(pathToFileURL(outfile).href)).runSeed;
+export async function runSeedWith(bug, dir) {
+  const sources = new Map();
+  for (const { file, sound, broken } of [bug, bug.also ?? []].flat()) {
+    const source = fs.readFileSync(file, 'utf8');
+    if (source.split(sound).length !== 2) throw new Error(`${file} must hold "${sound}" once; update the planted bug`);
+    sources.set(file, { contents: source.replace(sound, broken), loader: 'ts' });
+  }
+  const plant = ({ path: loaded }) => sources.get(loaded);
+  const plugin = { name: 'plant', setup: (bundle) => bundle.onLoad({ filter: /\.ts$/ }, plant) };
+  return (await import(pathToFileURL(await bundleSimulation('run-seed.ts', dir, [plugin])).href)).runSeed;
 }

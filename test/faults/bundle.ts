@@ -1,0 +1,10 @@
+import path from 'node:path';
+import { build, type Plugin } from 'esbuild';
+
+/** Bundles a file of this folder into `dir`, and returns the bundle's path. It runs much faster so than through tsx. */
+export async function bundleSimulation(entry: string, dir: string, plugins: Plugin[] = []): Promise<string> {
+  const outfile = path.join(dir, 'simulation.mjs');
+  const entryPoints = [path.join('test/faults', entry)];
+  await build({ entryPoints, outfile, bundle: true, format: 'esm', platform: 'node', plugins });
+  return outfile;
+}

@@ -1,0 +1,86 @@
+import type { Sample } from '../../node/model/sample.ts';
+import type { Rig } from './rig.ts';
+import { demand, type World } from './world.ts';
+
+const FIRST_ENTRY_INTERVALS = 10;
+const NOT_SOON_MS = 15_000;
+/** After this long at one load, the strategy's estimate of it has settled. */
+const STEADY_MS = 5000;
+
+interface Interval {
+  readonly watts: number;
+  readonly fresh: boolean;
+}
+
+/** What must be true of one agent's host at the end of each interval, by the registers and by what its source showed. */
+export class IntervalChecks {
+  readonly #rig: Rig;
+  readonly #world: World;
+  /** The limit that the one before ran under. */
+  #last: Interval | null = null;
+  #harm: { readonly watts: number; readonly atMs: number } | null = null;
+  #uncachedIntervals = 0;
+
+  constructor(rig: Rig, world: World) {
+    [this.#rig, this.#world] = [rig, world];
+  }
+
+  /** `interval` runs the agent's, and returns what it then says of itself. */
+  around(interval: () => Sample): void {
+    const { cpu, source, witness, control } = this.#rig;
+    const [watts, leasedWatts] = [cpu.longTermWatts, witness.leasedWatts];
+    const sample = interval();
+    this.#checkAccount(sample);
+    if (cpu.writeFault === null && leasedWatts !== null) {
+      if (source.fresh && source.showsLate) this.#checkRaised(leasedWatts);
+      if (control.strategy === 'curve') this.#checkHarm(leasedWatts);
+    }
+    this.#last = { watts, fresh: source.fresh };
+  }
+
+  /** `cached`: the host has a committed entry, or has just proposed one, or has nobody to propose it to. */
+  checkCached(cached: boolean): void {
+    const { name, witness, source, control } = this.#rig;
+    const capping = witness.leasedWatts !== null && source.fresh && control.strategy === 'curve';
+    this.#uncachedIntervals = cached || !capping ? 0 : this.#uncachedIntervals + 1;
+    demand(this.#uncachedIntervals < FIRST_ENTRY_INTERVALS, () => `a first cache entry is due: ${name} has none`);
+  }
+
+  #checkAccount({ watts, wattsOrigin, capWatts, jobs }: Sample): void {
+    const { name, cpu, source } = this.#rig;
+    demand(watts !== 0 && wattsOrigin === 'modelled', () => `unknown is never zero: ${name} drew ${String(watts)} W`);
+    const { shown } = source;
+    const hidden = shown?.delaySeconds === null || shown?.partial === true;
+    const honest = shown === null ? jobs.length === 0 : !hidden || jobs.every((job) => job.delaySeconds === null);
+    demand(honest, () => `unknown is never zero: ${name} reports a delay that nothing shows`);
+    if (capWatts === null || cpu.writeFault !== null) return;
+    if (cpu.capWatts === null && !this.#world.meets('status-under-rival')) return;
+    const agrees = Math.abs(capWatts - cpu.longTermWatts) <= 0.125;
+    demand(agrees, () => `status shows the limit in force: ${name} says ${capWatts} W under ${cpu.longTermWatts} W`);
+  }
+
+  #checkRaised(beforeWatts: number): void {
+    const { name, cpu, capping } = this.#rig;
+    if (capping.strategy !== 'curve' && !this.#world.meets('published-raise')) return;
+    if (capping.objective === 'latency' && !this.#world.meets('latency-raise')) return;
+    this.#world.count('jobs late under a cap');
+    const raised = cpu.longTermWatts > beforeWatts;
+    demand(raised, () => `raising needs nobody: ${name} keeps ${beforeWatts} W with its job past its objective`);
+  }
+
+  #checkHarm(stepWatts: number): void {
+    const [{ name, cpu, source, job, witness }, { nowMs }] = [this.#rig, this.#world];
+    const last = this.#last;
+    if (source.shown === null && last?.fresh && last.watts > stepWatts) {
+      this.#world.count('steps followed by silence');
+      const undone = cpu.longTermWatts > stepWatts;
+      demand(undone, () => `a harmful step is undone: ${name} keeps ${stepWatts} W, under which its job fell silent`);
+      this.#harm = { watts: stepWatts, atMs: nowMs };
+      return;
+    }
+    const harm = this.#harm;
+    if (harm === null || nowMs - harm.atMs > NOT_SOON_MS || job.loadSinceMs > harm.atMs - STEADY_MS) return;
+    const repeated = source.fault === null && (witness.leasedWatts ?? Infinity) <= harm.watts;
+    demand(!repeated, () => `a harmful step is not soon repeated: ${name} is back at ${harm.watts} W`);
+  }
+}

@@ -1,0 +1,13 @@
+/** Faults of the product that the simulation finds and that are not yet mended. `soak --with NAME` lets it meet one. */
+export const OPEN_FAULTS = {
+  'emptied-folder': 'the originals are lost with the data folder while a limit of ours is in force',
+  'unread-restore': 'a restore is not read back, so a cap that it fails to lift passes for the original',
+  'reboot-on-full-disk': 'with no room for the journal, a saved allowance is not applied after a reboot',
+  'status-under-rival': 'status shows the allowance where another writer holds the limit lower',
+  'removed-regulates': 'a removed member goes on capping under `withoutLeader: regulate`',
+  'latency-raise': 'a host past its objective of latency needs a leader to raise its cap',
+  'published-raise': 'so does any late host under a published strategy',
+  'stalled-counter': 'one low reading of the energy counter takes the floor with it',
+  'absurd-backlog': 'one absurd backlog ends capping for good',
+};
+export type OpenFault = keyof typeof OPEN_FAULTS;

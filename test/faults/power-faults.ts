@@ -1,0 +1,85 @@
+import type { Fleet } from './fleet.ts';
+import type { Host } from './host.ts';
+import type { Rig } from './rig.ts';
+import type { SourceFault } from './source.ts';
+import type { WriteFault } from './cpu.ts';
+
+/** Does its harm to `victim`, and returns what undoes it. */
+export type Fault = (victim: Host) => (() => void) | undefined;
+
+/** The faults of hardware, data folders, guardians and sources. */
+export function powerFaults(fleet: Fleet): Record<string, Fault> {
+  const { world, auditor } = fleet.site;
+  const onRig =
+    (harm: (rig: Rig, host: Host) => (() => void) | undefined): Fault =>
+    (victim) =>
+      victim.rig ? harm(victim.rig, victim) : undefined;
+  const writes = (fault: WriteFault): Fault =>
+    onRig(({ cpu, witness }) => {
+      cpu.writeFault = fault;
+      return () => {
+        witness.check(false);
+        cpu.writeFault = null;
+      };
+    });
+  const sources = (fault: SourceFault): Fault =>
+    onRig(({ source }) => {
+      source.fault = fault;
+      return () => (source.fault = null);
+    });
+
+  return {
+    'refused writes': writes('refused'),
+    'ignored writes': writes('ignored'),
+    'clamped writes': writes('clamped'),
+    'foreign writers': onRig((rig) => {
+      const write = (watts: number | null): void => {
+        auditor.excuse(rig);
+        rig.cpu.writeAsAnother(watts);
+      };
+      const watts = Math.round(world.between(50, 110));
+      if (rig.witness.mayBeOurs(watts)) return;
+      write(watts);
+      return () => write(null);
+    }),
+    'emptied data folders': onRig((rig, host) => {
+      const running = world.chance(0.5);
+      if (!running) fleet.stop(host);
+      if (rig.cpu.untouched || world.meets('emptied-folder')) rig.folder.empty();
+      return () => fleet.start(host);
+    }),
+    exits: onRig((_, host) => {
+      fleet.stop(host);
+      return () => fleet.start(host);
+    }),
+    'killed guardians': onRig(({ guardian }) => void guardian?.kill(true)),
+    'guardians killed with their agents': onRig(({ guardian }, host) => {
+      guardian?.kill(false);
+      fleet.kill(host);
+      return () => fleet.start(host);
+    }),
+    'stalled counters': onRig(({ cpu }) => {
+      if (!world.meets('stalled-counter')) return;
+      const stall = (stalled: boolean): void => {
+        cpu.settle();
+        cpu.counterStalled = stalled;
+      };
+      stall(true);
+      world.after(world.anyScale(300, 3000), () => stall(false));
+      return undefined;
+    }),
+    'lost metrics': sources('lost'),
+    'stale metrics': sources('stale'),
+    'partial metrics': sources('partial'),
+    'metrics with no delay': sources('no delay'),
+    'absurd backlogs': (victim) => (world.meets('absurd-backlog') ? sources('absurd')(victim) : undefined),
+    'metrics silenced by the cap': onRig(({ source }) => {
+      source.silentBelowWatts = world.between(55, 85);
+      return () => (source.silentBelowWatts = 0);
+    }),
+    surges: onRig(({ job }) => {
+      job.setLoad(world.between(0.8, 1.3));
+      return () => job.setLoad(0.4);
+    }),
+  };
+}
