@@ -3,8 +3,8 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     globalSetup: 'test/support/build.js',
-    // Many tests wait for other processes, so even two cores can run two files at once.
-    maxWorkers: 2,
+    // Many tests wait for other processes, so even two cores can run three files at once.
+    maxWorkers: 3,
     projects: [
       // Needs only Node.
       {

@@ -8,8 +8,6 @@ import { SamplePace } from './sample-pace.ts';
 import { SeriesMeter } from './series-meter.ts';
 import { type SourceResult, unknown } from './source.ts';
 
-export type { StampedPoint, StampedPoints };
-
 const STALE = 'no newer sample has come';
 
 interface StampedLook {

@@ -1,4 +1,5 @@
 // A host's throughput and backlog in one unit, from the rates of tasks whose records are not alike.
+import { arrivalOf } from '../../model/delay.ts';
 import { round, sum } from '../../model/numbers.ts';
 import type { JobReading } from '../../model/readings.ts';
 import { CALM_IDLE, idleOf, type Rates } from './rates.ts';
@@ -58,7 +59,7 @@ export class HostLoad {
     if (pending === null) return { throughput, backlog: null, backlogGrowth: null };
     const shortfall = isCalm ? 0 : share * jobThroughput - throughput;
     const backlogGrowth = share * pending.growth + shortfall;
-    const arrival = Math.max(0, throughput + backlogGrowth) || throughput;
+    const arrival = arrivalOf({ throughput, backlogGrowth }) || throughput;
     return { throughput, backlog: share * pending.records + bufferedSeconds * arrival, backlogGrowth };
   }
 

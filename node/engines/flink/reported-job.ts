@@ -6,6 +6,7 @@ import type { JobReading } from '../../model/readings.ts';
 import type { GraphVertex } from './layout.ts';
 import type { ReportedTask } from './reporter-page.ts';
 import {
+  lookup,
   recordsOf,
   sourcesAmong,
   sourceTally,
@@ -25,11 +26,7 @@ export interface ReportedTasks {
   readonly byMs: number;
 }
 
-const lookup =
-  ({ metrics }: ReportedTask): MetricLookup =>
-  (name) =>
-    metrics.get(name) ?? NaN;
-const ageOf = (task: ReportedTask): number => sum(TIMES.map(lookup(task)));
+const ageOf = (task: ReportedTask): number => sum(TIMES.map(lookup(task.metrics)));
 const sourcesOf = ({ metrics }: ReportedTask): ReturnType<typeof sourcesAmong> => sourcesAmong([...metrics.keys()]);
 
 /** A starved TaskManager answers late, so its tasks' own age dates a page better than our clock does. */
@@ -49,7 +46,7 @@ function talliesOf(sightings: readonly ReportedTasks[], graph: readonly GraphVer
   const all = sightings.flatMap((sighting) => {
     const stampMs = stampOf(sighting);
     return sighting.tasks.map((task) => {
-      const [get, sources, ageMs] = [lookup(task), sourcesOf(task), ageOf(task) || stampMs];
+      const [get, sources, ageMs] = [lookup(task.metrics), sourcesOf(task), ageOf(task) || stampMs];
       return {
         get,
         task: { ...taskTally(task.vertexId, get, recordsOf(sources, get)), ageMs },

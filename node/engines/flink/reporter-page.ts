@@ -1,6 +1,6 @@
 // A page of Flink's Prometheus reporter, as tasks whose metrics have the names that the REST API gives them.
-import type { Labels } from '../../metrics/exporter/selector.ts';
-import { parseLabels, SeriesPicker } from '../../metrics/exporter/text-format.ts';
+import { SeriesPicker } from '../../metrics/exporter/text-format.ts';
+import { type Labels, parseLabels } from '../../metrics/labels.ts';
 import { COUNTERS, EVENT_TIMES, TASK_METRICS } from './tallies.ts';
 
 export interface ReportedTask {

@@ -4,13 +4,13 @@ import type { JobLayout, VertexLayout } from './layout.ts';
 import {
   COUNTERS,
   EVENT_TIMES,
+  lookup,
   recordsOf,
   sourceTally,
   TASK_METRICS,
   taskTally,
   TIMES,
   type JobTallies,
-  type MetricLookup,
   type SourceTally,
   type TaskTally,
 } from './tallies.ts';
@@ -23,11 +23,6 @@ const isWide = ({ sources, remote }: VertexLayout): boolean =>
   sources.length > 0 && remote.length > MOST_REMOTE_SUBTASKS;
 const remoteRead = (vertex: VertexLayout): readonly number[] =>
   vertex.sources.length === 0 || isWide(vertex) ? [] : vertex.remote;
-
-const lookup =
-  (metrics: Metrics, prefix = ''): MetricLookup =>
-  (name) =>
-    metrics.get(prefix + name) ?? NaN;
 
 const countsOf = ({ sources }: VertexLayout): string[] =>
   sources.flatMap(({ prefix, pending }) => [...COUNTERS.map((name) => `${prefix}.${name}`), ...pending]);

@@ -85,6 +85,11 @@ export interface JobTallies {
 /** A metric's value by its name in the REST API; NaN if it is absent. */
 export type MetricLookup = (name: string) => number;
 
+export const lookup =
+  (metrics: ReadonlyMap<string, number>, prefix = ''): MetricLookup =>
+  (name) =>
+    metrics.get(prefix + name) ?? NaN;
+
 /** The source operators among the metrics of a vertex. */
 export function sourcesAmong(names: readonly string[]): SourceNames[] {
   const sorted = names.toSorted();

@@ -3,8 +3,6 @@
 import { escapePattern, fillHost } from '../host-name.ts';
 import { type Labels, unescapeLabel } from '../labels.ts';
 
-export { type Labels, unescapeLabel };
-
 export interface Selector {
   readonly name: string;
   /** It has a name that an exporter would write with underscores, unless asked not to. */

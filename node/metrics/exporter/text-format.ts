@@ -3,8 +3,6 @@
 import { escapeLabel, parseLabels } from '../labels.ts';
 import type { Selector } from './selector.ts';
 
-export { parseLabels };
-
 export interface ExposedSample {
   /** The labels as the page has them, which tells one series of the metric from another. */
   readonly series: string;

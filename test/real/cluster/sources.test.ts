@@ -5,9 +5,9 @@ import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { freePorts } from '../../bench/servers/server-process.ts';
-import { scratchDir, until } from '../support/helpers.ts';
-import { fileWith } from '../metrics/support.ts';
+import { freePorts } from '../../../bench/servers/server-process.ts';
+import { scratchDir, until } from '../../support/helpers.ts';
+import { fileWith } from '../../metrics/support.ts';
 
 vi.setConfig({ testTimeout: 120_000 });
 
