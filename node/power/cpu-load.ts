@@ -1,14 +1,8 @@
 import path from 'node:path';
 import { clamp, sum } from '../model/numbers.ts';
+import type { CpuLoad } from './driver.ts';
 import type { Sysfs } from './ports.ts';
 import { readNumber, readProc } from './sysfs.ts';
-
-/** Shares of CPU time that were not idle. */
-export interface CpuLoad {
-  readonly busy: number;
-  /** By package number; empty on a host with one package or no known topology. */
-  readonly byPackage: ReadonlyMap<number, number>;
-}
 
 /** The package of each online CPU, by its name, such as `cpu3`. */
 export type Topology = ReadonlyMap<string, number>;

@@ -1,7 +1,6 @@
 // A driver says which files hold the limits and what they should hold for a cap. It never writes: the gate does,
 // so the journal, the guardian and the care for other writers are the same for all of them.
 import type { DriverName } from '../config/power.ts';
-import type { CpuLoad } from './cpu-load.ts';
 
 /** The coarsest power unit in use. Most CPUs have an eighth of it. */
 export const COARSEST_UNIT_UW = 1_000_000;
@@ -34,6 +33,13 @@ export interface KnobValues {
   present(knob: Knob): number;
   /** Whether another writer keeps it below a value that it has had. */
   lowered(knob: Knob): boolean;
+}
+
+/** Shares of CPU time that were not idle. */
+export interface CpuLoad {
+  readonly busy: number;
+  /** By package number; empty on a host with one package or no known topology. */
+  readonly byPackage: ReadonlyMap<number, number>;
 }
 
 /** One interval as measured. */

@@ -18,8 +18,8 @@ async function swept(cpu, { plan, staleMs = 0, power, work, abortMs = Infinity }
   const wattsOf = (cap) => Math.min(cap ?? Infinity, wattsAtSpeed(cpu, 1));
   const gate = {
     obstacle: null,
-    hold: (lease) => ({ kind: 'held', capWatts: (capWatts = lease.capWatts) }),
-    release: () => (capWatts = null),
+    bounds: { allowanceWatts: null },
+    enforce: ({ lease }) => ({ refusal: null, capWatts: (capWatts = lease?.capWatts ?? null) }),
     read: () => ({ watts: wattsOf(capWatts), cpuBusy: 1, throttled: false, capWatts, ...power?.(nowMs) }),
   };
   const read = async () => {
