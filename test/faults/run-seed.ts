@@ -130,5 +130,6 @@ export function runSeed(seed: number, options: RunOptions = {}): ReadonlyMap<str
     if (participant.cluster) fleet.site.judge.checkNothingLost(participant.cluster, participant.applier.state);
   }
   for (const host of fleet.hosts) fleet.stop(host);
+  world.runFor(0);
   return world.tally;
 }

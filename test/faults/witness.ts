@@ -34,7 +34,16 @@ export class Witness {
 
   constructor(rig: Rig, world: World) {
     [this.#rig, this.#world] = [rig, world];
-    rig.cpu.written = (file, beforeWatts) => this.#written(file, beforeWatts);
+    rig.cpu.written = (file, beforeWatts) => {
+      try {
+        this.#written(file, beforeWatts);
+      } catch (violation) {
+        // Thrown from here, the gate would take it for a failed write.
+        world.after(0, () => {
+          throw violation;
+        });
+      }
+    };
   }
 
   /** The limit in force, if it is wattmesh's and no allowance. */
