@@ -31,7 +31,7 @@ export class IntervalChecks {
     const [watts, leasedWatts] = [cpu.longTermWatts, witness.leasedWatts];
     const sample = interval();
     this.#checkAccount(sample);
-    if (cpu.writeFault === null && leasedWatts !== null) {
+    if (!witness.excused && leasedWatts !== null) {
       if (source.fresh && source.showsLate) this.#checkRaised(leasedWatts);
       if (control.strategy === 'curve') this.#checkHarm(leasedWatts);
     }

@@ -3,6 +3,7 @@ export const OPEN_FAULTS = {
   'emptied-folder': 'the originals are lost with the data folder while a limit of ours is in force',
   'unread-restore': 'a restore is not read back, so a cap that it fails to lift passes for the original',
   'reboot-on-full-disk': 'with no room for the journal, a saved allowance is not applied after a reboot',
+  'starved-allowance': 'an allowance below idle power is taken for an ineffective cap, then raised past the budget',
   'status-under-rival': 'status shows the allowance where another writer holds the limit lower',
   'removed-regulates': 'a removed member goes on capping under `withoutLeader: regulate`',
   'latency-raise': 'a host past its objective of latency needs a leader to raise its cap',

@@ -54,7 +54,7 @@ export class Witness {
 
   /** Whether writes fail, or have until a moment ago. */
   get excused(): boolean {
-    return this.#stuck || this.#world.nowMs <= this.#excusedUntilMs;
+    return this.#stuck || this.#rig.cpu.writeFault !== null || this.#world.nowMs <= this.#excusedUntilMs;
   }
 
   get #leaseMs(): number {
