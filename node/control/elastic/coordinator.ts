@@ -5,8 +5,7 @@ import { shortened, hasShown, isOverloaded } from './actions.ts';
 import { choose, type ElasticChoice, type ElasticMoment, type ElasticScene } from './choice.ts';
 import { RoundWatch, type JobRound } from './job-watch.ts';
 import type { ManagerReport } from './proposals.ts';
-import type { JobStanding } from './standing.ts';
-import { stepOf, type Action, type ElasticState, type ElasticStep, type Flight, type Machine } from './state.ts';
+import { stepOf, type Action, type ElasticStep, type Flight, type Machine } from './state.ts';
 import { MATERIAL, scoresOf, totalAgainst, verdictOn, type Rounds, type ActionVerdict } from './verdict.ts';
 
 const QUIET_ROUNDS = 4;
