@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { stringify } from 'yaml';
-import { flinkSchema } from '../../node/config/flink.ts';
+import { flinkSchema } from '../../node/config/source-flink.ts';
 import { FlinkClient, type JobSummary } from '../../node/engines/flink/client.ts';
 import { openHttpClient } from '../../node/metrics/http-client.ts';
 import { monotonicMs } from '../../node/runtime/clock.ts';

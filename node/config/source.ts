@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { duration } from './fields.ts';
-import { flinkReporterSchema, flinkSchema } from './flink.ts';
+import { flinkReporterSchema, flinkSchema } from './source-flink.ts';
 import { endpointFields, maxAge } from './source-fields.ts';
 import { kafkaBacklogField, kafkaSchema } from './source-kafka.ts';
 import { exporterSchema, graphiteSchema, prometheusSchema } from './source-series.ts';

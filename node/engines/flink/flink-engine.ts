@@ -1,6 +1,6 @@
 // Scales a job through the adaptive scheduler, which restarts it from a checkpoint once it has the slots.
 import * as z from 'zod';
-import type { FlinkConfig } from '../../config/flink.ts';
+import type { FlinkConfig } from '../../config/source-flink.ts';
 import { openHttpClient, RequestError } from '../../metrics/http-client.ts';
 import type { SourceContext } from '../../metrics/source.ts';
 import type { JobEngine } from '../../metrics/scaler.ts';

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { formatDuration } from '../../config/fields.ts';
-import type { FlinkConfig } from '../../config/flink.ts';
+import type { FlinkConfig } from '../../config/source-flink.ts';
 import { openHttpClient } from '../../metrics/http-client.ts';
 import { unknown, type Source, type SourceContext, type SourceResult } from '../../metrics/source.ts';
 import { unhurriedSource, type SlowEngine } from '../../metrics/unhurried-source.ts';

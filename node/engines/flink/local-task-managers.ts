@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import net from 'node:net';
 import os from 'node:os';
-import type { FlinkConfig } from '../../config/flink.ts';
+import type { FlinkConfig } from '../../config/source-flink.ts';
 import { interfaces } from '../../mesh/addresses.ts';
 import { HOST_MARK, escapePattern } from '../../metrics/host-name.ts';
 import type { SourceContext } from '../../metrics/source.ts';

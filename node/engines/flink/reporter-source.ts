@@ -1,5 +1,5 @@
 // Reads the Prometheus reporters of this host's TaskManagers. Each page is made when it is asked for, so it is fresh.
-import type { FlinkReporterConfig } from '../../config/flink.ts';
+import type { FlinkReporterConfig } from '../../config/source-flink.ts';
 import { openHttpClient } from '../../metrics/http-client.ts';
 import { sourceOf, unknown, type Source, type SourceContext, type SourceResult } from '../../metrics/source.ts';
 import type { JobReading } from '../../model/readings.ts';

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
-import { escapeHtml, renderPage } from '../../http/page.ts';
+import { escapeHtml, renderPage } from '../../runtime/html-page.ts';
 import type { Timeline } from './recorder.ts';
 import { REPORT_SCRIPT } from './report-script.ts';
 import { describeBaseline, type StrategyResult, resultColumns } from './result.ts';

@@ -1,7 +1,7 @@
 // A plan file made by measuring a running Flink job.
 import { setMaxListeners } from 'node:events';
 import { formatDuration } from '../../config/fields.ts';
-import { flinkSchema, type FlinkConfig } from '../../config/flink.ts';
+import { flinkSchema, type FlinkConfig } from '../../config/source-flink.ts';
 import { loadConfig } from '../../config/load.ts';
 import { profileJob, type JobProfile } from '../../engines/flink/profile.ts';
 import { openHttpClient, RequestError } from '../../metrics/http-client.ts';

@@ -1,7 +1,7 @@
 import type { Column } from '../../runtime/table.ts';
 import { formatAmount } from '../../model/amounts.ts';
 import { JOB_COLUMNS } from './job-wording.ts';
-import { escapeHtml, renderPage } from '../../http/page.ts';
+import { escapeHtml, renderPage } from '../../runtime/html-page.ts';
 import {
   figuresOf,
   headlineOf,

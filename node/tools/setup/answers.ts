@@ -4,7 +4,7 @@ import path from 'node:path';
 import { parse } from 'yaml';
 import { valueAt } from '../../config/explain.ts';
 import { httpUrl, parseDurationMs, parseHostPort } from '../../config/fields.ts';
-import { DEFAULT_REPORTER_URL } from '../../config/flink.ts';
+import { DEFAULT_REPORTER_URL } from '../../config/source-flink.ts';
 import { UserError } from '../../model/errors.ts';
 
 const MESH_PORT = 7400;

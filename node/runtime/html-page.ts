@@ -1,5 +1,5 @@
 // One HTML file with everything in it, so that it can be mailed, and opened without a network.
-import { PAGE_STYLE } from './page-style.ts';
+import { PAGE_STYLE } from './html-style.ts';
 
 export function escapeHtml(text: string): string {
   return text.replaceAll(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
