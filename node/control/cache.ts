@@ -27,9 +27,9 @@ export const cacheEntrySchema = z.object({
 });
 export type CacheEntry = z.infer<typeof cacheEntrySchema>;
 
-type Workload = Pick<CacheEntry, 'jobs' | 'strategy'>;
+type WorkloadKey = Pick<CacheEntry, 'jobs' | 'strategy'>;
 
-export function sameWorkload(a: Workload, b: Workload): boolean {
+export function sameWorkload(a: WorkloadKey, b: WorkloadKey): boolean {
   return a.strategy === b.strategy && a.jobs.length === b.jobs.length && a.jobs.every((job, i) => job === b.jobs[i]);
 }
 

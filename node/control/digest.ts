@@ -7,7 +7,7 @@ import { DIGEST_HOSTS, DIGEST_PERIOD_MS, inTrouble, isNews } from './pacing.ts';
 const MOST_JOB_SAMPLES = 1024;
 
 const entrySchema = z.object({ host: nameSchema, ageMs: amountSchema, lost: z.boolean(), sample: sampleSchema });
-type Entry = z.infer<typeof entrySchema>;
+type DigestEntry = z.infer<typeof entrySchema>;
 
 export const digestSchema = z.array(entrySchema).max(2 * DIGEST_HOSTS);
 export type Digest = z.infer<typeof digestSchema>;
@@ -15,7 +15,7 @@ export type Digest = z.infer<typeof digestSchema>;
 /** Chooses what the leader gossips: trouble at once, and the rest of the view in turns. */
 export class Digests {
   /** What was last said of each host, the longest ago first. Every agent keeps it, so a new leader carries on. */
-  readonly #said = new Map<string, Entry>();
+  readonly #said = new Map<string, DigestEntry>();
   #routineAtMs = -Infinity;
 
   /** For each digest that is published or received. */
@@ -37,7 +37,7 @@ export class Digests {
 
   /** Called once an interval on the leader. Empty if nothing is due. */
   next(view: View, nowMs: number): Digest {
-    const entries = new Map<string, Entry>();
+    const entries = new Map<string, DigestEntry>();
     for (const [host, { sample, atMs, lost }] of view.entries()) {
       entries.set(host, { host, ageMs: Math.round(nowMs - atMs), lost, sample });
     }
@@ -55,7 +55,7 @@ export class Digests {
     return digest;
   }
 
-  #isPressing({ host, lost, sample }: Entry, anyNews: boolean): boolean {
+  #isPressing({ host, lost, sample }: DigestEntry, anyNews: boolean): boolean {
     const said = this.#said.get(host);
     if (lost !== (said?.lost ?? false)) return true;
     if (lost) return false;

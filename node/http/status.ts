@@ -31,7 +31,7 @@ export interface StatusInput {
   readonly reload?: StatusAnswer['reload'];
 }
 
-interface Host {
+interface StatusHost {
   readonly name: string;
   readonly role: Member['role'] | null;
   readonly ageMs: number | null;
@@ -41,8 +41,8 @@ interface Host {
   readonly unknownJobs: readonly string[];
 }
 
-function hostsOf({ config, replica, view, nowMs }: StatusInput): Host[] {
-  const roles = new Map<string, Host['role']>([[config.name, null]]);
+function hostsOf({ config, replica, view, nowMs }: StatusInput): StatusHost[] {
+  const roles = new Map<string, StatusHost['role']>([[config.name, null]]);
   for (const { name, role } of replica.members) roles.set(name, role);
   const longestMs = silenceMs(roles.size, config.control.interval);
   const hosts = [...roles].map(([name, role]) => {
@@ -60,7 +60,7 @@ function hostsOf({ config, replica, view, nowMs }: StatusInput): Host[] {
   return hosts.sort((a, b) => a.name.length - b.name.length || (a.name < b.name ? -1 : 1));
 }
 
-function nodeOf({ name, role, ageMs, sample }: Host, budget: BudgetTable): NodeAnswer {
+function nodeOf({ name, role, ageMs, sample }: StatusHost, budget: BudgetTable): NodeAnswer {
   const jobs = sample?.jobs ?? [];
   return {
     name,
@@ -88,7 +88,7 @@ function nodeOf({ name, role, ageMs, sample }: Host, budget: BudgetTable): NodeA
   };
 }
 
-interface Share extends JobSample {
+interface HostJobSample extends JobSample {
   readonly host: string;
   readonly stalled: boolean;
 }
@@ -96,7 +96,7 @@ interface Share extends JobSample {
 function jobOf(
   { config, replica }: StatusInput,
   name: string,
-  shares: readonly Share[],
+  shares: readonly HostJobSample[],
   missingHosts: string[],
 ): JobAnswer {
   const entry = config.jobs.find((job) => job.name === name) ?? config.jobs.find((job) => job.name === '*');
@@ -107,7 +107,7 @@ function jobOf(
   const verdicts = shares.map(meetsObjective);
   const whole = shares.find((share) => share.jobThroughput !== null);
   // Trouble in any part is the job's. That there is none takes evidence of every part.
-  const isSeen = (share: Share): boolean => showsDelay(share, share.intent);
+  const isSeen = (share: HostJobSample): boolean => showsDelay(share, share.intent);
   const isCovered = whole ? isSeen(whole) : missingHosts.length === 0 && shares.every(isSeen);
   const isKnown = (shares.length > 0 && isCovered) || worse(health, 'strained') !== 'strained';
   // Where the source sees the whole job, hosts count in units of their own, and each carries the whole backlog.
@@ -131,9 +131,9 @@ function jobOf(
   };
 }
 
-function jobsOf(input: StatusInput, hosts: readonly Host[]): JobAnswer[] {
+function jobsOf(input: StatusInput, hosts: readonly StatusHost[]): JobAnswer[] {
   const named = [...input.config.jobs.map(({ name }) => name), ...input.replica.state.intents.map(({ job }) => job)];
-  const jobs = new Map<string, Share[]>(named.filter((name) => name !== '*').map((name) => [name, []]));
+  const jobs = new Map<string, HostJobSample[]>(named.filter((name) => name !== '*').map((name) => [name, []]));
   for (const { name: host, sample } of hosts) {
     for (const job of sample?.jobs ?? []) {
       const shares = jobs.get(job.name) ?? [];

@@ -13,7 +13,7 @@ const MOST_GROUPS = 2000;
 const PLANS_BETWEEN_WALKS = 30;
 const SLOWEST = 0.01;
 
-interface Bounds {
+interface QuotaRange {
   readonly leastUs: number;
   readonly mostUs: number;
 }
@@ -26,7 +26,7 @@ function cpusOfV1(files: Sysfs, dir: string): number | null {
 }
 
 /** v1 refuses a quota above that of any group over it, or below that of any group under it. */
-function boundsOfV1(files: Sysfs, dir: string, periodUs: number): Bounds {
+function boundsOfV1(files: Sysfs, dir: string, periodUs: number): QuotaRange {
   let mostCpus = Infinity;
   for (let at = dir; at !== path.dirname(at); at = path.dirname(at)) {
     mostCpus = Math.min(mostCpus, cpusOfV1(files, path.dirname(at)) ?? Infinity);
@@ -58,7 +58,7 @@ export function findCgroup(files: Sysfs, dir: string, cpus: number, { metered, c
   const knob: Knob = v2PeriodUs
     ? { file: `${dir}/cpu.max`, role: 'limit', suffix: ` ${periodUs}` }
     : { file: `${dir}/cpu.cfs_quota_us`, role: 'limit' };
-  const readBounds = (): Bounds =>
+  const readBounds = (): QuotaRange =>
     v2PeriodUs
       ? { leastUs: readNumber(files, `${dir}/cpu.max.burst`) ?? 0, mostUs: Infinity }
       : boundsOfV1(files, dir, periodUs);

@@ -43,7 +43,7 @@ export interface CpuLoad {
 }
 
 /** One interval as measured. */
-export interface Measurement {
+export interface MeterReading {
   /** By package, or a single figure from a meter that does not tell them apart. */
   readonly watts: readonly number[] | null;
   readonly load: CpuLoad | null;
@@ -63,7 +63,7 @@ export interface Driver {
   /** The hardware itself holds the watts, so a meter that stays above the cap shows a fault. */
   readonly capsInWatts: boolean;
   /** Takes in an interval that ran under `capWatts`. Returns whether another writer's limit held the CPU back. */
-  observe(sample: Measurement, capWatts: number | null, limits: KnobValues): boolean;
+  observe(sample: MeterReading, capWatts: number | null, limits: KnobValues): boolean;
   /** Null if the original limits already keep to the cap. */
   plan(capWatts: number, floorWatts: number | null, limits: KnobValues): KnobPlan | null;
   /** Where the hardware holds the watts: values under which no limit, long-term or short-term, adds up to more. */

@@ -1,6 +1,6 @@
 import { type CpuCurve, speedAtWatts, wattsAtSpeed } from '../model/cpu-curve.ts';
 import { clamp, sum } from '../model/numbers.ts';
-import type { Measurement } from './driver.ts';
+import type { MeterReading } from './driver.ts';
 
 /** What a driver that sets a speed knows about watts. It needs one of the two. */
 export interface WattsKnowledge {
@@ -33,7 +33,7 @@ export class Pace {
     this.#slowest = slowest;
   }
 
-  observe({ watts }: Measurement, capWatts: number | null): void {
+  observe({ watts }: MeterReading, capWatts: number | null): void {
     if (watts) this.#lastWatts = sum(watts);
     if (capWatts === null) [this.#speed, this.#capWatts] = [1, null];
     if (!watts || capWatts === null || Math.abs(sum(watts) / capWatts - 1) < DEAD_BAND) return;

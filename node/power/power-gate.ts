@@ -9,7 +9,7 @@ import { BoundsKeeper } from './bounds-keeper.ts';
 import { CapEffectCheck } from './cap-effect-check.ts';
 import { CpuLoadReader } from './cpu-load.ts';
 import { DriverChoice } from './driver-choice.ts';
-import type { Measurement } from './driver.ts';
+import type { MeterReading } from './driver.ts';
 import { checkHardware, estimateWatts, type Hardware } from './hardware.ts';
 import type { Ledger } from './ledger.ts';
 import { LimitWriter, type WriterParts } from './limit-writer.ts';
@@ -171,7 +171,7 @@ export class PowerGate implements Gate {
   }
 
   /** Takes in other writers and the load. Returns whether another's limit held the CPU back. */
-  #observe(measurement: Measurement, upkeep: Upkeep): boolean {
+  #observe(measurement: MeterReading, upkeep: Upkeep): boolean {
     if (this.#writer.unrestored !== null || this.#choice.obstacle(this.#parts.clock()) !== null) return false;
     try {
       const { ledger, changed } = this.#writer.inspect(this.#lapsed);

@@ -14,7 +14,7 @@ import { WorkloadWatch } from './workload.ts';
 const DELIVERY_INTERVALS = 3;
 /** A host that takes no cap for this long, though tokens are there, cannot: its limits may be locked. */
 const REFUSAL_INTERVALS = 10;
-const LONGEST_GLANCE_INTERVALS = 5;
+const LONGEST_CHECK_INTERVALS = 5;
 
 type Phase =
   | { readonly kind: 'baseline' }
@@ -122,8 +122,8 @@ export class Regulator implements Coordinator {
       host.begin(baseline.throughput(name), baseline.watts(name), this.#cached(name, host.sample));
     }
     const subjects = unfinished.map(([, host]) => host);
-    const glanceIntervals = clamp(Math.floor(this.#waitIntervals / 2), 2, LONGEST_GLANCE_INTERVALS);
-    const workload = new WorkloadWatch(baseline, this.#config.changeThreshold, glanceIntervals);
+    const checkIntervals = clamp(Math.floor(this.#waitIntervals / 2), 2, LONGEST_CHECK_INTERVALS);
+    const workload = new WorkloadWatch(baseline, this.#config.changeThreshold, checkIntervals);
     this.#step(SEARCHES[this.#name](subjects, this.#config.stepWatts), workload, true);
   }
 

@@ -19,9 +19,9 @@ interface Setting extends Pick<Scenario, 'job' | 'control' | 'verification' | 'm
 }
 
 /** What a host tells the rest of the cluster. */
-export type Message = Extract<HostEffect, { kind: 'report' | 'propose' }>;
+export type OutgoingEffect = Extract<HostEffect, { kind: 'report' | 'propose' }>;
 
-interface Snapshot {
+interface CounterSnapshot {
   readonly atMs: number;
   readonly counters: HostCounters;
   readonly joules: number;
@@ -34,14 +34,14 @@ export class SimulatedAgent {
   readonly name: string;
   readonly logic: Host;
   /** Its owner sets where messages go. */
-  send: (message: Message) => void = () => undefined;
+  send: (message: OutgoingEffect) => void = () => undefined;
   readonly #host: ModelledHost;
   readonly #scenario: Setting;
   readonly #random: Random;
   readonly #books = new Bookkeeper();
-  #previous: Snapshot;
+  #previous: CounterSnapshot;
   /** Where the engine's next figures start. */
-  #refreshed: Snapshot;
+  #refreshed: CounterSnapshot;
   #capWatts: number | null = null;
   #cluster: ClusterState | null = null;
   /** Readings that the engine has made and not yet shown, after the one that it shows. */
@@ -120,12 +120,12 @@ export class SimulatedAgent {
     return reading && reading.toMs <= shownMs ? { reading, maxDelaySeconds, intent: named?.intent } : null;
   }
 
-  #snapshot(atMs: number): Snapshot {
+  #snapshot(atMs: number): CounterSnapshot {
     const { joules, cpuBusySeconds, throttledSeconds } = this.#host;
     return { atMs, counters: this.#scenario.job.counters(this.#host), joules, cpuBusySeconds, throttledSeconds };
   }
 
-  #powerReading(before: Snapshot, after: Snapshot): PowerReading {
+  #powerReading(before: CounterSnapshot, after: CounterSnapshot): PowerReading {
     const seconds = (after.atMs - before.atMs) / 1000;
     const error = gaussian(this.#random) * (this.#scenario.instruments?.meterNoise ?? 0.01);
     return {
@@ -136,7 +136,7 @@ export class SimulatedAgent {
     };
   }
 
-  #jobReading(before: Snapshot, after: Snapshot): JobReading {
+  #jobReading(before: CounterSnapshot, after: CounterSnapshot): JobReading {
     const missing = this.#scenario.instruments?.missing ?? [];
     const seconds = (after.atMs - before.atMs) / 1000;
     const rate = (counter: keyof HostCounters): number =>
