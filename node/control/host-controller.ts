@@ -34,6 +34,8 @@ export class HostController {
   /** While it is set, the host sets caps whatever its mode, and these windows replace the leader's. */
   trial: WindowDraw | null = null;
   stopped = false;
+  /** No pause would reach it, so it does not regulate alone. */
+  removed = false;
   lastChange: Cause = { kind: 'lift', decision: { kind: 'starting' } };
 
   #settings: HostSettings;
@@ -211,12 +213,16 @@ export class HostController {
     return this.#planner.entryToWrite(this.#capWatts !== null || this.bounded, hosts);
   }
 
+  get #regulates(): boolean {
+    return this.#settings.control.withoutLeader === 'regulate' && !this.removed;
+  }
+
   get #untilMs(): number {
-    return this.#settings.control.withoutLeader === 'regulate' ? this.#lease.readingUntilMs : this.#lease.untilMs;
+    return this.#regulates ? this.#lease.readingUntilMs : this.#lease.untilMs;
   }
 
   #alone(nowMs: number): boolean {
-    return this.#settings.control.withoutLeader === 'regulate' && nowMs >= this.#lease.renewalUntilMs;
+    return this.#regulates && nowMs >= this.#lease.renewalUntilMs;
   }
 
   #wantsLower(): boolean {

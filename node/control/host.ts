@@ -17,7 +17,7 @@ export interface ClusterState {
   readonly term: number;
   readonly leaderId: string | null;
   readonly state: SharedState;
-  /** How many members there are. */
+  /** How many members there are; 0 while this host is not one of them. */
   readonly hosts: number;
 }
 
@@ -102,7 +102,8 @@ export class Host {
         break;
       }
       case 'cluster': {
-        const { term, leaderId, state } = event.cluster;
+        const { term, leaderId, state, hosts } = event.cluster;
+        controller.removed = hosts === 0 && (controller.removed || this.#cluster.hosts > 0);
         // A new leader renews the lease at once, so a failover moves no cap.
         this.#reportDue = term !== this.#cluster.term || leaderId !== this.#cluster.leaderId;
         this.#cluster = event.cluster;

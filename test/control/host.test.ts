@@ -125,6 +125,12 @@ describe('withoutLeader: regulate', () => {
     expect(secondsCapped(host, () => host.tick({ blind: true }))).toBe(10);
   });
 
+  it('lets its lease end once it has been removed', () => {
+    const host = new ScriptedHost({ withoutLeader: 'regulate' }).capped();
+    host.dispatch({ kind: 'cluster', cluster: { term: 1, leaderId: null, state: host.state, hosts: 0 } });
+    expect(secondsCapped(host, () => host.tick())).toBe(10);
+  });
+
   it('still needs tokens while there is a leader', () => {
     const host = new ScriptedHost({ withoutLeader: 'regulate' }).capped();
     host.wanted = 60;

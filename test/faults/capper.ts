@@ -94,9 +94,8 @@ export class Capper {
     if (members !== last.members) this.#peers = members.map((member) => ({ ...member, id: peerIdOf(member.id) }));
     auditor.committed(state.budget, this.#process.participant.cluster?.epoch ?? 0);
     witness.sawTerm(term);
-    const expelled =
-      removed && (this.#rig.control.withoutLeader === 'restore' ? false : world.meets('removed-regulates'));
-    witness.ban = expelled ? 'it has been removed' : isPaused(state, name) ? 'it is paused' : null;
+    witness.removed = removed;
+    witness.ban = isPaused(state, name) ? 'it is paused' : null;
     this.#stepHost({ kind: 'cluster', cluster: { term, leaderId: leader?.id ?? null, state, hosts: members.length } });
     this.#stepLeader({ kind: 'cluster' });
   }

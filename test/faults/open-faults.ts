@@ -5,7 +5,6 @@ export const OPEN_FAULTS = {
   'reboot-on-full-disk': 'with no room for the journal, a saved allowance is not applied after a reboot',
   'starved-allowance': 'an allowance below idle power is taken for an ineffective cap, then raised past the budget',
   'status-under-rival': 'status shows the allowance where another writer holds the limit lower',
-  'removed-regulates': 'a removed member goes on capping under `withoutLeader: regulate`',
   'latency-raise': 'a host past its objective of latency needs a leader to raise its cap',
   'published-raise': 'so does any late host under a published strategy',
   'stalled-counter': 'one low reading of the energy counter takes the floor with it',

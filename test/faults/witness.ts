@@ -13,6 +13,7 @@ const RETRY_MS = 1100;
 export class Witness {
   /** Why no leased cap may be in force at all, as far as the agent has been told. */
   ban: string | null = null;
+  removed = false;
   /** When its registers last held a leased cap. */
   cappedMs = -Infinity;
   readonly #rig: Rig;
@@ -63,7 +64,7 @@ export class Witness {
   }
 
   get #untilMs(): number {
-    const regulates = this.#rig.control.withoutLeader === 'regulate';
+    const regulates = this.#rig.control.withoutLeader === 'regulate' && !this.removed;
     return Math.min(this.#readMs, regulates ? Infinity : this.#quorumMs) + this.#leaseMs;
   }
 
@@ -77,7 +78,7 @@ export class Witness {
     // An agent that cannot undo an earlier run's cap says so, and leaves it to `wattmesh restore` or the next start.
     this.#stuck = this.#rig.cpu.writeFault !== null && !this.#rig.cpu.untouched;
     this.check(true);
-    [this.#orphaned, this.#term, this.ban] = [false, 0, null];
+    [this.#orphaned, this.#term, this.ban, this.removed] = [false, 0, null, false];
   }
 
   agentEnded(): void {
