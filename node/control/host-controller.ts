@@ -8,6 +8,7 @@ import type { Sample } from '../model/sample.ts';
 import { sentenceOf } from '../model/sentences.ts';
 import { HostShare } from './budget/host-share.ts';
 import type { CacheEntry } from './cache.ts';
+import { healthOf } from './health.ts';
 import { Lease } from './lease.ts';
 import { jobSampleOf, type DatedJob, type Readings } from './load.ts';
 import { Planner, type PlannerSettings } from './planner.ts';
@@ -45,6 +46,8 @@ export class HostController {
   #paused = false;
   #pausedByName = false;
   #grant: Grant | null = null;
+  /** That grant came in the present interval. */
+  #answered = false;
   #state: SharedState | null = null;
   #readings: Readings<DatedJob> | null = null;
   #proposal: Proposal = { capWatts: null, decision: { kind: 'starting' } };
@@ -133,16 +136,18 @@ export class HostController {
     } else {
       this.#lease.read(nowMs);
       const grant = nowMs < this.#lease.renewalUntilMs ? this.#grant : null;
+      const isLate = sources.jobs.some((job) => healthOf(jobSampleOf(job), false) === 'late');
       this.#proposal = this.#planner.plan(sources.jobs, {
         nowMs,
         capWatts: this.#capWatts,
         cpuBusy: power.cpuBusy,
-        health: grant?.health ?? 'healthy',
-        directive: grant?.directive ?? null,
+        health: isLate ? 'late' : (grant?.health ?? 'healthy'),
+        directive: this.#answered ? (grant?.directive ?? null) : null,
         liftTest: grant?.liftTest ?? false,
         alone: this.#alone(nowMs),
       });
     }
+    this.#answered = false;
     if (!this.#wantsLower() || (this.#alone(nowMs) && this.#bar(nowMs) === null)) this.#adopt(nowMs, false);
     else if (this.#capWatts === null) this.#decision = { kind: 'awaiting-token' };
   }
@@ -164,7 +169,7 @@ export class HostController {
     const answers = this.#lease.renew(grant);
     if (answers !== 'refused') this.#share.receive(grant);
     if (answers !== 'latest') return;
-    this.#grant = grant;
+    [this.#grant, this.#answered] = [grant, true];
     if (grant.token && this.#wantsLower() && this.#bar(nowMs) === null) this.#adopt(nowMs, true);
   }
 

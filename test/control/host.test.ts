@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
+import { DirectedStrategy } from '../../node/control/published/directed-strategy.ts';
 import { UNBOUND } from '../../node/model/bounds.ts';
-import { ScriptedHost } from './support.ts';
+import { DrivenHost, reading, ScriptedHost } from './support.ts';
 
 /** The seconds until the cap goes, while `step` runs each second. */
 function secondsCapped(host, step) {
@@ -23,6 +24,28 @@ describe('lowering and raising', () => {
     host.wanted = 90;
     expect(host.tick().lower).toBeNull();
     expect(host.cap).toBe(90);
+  });
+
+  it('sees for itself that a latency is past its objective', () => {
+    const host = new ScriptedHost().capped();
+    const intent = { priority: 1, maxDelaySeconds: null, maxLatencySeconds: 0.2, minJuice: null };
+    host.read((nowMs) => [{ reading: reading(nowMs, { latencySeconds: 0.3 }), maxDelaySeconds: 0.2, intent }]);
+    expect(host.observations.map(({ health }) => health)).toEqual(['healthy', 'late']);
+  });
+
+  it('lifts a directed cap when its job is late and the leader is silent', () => {
+    const host = new DrivenHost(
+      {},
+      { strategy: { name: 'linear', forHost: (memory) => new DirectedStrategy(memory) } },
+    );
+    const read = (backlog) => host.read((nowMs) => [{ reading: reading(nowMs, { backlog }), maxDelaySeconds: 2 }]);
+    const directive = { capWatts: 70, reason: 'settled', provenThroughput: 100 };
+    host.answer(read(0), { directive }).answer(read(0), { directive });
+    read(0);
+    read(0);
+    expect(host.cap).toBe(70);
+    read(150);
+    expect(host.cap).toBeNull();
   });
 
   it('does not spend an old token on a newer proposal', () => {

@@ -10,6 +10,7 @@ const STEADY_MS = 5000;
 interface Interval {
   readonly watts: number;
   readonly fresh: boolean;
+  readonly atMs: number;
 }
 
 /** What must be true of one agent's host at the end of each interval, by the registers and by what its source showed. */
@@ -35,7 +36,7 @@ export class IntervalChecks {
       if (source.fresh && source.showsLate) this.#checkRaised(leasedWatts);
       if (control.strategy === 'curve') this.#checkHarm(leasedWatts);
     }
-    this.#last = { watts, fresh: source.fresh };
+    this.#last = { watts, fresh: source.fresh, atMs: this.#world.nowMs };
   }
 
   /** `cached`: the host has a committed entry, or has just proposed one, or has nobody to propose it to. */
@@ -60,9 +61,9 @@ export class IntervalChecks {
   }
 
   #checkRaised(beforeWatts: number): void {
-    const { name, cpu, capping } = this.#rig;
-    if (capping.strategy !== 'curve' && !this.#world.meets('published-raise')) return;
-    if (capping.objective === 'latency' && !this.#world.meets('latency-raise')) return;
+    const { name, cpu, capping, witness } = this.#rig;
+    const answered = witness.grantedMs >= (this.#last?.atMs ?? 0);
+    if (capping.strategy !== 'curve' && answered && !this.#world.meets('published-raise')) return;
     this.#world.count('jobs late under a cap');
     const raised = cpu.longTermWatts > beforeWatts;
     demand(raised, () => `raising needs nobody: ${name} keeps ${beforeWatts} W with its job past its objective`);

@@ -5,8 +5,7 @@ export const OPEN_FAULTS = {
   'reboot-on-full-disk': 'with no room for the journal, a saved allowance is not applied after a reboot',
   'starved-allowance': 'an allowance below idle power is taken for an ineffective cap, then raised past the budget',
   'status-under-rival': 'status shows the allowance where another writer holds the limit lower',
-  'latency-raise': 'a host past its objective of latency needs a leader to raise its cap',
-  'published-raise': 'so does any late host under a published strategy',
+  'published-raise': 'under a published strategy, a late host leaves raising to a leader that still answers',
   'stalled-counter': 'one low reading of the energy counter takes the floor with it',
   'absurd-backlog': 'one absurd backlog ends capping for good',
 };

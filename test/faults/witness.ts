@@ -14,6 +14,7 @@ export class Witness {
   /** Why no leased cap may be in force at all, as far as the agent has been told. */
   ban: string | null = null;
   removed = false;
+  grantedMs = -Infinity;
   /** When its registers last held a leased cap. */
   cappedMs = -Infinity;
   readonly #rig: Rig;
@@ -114,6 +115,7 @@ export class Witness {
       demand(same, () => `grants are fenced: ${name} obeyed a leader from before term ${this.#term}`);
       return;
     }
+    this.grantedMs = this.#world.nowMs;
     this.#quorumMs = Math.max(this.#quorumMs, trueQuorumMs);
     if (grant.allowance?.watts) this.#allowancesWatts.add(Math.floor(grant.allowance.watts * 8) / 8);
     if (grant.token)

@@ -27,8 +27,9 @@ export class DirectedStrategy implements Strategy {
     this.#points = memory.own?.points ?? [];
   }
 
-  plan({ directive, alone, load }: Observation): Proposal {
+  plan({ directive, alone, load, health }: Observation): Proposal {
     if (directive) this.#take(directive);
+    else if (health === 'late') this.#directive = null;
     const troubled = load.lateness >= LATE_LATENESS || (load.backPressure ?? 0) >= ALONE_BACK_PRESSURE;
     if (alone && (troubled || this.#directive?.provenThroughput === null)) this.#directive = null;
     if (!this.#directive) return { capWatts: null, decision: { kind: 'awaiting-search' } };
