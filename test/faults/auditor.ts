@@ -27,9 +27,8 @@ export class Auditor {
   /** The host's agent has had its chance, if it could write and its data folder still told it what. */
   acted(rig: Rig): void {
     const excusedWatts = this.#excusedWatts.get(rig) ?? 0;
-    const hindered =
-      rig.witness.excused || rig.folder.emptied || (rig.folder.full && !this.#world.meets('reboot-on-full-disk'));
-    if (rig.cpu.peakWatts <= excusedWatts || (rig.cpu.writeFault === null && !hindered)) this.#excusedWatts.delete(rig);
+    if (rig.cpu.peakWatts <= excusedWatts || !(rig.witness.excused || rig.folder.emptied))
+      this.#excusedWatts.delete(rig);
     this.check();
   }
 

@@ -43,6 +43,7 @@ export class Cpu implements Sysfs {
   ignoresRestores = false;
   counterStalled = false;
   boots = 0;
+  foreignWrites = 0;
   /** Comes before the limits or the counter are touched, to bring the work up to date. */
   settle: () => void = () => undefined;
   /** Follows each write of wattmesh's. */
@@ -104,6 +105,7 @@ export class Cpu implements Sysfs {
   /** As thermald would. Null puts the firmware's value back. */
   writeAsAnother(watts: number | null): void {
     this.settle();
+    this.foreignWrites++;
     const value = watts === null ? (FIRMWARE.get(LONG_TERM) ?? NaN) : watts * 1e6;
     for (const values of [this.#registers, this.#originals]) values.set(LONG_TERM, value);
   }

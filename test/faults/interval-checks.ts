@@ -11,6 +11,8 @@ interface Interval {
   readonly watts: number;
   readonly fresh: boolean;
   readonly atMs: number;
+  /** As of the interval before it, so that none has gone unnoticed if the count is still the same. */
+  readonly foreignWrites: number;
 }
 
 /** What must be true of one agent's host at the end of each interval, by the registers and by what its source showed. */
@@ -21,6 +23,9 @@ export class IntervalChecks {
   #last: Interval | null = null;
   #harm: { readonly watts: number; readonly atMs: number } | null = null;
   #uncachedIntervals = 0;
+  #foreignWrites = 0;
+  /** When the figures last left the input to be guessed. */
+  #blurredMs = -Infinity;
 
   constructor(rig: Rig, world: World) {
     [this.#rig, this.#world] = [rig, world];
@@ -36,7 +41,10 @@ export class IntervalChecks {
       if (source.fresh && source.showsLate) this.#checkRaised(leasedWatts);
       if (control.strategy === 'curve') this.#checkHarm(leasedWatts);
     }
-    this.#last = { watts, fresh: source.fresh, atMs: this.#world.nowMs };
+    this.#last = { watts, fresh: source.fresh, atMs: this.#world.nowMs, foreignWrites: this.#foreignWrites };
+    this.#foreignWrites = cpu.foreignWrites;
+    const { shown, fresh } = source;
+    if (shown && (!fresh || shown.partial || shown.delaySeconds === null)) this.#blurredMs = this.#world.nowMs;
   }
 
   /** `cached`: the host has a committed entry, or has just proposed one, or has nobody to propose it to. */
@@ -54,7 +62,7 @@ export class IntervalChecks {
     const hidden = shown?.delaySeconds === null || shown?.partial === true;
     const honest = shown === null ? jobs.length === 0 : !hidden || jobs.every((job) => job.delaySeconds === null);
     demand(honest, () => `unknown is never zero: ${name} reports a delay that nothing shows`);
-    if (capWatts === null || cpu.writeFault !== null) return;
+    if (capWatts === null || this.#rig.witness.excused) return;
     if (cpu.capWatts === null && !this.#world.meets('status-under-rival')) return;
     const agrees = Math.abs(capWatts - cpu.longTermWatts) <= 0.125;
     demand(agrees, () => `status shows the limit in force: ${name} says ${capWatts} W under ${cpu.longTermWatts} W`);
@@ -72,7 +80,7 @@ export class IntervalChecks {
   #checkHarm(stepWatts: number): void {
     const [{ name, cpu, source, job, witness }, { nowMs }] = [this.#rig, this.#world];
     const last = this.#last;
-    if (source.shown === null && last?.fresh && last.watts > stepWatts) {
+    if (source.shown === null && last?.fresh && last.watts > stepWatts && last.foreignWrites === cpu.foreignWrites) {
       this.#world.count('steps followed by silence');
       const undone = cpu.longTermWatts > stepWatts;
       demand(undone, () => `a harmful step is undone: ${name} keeps ${stepWatts} W, under which its job fell silent`);
@@ -80,7 +88,8 @@ export class IntervalChecks {
       return;
     }
     const harm = this.#harm;
-    if (harm === null || nowMs - harm.atMs > NOT_SOON_MS || job.loadSinceMs > harm.atMs - STEADY_MS) return;
+    const steadyMs = Math.max(job.loadSinceMs, this.#blurredMs) + STEADY_MS;
+    if (harm === null || nowMs - harm.atMs > NOT_SOON_MS || steadyMs > harm.atMs) return;
     const repeated = source.fault === null && (witness.leasedWatts ?? Infinity) <= harm.watts;
     demand(!repeated, () => `a harmful step is not soon repeated: ${name} is back at ${harm.watts} W`);
   }

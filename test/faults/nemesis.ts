@@ -70,6 +70,7 @@ export class Nemesis {
     'full disks': (victim) => {
       const fill = (full: boolean): void => {
         victim.diskFull = full;
+        victim.rig?.witness.check(false);
         if (victim.rig) victim.rig.folder.full = full;
       };
       fill(true);

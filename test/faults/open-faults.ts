@@ -2,7 +2,8 @@
 export const OPEN_FAULTS = {
   'emptied-folder': 'the originals are lost with the data folder while a limit of ours is in force',
   'unread-restore': 'a restore is not read back, so a cap that it fails to lift passes for the original',
-  'reboot-on-full-disk': 'with no room for the journal, a saved allowance is not applied after a reboot',
+  'full-disk-budget': 'with no room for the journal, a limit is not moved to its allowance, even after a reboot',
+  'clamped-allowance': 'where a write of an allowance is clamped, the value that it leaves passes for the original',
   'starved-allowance': 'an allowance below idle power is taken for an ineffective cap, then raised past the budget',
   'status-under-rival': 'status shows the allowance where another writer holds the limit lower',
   'published-raise': 'under a published strategy, a late host leaves raising to a leader that still answers',

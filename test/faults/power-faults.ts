@@ -15,7 +15,8 @@ export function powerFaults(fleet: Fleet): Record<string, Fault> {
     (victim) =>
       victim.rig ? harm(victim.rig, victim) : undefined;
   const writes = (fault: WriteFault): Fault =>
-    onRig(({ cpu, witness }) => {
+    onRig(({ cpu, witness, capping }) => {
+      if (fault === 'clamped' && capping.budgetWatts !== undefined && !world.meets('clamped-allowance')) return;
       cpu.writeFault = fault;
       return () => {
         witness.check(false);

@@ -56,7 +56,13 @@ export class Witness {
 
   /** Whether writes fail, or have until a moment ago. */
   get excused(): boolean {
-    return this.#stuck || this.#rig.cpu.writeFault !== null || this.#world.nowMs <= this.#excusedUntilMs;
+    return this.#stuck || this.#hindered || this.#world.nowMs <= this.#excusedUntilMs;
+  }
+
+  get #hindered(): boolean {
+    const { cpu, folder, capping } = this.#rig;
+    if (cpu.writeFault !== null) return true;
+    return folder.full && capping.budgetWatts !== undefined && !this.#world.meets('full-disk-budget');
   }
 
   get #leaseMs(): number {
@@ -125,9 +131,9 @@ export class Witness {
 
   /** After each of the agent's steps, when `acted`, and several times a second besides. */
   check(acted: boolean): void {
-    const [{ name, cpu, guardian }, { nowMs }, { leasedWatts }] = [this.#rig, this.#world, this];
+    const [{ name, guardian }, { nowMs }, { leasedWatts }] = [this.#rig, this.#world, this];
     const guarded = guardian?.running ?? false;
-    if (cpu.writeFault !== null) this.#excusedUntilMs = nowMs + RETRY_MS;
+    if (this.#hindered) this.#excusedUntilMs = nowMs + RETRY_MS;
     if (leasedWatts === null) return;
     this.cappedMs = nowMs;
     // With no guardian, or none that could write before it ended, it falls to the agent's next step.
@@ -142,7 +148,7 @@ export class Witness {
   /** After an agent's exit, or its guardian's last act. A budget outranks this. */
   checkRestored(): void {
     const { name, cpu } = this.#rig;
-    if (cpu.writeFault !== null || this.#stuck) return;
+    if (this.#hindered || this.#stuck) return;
     const restored = this.#allowancesWatts.size > 0 ? this.leasedWatts === null : cpu.untouched;
     demand(restored, () => `the original limits come back: ${name} is left at ${cpu.longTermWatts} W`);
   }
