@@ -27,7 +27,7 @@ export const cacheEntrySchema = z.object({
 });
 export type CacheEntry = z.infer<typeof cacheEntrySchema>;
 
-type WorkloadKey = Pick<CacheEntry, 'jobs' | 'strategy'>;
+export type WorkloadKey = Pick<CacheEntry, 'jobs' | 'strategy'>;
 
 export function sameWorkload(a: WorkloadKey, b: WorkloadKey): boolean {
   return a.strategy === b.strategy && a.jobs.length === b.jobs.length && a.jobs.every((job, i) => job === b.jobs[i]);

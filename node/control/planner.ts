@@ -1,6 +1,6 @@
 import type { PowerReading, WattsOrigin } from '../model/readings.ts';
 import type { HostShare } from './budget/host-share.ts';
-import { sameWorkload, type CacheEntry } from './cache.ts';
+import { sameWorkload, type CacheEntry, type WorkloadKey } from './cache.ts';
 import { CacheWriter } from './cache-writer.ts';
 import { Floor } from './floor.ts';
 import { combine, type DatedJob } from './load.ts';
@@ -19,7 +19,7 @@ export interface PlannerSettings {
 type Situation = Omit<Observation, 'jobs' | 'load' | 'window'>;
 
 interface Workload {
-  readonly key: Pick<CacheEntry, 'jobs' | 'strategy'>;
+  readonly key: WorkloadKey;
   readonly strategy: Strategy;
   readonly writer: CacheWriter;
 }
