@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { scratchDir } from '../support/helpers.ts';
-import { STACK_TRACE, wattmesh } from '../support/cluster.ts';
+import { scratchDir } from '../../support/helpers.ts';
+import { STACK_TRACE, wattmesh } from '../../support/cluster.ts';
 
 function files(name = 'load.csv') {
   const dir = scratchDir();

@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { loadConfig } from '../../node/config/load.ts';
-import { interview, localFlink } from '../../node/tools/setup/answers.ts';
-import { HostTree } from '../../node/sim/rig/host-tree.ts';
-import { scratchDir } from '../support/helpers.ts';
-import { launch } from '../support/cluster.ts';
+import { loadConfig } from '../../../node/config/load.ts';
+import { interview, localFlink } from '../../../node/tools/setup/answers.ts';
+import { HostTree } from '../../../node/sim/rig/host-tree.ts';
+import { scratchDir } from '../../support/helpers.ts';
+import { launch } from '../../support/cluster.ts';
 
 function host() {
   const dir = scratchDir();
