@@ -1,6 +1,5 @@
 import { reservedWatts, type BudgetTable } from '../../node/control/budget/table.ts';
 import { sum } from '../../node/model/numbers.ts';
-import { IDLE_WATTS } from './cpu.ts';
 import type { Rig } from './rig.ts';
 import { demand, type World } from './world.ts';
 
@@ -40,9 +39,9 @@ export class Auditor {
     this.#version = version;
     const hosts = entries.map(({ host }) => host).sort();
     if (this.#promise?.watts !== watts || this.#promise.hosts.join() !== hosts.join()) this.#promise = null;
-    if (entries.some((entry) => entry.watts < IDLE_WATTS) && !this.#world.meets('starved-allowance'))
-      this.#promise = null;
-    else if (watts !== null && entries.every(({ firm }) => firm) && reservedWatts(entries) <= watts) {
+    if (watts === null || !entries.every(({ firm }) => firm) || reservedWatts(entries) > watts) {
+      if (!this.#world.meets('raise-in-breach')) this.#promise = null;
+    } else {
       if (!this.#promise) this.#world.count('budgets acknowledged');
       this.#promise = { watts, hosts };
     }
