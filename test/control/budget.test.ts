@@ -61,6 +61,28 @@ describe('dividing', () => {
     expect(parts(110, bidder('a', prompt), bidder('b', bronze))).toEqual([40, 70]);
   });
 
+  test('hosts that cannot keep any allowance cause no endless writes', () => {
+    const allocator = new BudgetAllocator(1);
+    const members = ['a', 'b', 'c'];
+    const entries = [120, 20, 20].map((watts, i) => ({ host: members[i], watts, reservedWatts: watts, since: 0 }));
+    let table = { live: { watts: 213 }, watts: 213, version: 0, entries };
+    for (let round = 0; round < 50; round++) {
+      const reports = members.map((host) => {
+        const { sample, claim } = bidder(host, gold);
+        const keeps =
+          host === 'c' ? { mostWatts: entryOf(table, host)?.watts ?? 0 } : { mostWatts: 180, trouble: 'no' };
+        const heard = { term: 1, version: table.version, firm: true, floorGuessed: false, trouble: null, ...keeps };
+        return [host, { sample: { ...sample, claim: { ...claim, ...heard } } }];
+      });
+      // The leader looks again after each commit, before any host has heard of it.
+      for (const tick of [true, false]) {
+        const allot = allocator.next({ table, members, reports: new Map(reports) }, tick);
+        if (allot) table = withAllotment(table, allot);
+      }
+    }
+    expect(table.version).toBeLessThan(10);
+  });
+
   test('a host that could not keep a low allowance is raised with the budget', () => {
     const allocator = new BudgetAllocator(1);
     const members = ['a', 'b'];

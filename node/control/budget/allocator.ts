@@ -112,7 +112,9 @@ export class BudgetAllocator {
     let watts = budgetWatts;
     for (const host of members) {
       const [entry, claim, sample] = [entries.get(host), claims.get(host), reports.get(host)?.sample];
-      const over = entry && acknowledges(claim, entry, term) && claim.mostWatts > entry.watts;
+      // A host in trouble stays so until it says otherwise, or each raise would make it a bidder and be taken back.
+      const over =
+        entry && claim && claim.mostWatts > entry.watts && (Boolean(claim.trouble) || acknowledges(claim, entry, term));
       if (claim && sample)
         (over ? unable : bidders).push({ host, sample, claim, presentWatts: entry?.watts ?? evenWatts });
       if (over || !claim) watts -= entry?.reservedWatts ?? evenWatts;
