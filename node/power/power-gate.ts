@@ -28,8 +28,8 @@ export interface GateParts extends WriterParts {
 interface Upkeep {
   /** As just inspected, if it could be. */
   ledger?: Ledger;
-  /** Why the cap is to be given up as ineffective. */
-  giveUp?: string;
+  /** Why the lease is to end: its cap has no effect, or the limits cannot be read. */
+  giveUp?: { readonly cause: string; readonly error?: unknown };
 }
 
 /** Decides what is to be in force: a lease, the bounds or the original limits. */
@@ -71,7 +71,7 @@ export class PowerGate implements Gate {
     const { stuck, enforce, clock, guardian } = this.#parts;
     if (this.#closed) return 'the agent is stopping';
     const ban = stuck ?? (enforce ? null : 'control.mode is observe');
-    const obstacle = ban ?? this.#writer.unrestored ?? this.#upkeep?.giveUp ?? this.#choice.obstacle(clock());
+    const obstacle = ban ?? this.#writer.unrestored ?? this.#upkeep?.giveUp?.cause ?? this.#choice.obstacle(clock());
     return obstacle ?? (guardian.running ? null : 'the guardian is not running');
   }
 
@@ -110,7 +110,7 @@ export class PowerGate implements Gate {
     this.#ineffective = ignored || (this.#ineffective && this.obstacle !== null);
     if (!ignored || this.obstacle !== null) return reading;
     const figures = `${sum(metered).toFixed(0)} W under a cap of ${(capWatts ?? 0).toFixed(0)} W`;
-    upkeep.giveUp = `the cap reads back but does not bite: the packages draw ${figures}`;
+    upkeep.giveUp = { cause: `the cap reads back but does not bite: the packages draw ${figures}` };
     return { ...reading, capWatts: null };
   }
 
@@ -181,8 +181,8 @@ export class PowerGate implements Gate {
       const capWatts = changed && driver.capsInWatts ? this.#capWatts : null;
       if (capWatts !== null && !driver.plan(capWatts, this.#floorWatts, ledger)) this.#capWatts = null;
       return heldBack;
-    } catch {
-      // `enforce` meets the same fault, and ends the lease.
+    } catch (error) {
+      if (this.#lease) upkeep.giveUp = { cause: messageOf(error), error };
       this.#capWatts = null;
       return false;
     }
@@ -197,9 +197,11 @@ export class PowerGate implements Gate {
     const due = this.#keeper.ask(bounds) || upkeep !== null || this.#stale;
     this.#stale = due;
 
-    const ended = this.#lapsed || upkeep?.giveUp !== undefined || this.#writer.unrestored !== null;
+    const giveUp = upkeep?.giveUp;
+    const ended = this.#lapsed || giveUp !== undefined || this.#writer.unrestored !== null;
     if (ended) this.#release();
-    if (upkeep?.giveUp !== undefined) this.#choice.ineffective(upkeep.giveUp, this.#parts.clock());
+    if (giveUp?.error) this.#choice.failed(giveUp.error, this.#parts.clock());
+    else if (giveUp) this.#choice.ineffective(giveUp.cause, this.#parts.clock());
     const inspected = ended ? undefined : upkeep?.ledger;
     const refusal = lease && this.#cap(lease, inspected);
     if (!lease || refusal !== null) this.#release(inspected);

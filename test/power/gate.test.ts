@@ -147,3 +147,13 @@ describe('throttled', () => {
     expect([step({ 'intel-rapl:0': 90 }).throttled, step({ 'intel-rapl:0': 60 }).throttled]).toEqual([true, false]);
   });
 });
+
+test('limits that cannot be read under a cap end it, and say why, though the host then orders none', async () => {
+  const kernel = new Kernel(raplZone());
+  const { gate, cap } = await kernel.open();
+  cap(80);
+  kernel.set(PL1, 'garbage');
+  expect([gate.read().capWatts, gate.obstacle]).toEqual([null, expect.stringContaining('garbage')]);
+  release(gate);
+  expect(gate.obstacle).toContain('garbage');
+});

@@ -25,7 +25,7 @@ interface WindowMark extends Window {
 /** One interval of one host. */
 export interface BookedInterval extends Pick<Sample, 'watts' | 'wattsOrigin' | 'jobs'> {
   readonly seconds: number;
-  /** While the sources are unknown, the jobs that were last seen here. */
+  /** The jobs whose figures are overdue; while the sources are unknown, all that were last seen here. */
   readonly unseenJobs?: readonly string[] | undefined;
   /** No cap was set during it, nor when its jobs' figures were made. */
   readonly uncapped: boolean;
@@ -104,7 +104,7 @@ export class Bookkeeper {
         addJob(this.account, name, [seconds, seconds * within, capped, capped * within, lifted, lifted * within, 0, 0]);
       else if (!uncapped) addJob(this.account, name, [0, 0, 0, 0, 0, 0, capped, lifted]);
     };
-    for (const job of jobs) add(job.name, verdictOf(job));
+    for (const job of jobs) if (!unseenJobs.includes(job.name)) add(job.name, verdictOf(job));
     for (const name of unseenJobs) add(name, null);
   }
 }

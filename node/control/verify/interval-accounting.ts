@@ -31,7 +31,8 @@ export class IntervalAccounting {
       watts: power.watts,
       wattsOrigin: this.#wattsOrigin,
       jobs: jobs.map(jobSampleOf),
-      unseenJobs: sources.kind === 'good' ? undefined : sources.lastSeen,
+      unseenJobs:
+        sources.kind === 'good' ? jobs.filter((job) => job.overdue).map((job) => job.reading.job) : sources.lastSeen,
       uncapped: oldestMs > this.#limitedAtMs,
       window: window && { ...window, settled: freeMs >= window.settleMs, bounded },
     };

@@ -60,6 +60,14 @@ describe('time in which a job is unknown', () => {
     expect(objective(accountOf(entries))).toMatchObject({ withinShare: 5 / 8, unknownSeconds: 3 });
   });
 
+  it('includes that after a last reading which showed a miss', () => {
+    const entries = entriesOf(
+      [0, 1, 1, 1, 1].map((madeAt) => [reading(madeAt * 1000, { backlog: 500 })]),
+      48,
+    );
+    expect(objective(accountOf(entries))).toMatchObject({ judgedShare: 0.5, unknownSeconds: 2 });
+  });
+
   it('goes to the jobs last seen while the sources are silent, with or without a meter, and not to one that left', () => {
     const seen = [['clicks', 'left'], ['clicks', 'left'], ['clicks'], null, null, null, ['clicks']];
     const entries = entriesOf(
