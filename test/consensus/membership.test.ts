@@ -211,7 +211,7 @@ describe('recovery', () => {
 test('a seed tells the same story each time', () => {
   const story = () => {
     const lines = [];
-    runSeed(7, (line) => lines.push(line));
+    runSeed(7, { trace: (line) => lines.push(line) });
     return lines;
   };
   expect(story().length).toBeGreaterThan(20);
