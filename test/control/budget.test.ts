@@ -69,9 +69,8 @@ describe('dividing', () => {
     for (let round = 0; round < 50; round++) {
       const reports = members.map((host) => {
         const { sample, claim } = bidder(host, gold);
-        const keeps =
-          host === 'c' ? { mostWatts: entryOf(table, host)?.watts ?? 0 } : { mostWatts: 180, trouble: 'no' };
-        const heard = { term: 1, version: table.version, firm: true, floorGuessed: false, trouble: null, ...keeps };
+        const keeps = host === 'c' ? { mostWatts: entryOf(table, host)?.watts ?? 0 } : { mostWatts: 180 };
+        const heard = { term: 1, version: table.version, firm: true, floorGuessed: false, ...keeps };
         return [host, { sample: { ...sample, claim: { ...claim, ...heard } } }];
       });
       // The leader looks again after each commit, before any host has heard of it.

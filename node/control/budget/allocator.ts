@@ -72,6 +72,8 @@ export class BudgetAllocator {
   #targets: ReadonlyMap<string, number> = new Map();
   /** The watts and the hosts that the targets were made for. */
   #premise = '';
+  /** They stay so while a raise is on its way to them, or that would make them bidders and be taken back. */
+  readonly #unable = new Set<string>();
   #quietIntervals = 0;
   #regret = 0;
   #recentMoves = 0;
@@ -112,9 +114,10 @@ export class BudgetAllocator {
     let watts = budgetWatts;
     for (const host of members) {
       const [entry, claim, sample] = [entries.get(host), claims.get(host), reports.get(host)?.sample];
-      // A host in trouble stays so until it says otherwise, or each raise would make it a bidder and be taken back.
       const over =
-        entry && claim && claim.mostWatts > entry.watts && (Boolean(claim.trouble) || acknowledges(claim, entry, term));
+        entry && claim && claim.mostWatts > entry.watts && (this.#unable.has(host) || acknowledges(claim, entry, term));
+      if (over) this.#unable.add(host);
+      else this.#unable.delete(host);
       if (claim && sample)
         (over ? unable : bidders).push({ host, sample, claim, presentWatts: entry?.watts ?? evenWatts });
       if (over || !claim) watts -= entry?.reservedWatts ?? evenWatts;
