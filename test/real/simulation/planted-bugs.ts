@@ -195,7 +195,13 @@ export const GATE_BUGS = [
     'the limits add up',
   ),
   bug('the guardian lifts an allowance', 'power/ledger.ts', 'original: String(entry.fallback)', '', 'the budget holds'),
-  bug('an allowance is not saved', 'power/power-gate.ts', 'if (due) this.#keeper.save();', ''),
+  bug(
+    'a restart forgets the allowance',
+    'power/bounds-file.ts',
+    'return { allowanceWatts, ceilingWatts };',
+    'return NO_BOUNDS;',
+    'the budget holds',
+  ),
 ];
 
 /** The simulation's `runSeed`, with one bug in the code under it. */
