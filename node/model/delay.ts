@@ -1,4 +1,6 @@
 // The one definition of delay: a job is as late as its latest part.
+import { MAX_RATE } from './limits.ts';
+import { clamp } from './numbers.ts';
 
 /** Stands for the delay of a backlog with no input to measure it by. */
 export const LONGEST_DELAY_SECONDS = 86_400;
@@ -11,9 +13,9 @@ export interface Queue {
   readonly backlogGrowth: number | null;
 }
 
-/** Processed plus the backlog's growth. */
+/** Processed plus the backlog's growth. The bound keeps one absurd gauge from overflowing the means that follow it. */
 export function arrivalOf({ throughput, backlogGrowth }: Pick<Queue, 'throughput' | 'backlogGrowth'>): number {
-  return Math.max(0, throughput + (backlogGrowth ?? 0));
+  return clamp(throughput + (backlogGrowth ?? 0), 0, MAX_RATE);
 }
 
 /** The backlog, in seconds of the queue's own input. */
