@@ -138,7 +138,12 @@ export class KnobState {
   /** Writes the original back. `inspect` comes first, to learn whether the value is still ours. */
   restore(): void {
     if (!this.ours) return;
-    if (this.knob.lags || this.present !== this.original.value) this.#files.write(this.knob.file, this.original.text);
+    const { file, lags } = this.knob;
+    const differs = this.present !== this.original.value;
+    if (lags || differs) this.#files.write(file, this.original.text);
+    // Our value, if it stayed, would pass for another writer's, and so become the original.
+    if (differs && !lags && this.#read().value === this.present)
+      throw new WriteFailure(file, 'IGNORED', `no error, but it still holds ${this.present}`);
     this.forget();
   }
 

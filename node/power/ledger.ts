@@ -80,9 +80,15 @@ export class Ledger implements KnobValues {
     // Limits fall before others rise, so that their sum never overshoots; and a zone is switched on last.
     const turn = ([{ knob, present }, target]: [KnobState, number | null]): number =>
       knob.role === 'limit' ? Number((target ?? Infinity) > present) : 2;
-    for (const [state, target] of changes.sort((a, b) => turn(a) - turn(b))) {
-      if (target === null) state.restore();
-      else state.write(target);
+    try {
+      for (const [state, target] of changes.sort((a, b) => turn(a) - turn(b))) {
+        if (target === null) state.restore();
+        else state.write(target);
+      }
+    } catch (error) {
+      // The read-back has said what is ours. Another writer's value in the wider range would pass for ours too.
+      if (codeOf(error) === 'IGNORED') this.#record();
+      throw error;
     }
     this.#record();
   }

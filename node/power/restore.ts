@@ -38,7 +38,9 @@ function restoreEntry(files: Sysfs, entry: JournalEntry): Restored {
   if (!mayBeOurs(entry, found)) return result(found === original ? 'unchanged' : 'left');
   try {
     files.write(file, original);
-    return result('restored');
+    // A frequency limit shows only later.
+    const ignored = found !== null && !file.endsWith('scaling_max_freq') && readText(files, file) === found;
+    return ignored ? result('failed', 'the write gave no error, and changed nothing') : result('restored');
   } catch (error) {
     return codeOf(error) === 'ENOENT' ? result('gone') : result('failed', messageOf(error));
   }

@@ -1,8 +1,12 @@
+import fs from 'node:fs';
+import path from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { sum } from '../../node/model/numbers.ts';
+import { parseJournal } from '../../node/power/journal-format.ts';
 import { Split } from '../../node/power/split.ts';
 import {
+  allow,
   counterZone,
   ENABLED,
   Kernel,
@@ -79,6 +83,29 @@ describe('writing', () => {
     }
     expect(gate.obstacle).toContain('locked');
     expect(kernel.changed).toEqual([]);
+  });
+
+  test('a restore that changes nothing is tried again, and the cap never passes for the original', async () => {
+    const kernel = zoneWith({});
+    const { gate, cap, step } = await kernel.open();
+    cap(100);
+    kernel.writeErrors[PL1] = 'ignore';
+    release(gate);
+    step();
+    expect(gate.obstacle).toContain('unfinished');
+    kernel.writeErrors = {};
+    step();
+    expect(kernel.changed).toEqual([]);
+  });
+
+  test('a cap that was ignored is not journalled as one that may be in force', async () => {
+    const kernel = zoneWith({});
+    kernel.writeErrors[PL1] = 'ignore';
+    const { gate, step } = await kernel.open();
+    allow(gate, 60);
+    step();
+    const { entries } = parseJournal(fs.readFileSync(path.join(kernel.dataDir, 'limits-live.json'), 'utf8')).content;
+    expect(entries.filter(({ file }) => file.endsWith(PL1))).toMatchObject([{ least: kernel.get(PL1) }]);
   });
 
   test('a locked MSR gives way to its twin, and that to cpufreq', async () => {
