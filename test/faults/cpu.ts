@@ -39,8 +39,6 @@ const CLAMP_UW = 70e6;
 /** One package: its RAPL registers as the kernel's files show them, and the work and energy that they allow. */
 export class Cpu implements Sysfs {
   writeFault: WriteFault | null = null;
-  /** Whether writes that raise a limit, or put a setting back, can be ignored too. */
-  ignoresRestores = false;
   counterStalled = false;
   boots = 0;
   foreignWrites = 0;
@@ -125,8 +123,7 @@ export class Cpu implements Sysfs {
     const isLimit = file === LONG_TERM || file === SHORT_TERM;
     if (this.writeFault === 'refused') throw systemError('EIO');
     const beforeWatts = this.watts(file);
-    const lowers = Number(text) / 1e6 < beforeWatts;
-    if (this.writeFault === 'ignored' && (lowers || this.ignoresRestores)) return;
+    if (this.writeFault === 'ignored') return;
     this.settle();
     const leastUw = this.writeFault === 'clamped' ? Math.min(CLAMP_UW, beforeWatts * 1e6) : 0;
     this.#registers.set(file, isLimit ? Math.max(leastUw, Math.floor(Number(text) / UNIT_UW) * UNIT_UW) : Number(text));

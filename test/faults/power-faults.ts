@@ -73,7 +73,7 @@ export function powerFaults(fleet: Fleet): Record<string, Fault> {
     'stale metrics': sources('stale'),
     'partial metrics': sources('partial'),
     'metrics with no delay': sources('no delay'),
-    'absurd backlogs': (victim) => (world.meets('absurd-backlog') ? sources('absurd')(victim) : undefined),
+    'absurd backlogs': sources('absurd'),
     'metrics silenced by the cap': onRig(({ source }) => {
       source.silentBelowWatts = world.between(55, 85);
       return () => (source.silentBelowWatts = 0);

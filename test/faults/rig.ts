@@ -40,7 +40,6 @@ export class Rig {
     [this.name, this.capping] = [name, capping];
     this.control = { ...CONTROL, strategy, budgetWatts, mode, withoutLeader };
     this.floorWatts = world.chance(0.3) ? IDLE_WATTS + world.pick([2, 8]) : undefined;
-    this.cpu.ignoresRestores = world.meets('unread-restore');
     this.job = new Job(world, this.cpu);
     this.source = new Source(this.job, this.cpu, objective);
     this.witness = new Witness(this, world);

@@ -54,6 +54,11 @@ export class Witness {
     return capWatts === null || this.#allowancesWatts.has(capWatts) ? null : capWatts;
   }
 
+  /** The agent found a cap of an earlier run that it could not lift, and so sets none of its own. */
+  get stuck(): boolean {
+    return this.#stuck;
+  }
+
   /** Whether writes fail, or have until a moment ago. */
   get excused(): boolean {
     return this.#stuck || this.#hindered || this.#world.nowMs <= this.#excusedUntilMs;
@@ -106,7 +111,9 @@ export class Witness {
     if (lower) this.#askedWatts.set(serial, lower.capWatts);
     if (leasedWatts === null || this.excused) return;
     demand(!sample.lifted, () => `a lifted window has no cap: ${name} would count capped watts as uncapped`);
-    const agrees = Math.abs((sample.capWatts ?? Infinity) - leasedWatts) <= ROUNDING_WATTS;
+    // To the gate, a raise of under 1 W that was ignored looks like the rounding of the coarsest hardware.
+    const aboveWatts = (sample.capWatts ?? Infinity) - leasedWatts;
+    const agrees = aboveWatts >= -ROUNDING_WATTS && aboveWatts < 1;
     demand(agrees, () => `a report tells the cap in force: ${name} says ${sample.capWatts} W under ${leasedWatts} W`);
   }
 
