@@ -28,7 +28,10 @@ export function findCases(folder: string, durationSeconds: number): Case[] {
     files(/^trace_.*\.csv$/).map((traceFile) => ({ traceFile, cpuFile, durationSeconds })),
   );
   if (cases.length > 0) return cases;
-  throw new UserError(`${folder} lacks trace_*.csv or cpu_*.csv`, 'docs/benchmarks.md#credits says where the files come from');
+  throw new UserError(
+    `${folder} lacks trace_*.csv or cpu_*.csv`,
+    'docs/benchmarks.md#credits says where the files come from',
+  );
 }
 
 export function nameOf(file: string): string {
