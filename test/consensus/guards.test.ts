@@ -83,6 +83,7 @@ test('a peer cannot answer for another member', () => {
   const { leader } = fleet;
   const [liar, ...others] = fleet.running.filter((each) => each !== leader);
   leader.propose(null);
+  fleet.world.runFor(0);
   const { term, log } = leader.participant.raft;
   const answer = { type: 'appended', term, sentMs: leader.nowMs, ok: true, index: log.lastIndex };
   for (const { participant } of others) say(liar, leader, answer, incarnationOf(participant.raft.id));

@@ -28,6 +28,7 @@ function cluster() {
   const replica = {
     state: { ...initial, cache: [entry('host-1'), entry('gone')] },
     members: ['host-1', 'host-2', 'host-3'].map((name) => ({ name })),
+    leadership: { term: 1 },
     quorumAgeMs: () => 0,
     watch: (watcher) => watchers.push(watcher),
     async propose(command) {
@@ -78,7 +79,7 @@ describe('forgetting', () => {
 
   it("the leader drops a removed member's entries at once, and a write of its that commits late", async () => {
     const { replica, owners, changed } = cluster();
-    new LeaderLoop({ replica });
+    new LeaderLoop({ replica, config: { control: { interval: 1000 } }, strategy: {}, clock: () => 0 });
     replica.members = replica.members.slice(1);
     changed();
     expect(owners()).toEqual([]);

@@ -101,11 +101,12 @@ describe('writing', () => {
   test('a cap that was ignored is not journalled as one that may be in force', async () => {
     const kernel = zoneWith({});
     kernel.writeErrors[PL1] = 'ignore';
-    const { gate, step } = await kernel.open();
+    const { gate, cap } = await kernel.open();
+    // Its lease keeps the guardian, whose writes nothing ignores, from setting the allowance.
+    cap(100);
     allow(gate, 60);
-    step();
     const { entries } = parseJournal(fs.readFileSync(path.join(kernel.dataDir, 'limits-live.json'), 'utf8')).content;
-    expect(entries.filter(({ file }) => file.endsWith(PL1))).toMatchObject([{ least: kernel.get(PL1) }]);
+    expect(entries.filter(({ file }) => file.endsWith(PL1))).toMatchObject([{ least: 150e6 }]);
   });
 
   test('a locked MSR gives way to its twin, and that to cpufreq', async () => {
