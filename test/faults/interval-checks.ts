@@ -63,8 +63,8 @@ export class IntervalChecks {
     const honest = shown === null ? jobs.length === 0 : !hidden || jobs.every((job) => job.delaySeconds === null);
     demand(honest, () => `unknown is never zero: ${name} reports a delay that nothing shows`);
     if (capWatts === null || this.#rig.witness.excused) return;
-    if (cpu.capWatts === null && !this.#world.meets('status-under-rival')) return;
-    const agrees = Math.abs(capWatts - cpu.longTermWatts) <= 0.125;
+    if (cpu.capWatts === null && !this.#world.meets('status-as-asked')) return;
+    const agrees = this.#rig.witness.isInForce(capWatts);
     demand(agrees, () => `status shows the limit in force: ${name} says ${capWatts} W under ${cpu.longTermWatts} W`);
   }
 

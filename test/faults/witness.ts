@@ -106,14 +106,21 @@ export class Witness {
     this.#readMs = this.#world.nowMs;
   }
 
+  /** Whether the long-term limit is `watts`, but for rounding. */
+  isInForce(watts: number): boolean {
+    const { longTermWatts, ignoredWatts } = this.#rig.cpu;
+    const near = (limitWatts: number): boolean => Math.abs(watts - limitWatts) <= ROUNDING_WATTS;
+    if (near(longTermWatts)) return true;
+    // To the gate, an ignored raise of under 1 W looks like the rounding of the coarsest hardware.
+    return !this.#world.meets('status-as-asked') && near(ignoredWatts) && Math.abs(ignoredWatts - longTermWatts) < 1;
+  }
+
   reported({ serial, lower, sample }: Report): void {
     const [{ name }, { leasedWatts }] = [this.#rig, this];
     if (lower) this.#askedWatts.set(serial, lower.capWatts);
     if (leasedWatts === null || this.excused) return;
     demand(!sample.lifted, () => `a lifted window has no cap: ${name} would count capped watts as uncapped`);
-    // To the gate, a raise of under 1 W that was ignored looks like the rounding of the coarsest hardware.
-    const aboveWatts = (sample.capWatts ?? Infinity) - leasedWatts;
-    const agrees = aboveWatts >= -ROUNDING_WATTS && aboveWatts < 1;
+    const agrees = this.isInForce(sample.capWatts ?? Infinity);
     demand(agrees, () => `a report tells the cap in force: ${name} says ${sample.capWatts} W under ${leasedWatts} W`);
   }
 
