@@ -43,10 +43,13 @@ function client(Kind, options = {}) {
 async function topicAndGroup(name) {
   const [admin, producer] = [client(Admin), client(Producer)];
   await admin.createTopics({ topics: [name], partitions: 2, replicas: 1 });
-  const write = (count) =>
-    producer.send({
-      messages: Array.from({ length: 2 * count }, (_, i) => ({ topic: name, partition: i % 2, value: Buffer.of(1) })),
-    });
+  // The client repeats a whole send if one new partition has no leader yet, so the other would get its records twice.
+  const write = async (count) => {
+    for (const partition of [0, 1])
+      await producer.send({
+        messages: Array.from({ length: count }, () => ({ topic: name, partition, value: Buffer.of(1) })),
+      });
+  };
   /** A null offset leaves its partition without a commit. */
   const commit = (first, second = first) =>
     admin.alterConsumerGroupOffsets({
