@@ -178,7 +178,8 @@ export const GATE_BUGS = [
     'power/restore.ts',
     "if (leftover.kind === 'none') return",
     'return',
-    'the original limits come back',
+    // Either they do not come back, or the cap is journalled in their place.
+    'the original',
   ),
   bug(
     'the floor is ignored',
