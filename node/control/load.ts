@@ -131,6 +131,8 @@ export function jobSampleOf({ reading, maxDelaySeconds, intent, overdue }: JobIn
   if (intent) sample.intent = intent;
   if (reading.partial ?? overdue) sample.partial = true;
   if (juice !== undefined) sample.juice = Math.min(1, juice);
-  if (reading.latencySeconds !== undefined && !overdue) sample.latencySeconds = reading.latencySeconds;
+  // Likewise, an overdue latency cannot show that the job is on time, but one that was late stays so.
+  const wasLate = (reading.latencySeconds ?? 0) > (intent?.maxLatencySeconds ?? Infinity);
+  if (reading.latencySeconds !== undefined && (!overdue || wasLate)) sample.latencySeconds = reading.latencySeconds;
   return sample;
 }
