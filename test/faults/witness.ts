@@ -33,6 +33,8 @@ export class Witness {
   /** Until then, nothing has been able to put the limits back. */
   #excusedUntilMs = -Infinity;
   #stuck = false;
+  /** The long-term limit that wattmesh last wrote. */
+  #writtenWatts = NaN;
 
   constructor(rig: Rig, world: World) {
     [this.#rig, this.#world] = [rig, world];
@@ -82,7 +84,8 @@ export class Witness {
 
   /** Nothing can tell another writer's limit from one of wattmesh's that the hardware may have rounded to it. */
   mayBeOurs(watts: number): boolean {
-    return [this.#rig.cpu.longTermWatts, ...this.#allowancesWatts].some((ours) => Math.abs(ours - watts) <= 1);
+    const candidates = [this.#rig.cpu.longTermWatts, this.#writtenWatts, ...this.#allowancesWatts];
+    return candidates.some((ours) => Math.abs(ours - watts) <= 1);
   }
 
   /** After the gate has opened. */
@@ -172,6 +175,7 @@ export class Witness {
     const watts = cpu.watts(file);
     demand(control.mode === 'enforce', () => `no cap unless enforcing: ${name} wrote ${file} while it observes`);
     if (file !== LONG_TERM || watts === beforeWatts) return;
+    this.#writtenWatts = watts;
     this.#world.tell(() => `${name}: limit ${watts} W, job ${this.#rig.job.delaySeconds.toFixed(1)} s behind`);
     const went = (): string => `${name} went from ${beforeWatts} W to ${watts} W`;
     demand(watts <= cpu.originalWatts(file), () => `another's limit is never raised: ${went()}`);
