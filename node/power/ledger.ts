@@ -85,12 +85,10 @@ export class Ledger implements KnobValues {
         if (target === null) state.restore();
         else state.write(target);
       }
-    } catch (error) {
-      // The read-back has said what is ours. Another writer's value in the wider range would pass for ours too.
-      if (codeOf(error) === 'IGNORED') this.#record();
-      throw error;
+    } finally {
+      // After a failure too: another writer's value within the range of a write that never took would pass for ours.
+      this.#record();
     }
-    this.#record();
   }
 
   /** Tries every file, and then throws the first failure, if any. What failed stays in safekeeping. */

@@ -98,15 +98,15 @@ describe('writing', () => {
     expect(kernel.changed).toEqual([]);
   });
 
-  test('a cap that was ignored is not journalled as one that may be in force', async () => {
+  test.each(['ignore', 'EIO'])('a cap that met %s is not journalled as one that may be in force', async (fault) => {
     const kernel = zoneWith({});
-    kernel.writeErrors[PL1] = 'ignore';
+    kernel.writeErrors[PL1] = fault;
     const { gate, cap } = await kernel.open();
     // Its lease keeps the guardian, whose writes nothing ignores, from setting the allowance.
     cap(100);
     allow(gate, 60);
     const { entries } = parseJournal(fs.readFileSync(path.join(kernel.dataDir, 'limits-live.json'), 'utf8')).content;
-    expect(entries.filter(({ file }) => file.endsWith(PL1))).toMatchObject([{ least: 150e6 }]);
+    expect(entries.filter(({ file, least }) => file.endsWith(PL1) && least < 150e6)).toEqual([]);
   });
 
   test('a locked MSR gives way to its twin, and that to cpufreq', async () => {
