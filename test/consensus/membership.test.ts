@@ -109,6 +109,18 @@ describe('hosts that change', () => {
     expect(fleet.settle()).toBeLessThan(10_000);
   });
 
+  test('voters that have all moved find each other through a seed that has lost its log', () => {
+    const fleet = settledFleet(3, { expect: 1 });
+    const [seed, ...voters] = fleet.hosts;
+    const mark = fleet.commit();
+    for (const host of fleet.hosts) fleet.kill(host);
+    for (const host of voters) host.move();
+    seed.loseStore(false);
+    fleet.startAll();
+    expect(fleet.settle()).toBeLessThan(10_000);
+    expect(fleet.on(seed).applier.state.marks).toContain(mark);
+  });
+
   test('a wiped host gets its name back at once at its old address, and after half a minute at a new one', () => {
     const fleet = settledFleet(5);
     const host = fleet.hosts.findLast((each) => each !== fleet.leader.host);

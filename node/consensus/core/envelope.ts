@@ -21,6 +21,8 @@ const helloSchema = z.object({
   leader: peerSchema.nullable(),
   /** While it knows of no leader: the voters that it is linked to. */
   voters: z.array(peerSchema).max(MAX_SIGHTINGS),
+  /** Its own log lists it as a voter, which a peer with no log, or an old one, could not tell. */
+  isVoter: z.boolean().optional(),
   /** Whether it has been a member since it started. Such an agent, once removed, is not let in again. */
   served: z.boolean(),
   /** Where two clusters meet, the member with less of it gives way. */

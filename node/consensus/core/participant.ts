@@ -261,6 +261,7 @@ export class Participant<State, Command> {
     const sightings = {
       leader: this.leader,
       voters: this.leader === null ? this.peerTable.linkedVoters(this.raft) : [],
+      isVoter: this.raft.log.voters.includes(this.raft.id),
     };
     this.#send(peerId, { type: 'hello', asks, founders, lastIndex, lastTerm, ...sightings, ...standing });
   }

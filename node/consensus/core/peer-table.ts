@@ -38,8 +38,11 @@ export class PeerTable {
     for (const id of [...this.#sightings.keys()].slice(0, -2 * MAX_SIGHTINGS)) this.#sightings.delete(id);
   }
 
+  /** By their own word first: voters that have all moved may meet only at a seed that has no log. */
   linkedVoters({ log }: Raft): Peer[] {
-    return log.voters.flatMap((id) => this.links.get(peerIdOf(id)) ?? []).slice(0, MAX_SIGHTINGS);
+    const declared = [...this.greetings.values()].filter(({ hello }) => hello.isVoter).map(({ sender }) => sender.id);
+    const peerIds = new Set([...declared, ...log.voters].map(peerIdOf));
+    return [...peerIds].flatMap((id) => this.links.get(id) ?? []).slice(0, MAX_SIGHTINGS);
   }
 
   /**
