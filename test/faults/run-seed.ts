@@ -57,8 +57,10 @@ function converge(fleet: Fleet, nemesis: Nemesis, unmet: () => string | null): v
 
 /** All that the manual asks of an operator: restart what was removed by mistake or has given up on its hardware, and recover a quorum that is gone. */
 function operate(fleet: Fleet, { expelled }: Nemesis): void {
+  // A leader counts a member's silence from its own election, so one that is restarted again and again frees no name.
+  const whole = disorder(fleet) === null;
   for (const { host, participant, capper } of fleet.running) {
-    const gaveUp = host.rig?.control.mode === 'enforce' && capper?.gate.obstacle !== null;
+    const gaveUp = whole && host.rig?.control.mode === 'enforce' && capper?.gate.obstacle !== null;
     if (!gaveUp && !(participant.standing.removed && expelled.has(host))) continue;
     fleet.kill(host);
     fleet.start(host);
