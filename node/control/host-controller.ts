@@ -51,6 +51,8 @@ export class HostController {
   #state: SharedState | null = null;
   #readings: Readings<DatedJob> | null = null;
   #proposal: Proposal = { capWatts: null, decision: { kind: 'starting' } };
+  /** What the latest report asked a token for, until one is spent on it. */
+  #asked: Proposal | null = null;
   #trialWindow: Window | null = null;
   #capWatts: number | null = null;
   #decision: Decision = { kind: 'starting' };
@@ -155,6 +157,7 @@ export class HostController {
   report(nowMs: number): Report {
     const { capWatts, cost = 1 } = this.#proposal;
     const asks = capWatts !== null && this.#wantsLower() && this.#ownBar() === null && !this.#lifted(nowMs);
+    this.#asked = asks ? this.#proposal : null;
     const gain = asks ? Math.max(0, (this.#capWatts ?? this.#readings?.power.watts ?? capWatts) - capWatts) : 0;
     return {
       serial: this.#lease.request(nowMs),
@@ -170,7 +173,10 @@ export class HostController {
     if (answers !== 'refused') this.#share.receive(grant);
     if (answers !== 'latest') return;
     [this.#grant, this.#answered] = [grant, true];
-    if (grant.token && this.#wantsLower() && this.#bar(nowMs) === null) this.#adopt(nowMs, true);
+    const licensed = grant.token && this.#asked === this.#proposal;
+    if (!licensed || !this.#wantsLower() || this.#bar(nowMs) !== null) return;
+    this.#asked = null;
+    this.#adopt(nowMs, true);
   }
 
   order(nowMs: number): Order {

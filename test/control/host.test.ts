@@ -56,6 +56,25 @@ describe('lowering and raising', () => {
     expect(host.answer(old).cap).toBeNull();
   });
 
+  it('does not spend a token on a proposal that no report has carried yet', () => {
+    const host = new ScriptedHost();
+    const report = host.tick();
+    host.wanted = 50;
+    // As when the gate throws: the order gets no answer, so no report goes out.
+    const power = { watts: 80, cpuBusy: 0.5, throttled: false, capWatts: null };
+    const sources = { kind: 'good', jobs: [{ reading: reading((host.nowMs += 1000)), maxDelaySeconds: 2 }] };
+    host.host.step(host.nowMs, { kind: 'readings', readings: { power, sources, obstacle: null } });
+    expect(host.answer(report).cap).toBeNull();
+    expect(host.capped().cap).toBe(50);
+  });
+
+  it('spends a token once', () => {
+    const host = new ScriptedHost();
+    const report = host.tick();
+    host.answer(report).commit({ type: 'pause', paused: true }).commit({ type: 'pause', paused: false });
+    expect(host.answer(report).cap).toBeNull();
+  });
+
   it('in observe mode advises, asks for nothing and takes no token', () => {
     const host = new ScriptedHost({ mode: 'observe' });
     const report = host.tick();
