@@ -6,10 +6,9 @@ import type { Trial } from '../control/verify/trial.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Sample } from '../model/sample.ts';
 import type { Gate } from '../power/power.ts';
+import { commitInTime } from './commit.ts';
 import type { JobSources } from './job-sources.ts';
 import type { Parts } from './parts.ts';
-
-const COMMIT_TIMEOUT_MS = 5000;
 
 type HostParts = Pick<Parts, 'config' | 'replica' | 'events' | 'accounts' | 'clock' | 'log'> & {
   readonly gate: Gate;
@@ -128,7 +127,7 @@ export class HostLoop {
         events.add({ host: config.name, leader: replica.leadership.leader?.name ?? null, ...effect.change });
         break;
       case 'propose':
-        replica.propose(effect.command, AbortSignal.timeout(COMMIT_TIMEOUT_MS)).catch((error: unknown) => {
+        commitInTime(replica, effect.command).catch((error: unknown) => {
           log.debug({ cause: messageOf(error) }, 'a cache entry was not committed and will be proposed again');
         });
     }

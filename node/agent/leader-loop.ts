@@ -2,9 +2,8 @@ import type { JobTokensAnswer } from '../api/tokens-answer.ts';
 import { Leader, type LeaderEffect, type LeaderEvent, type Mandate } from '../control/leader.ts';
 import type { Grant } from '../control/protocol.ts';
 import type { StrategyKind } from '../control/strategy.ts';
+import { commitInTime } from './commit.ts';
 import type { Parts } from './parts.ts';
-
-const COMMIT_TIMEOUT_MS = 3000;
 
 type LeaderParts = Pick<Parts, 'config' | 'replica' | 'view' | 'clock'> & {
   readonly strategy: StrategyKind;
@@ -44,7 +43,7 @@ export class LeaderLoop {
     else if (effect.kind === 'grant') send(effect.toId, effect.grant);
     else {
       const settle = (): void => this.dispatch({ kind: 'settled', command: effect.command });
-      replica.propose(effect.command, AbortSignal.timeout(COMMIT_TIMEOUT_MS)).then(settle, settle);
+      commitInTime(replica, effect.command).then(settle, settle);
     }
   }
 }

@@ -7,10 +7,9 @@ import { FIRST_ELASTIC_STATE, type Action, type ElasticStep } from '../../contro
 import type { SharedCommand, SharedState } from '../../control/shared-state.ts';
 import { messageOf } from '../../model/errors.ts';
 import type { Log } from '../../runtime/log.ts';
+import { commitInTime } from '../commit.ts';
 import type { ElasticJob } from './elastic-job.ts';
 import type { ManagerInterval } from './manager-loop.ts';
-
-const COMMIT_TIMEOUT_MS = 5000;
 
 export interface CoordinatorParts {
   readonly replica: Pick<Replica<SharedState, SharedCommand>, 'state' | 'leadership' | 'quorumAgeMs' | 'propose'>;
@@ -91,7 +90,7 @@ export class CoordinatorLoop {
     const { replica, log } = this.#parts;
     this.#committing = true;
     try {
-      await replica.propose(step, AbortSignal.timeout(COMMIT_TIMEOUT_MS));
+      await commitInTime(replica, step);
       const { record, machine } = step;
       if (record) log.info({ ...record.action, outcome: record.outcome, detail: record.detail }, 'an action has ended');
       else for (const { action, withheld } of machine.advice) log.info({ ...action, withheld }, 'an action is advised');
