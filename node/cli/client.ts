@@ -1,4 +1,6 @@
 // How commands talk to a running agent.
+import http from 'node:http';
+import { json } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { NO_SUCH_ROUTE } from '../api/route.ts';
 import { formatHostPort, parseHostPort } from '../config/fields.ts';
@@ -68,15 +70,17 @@ export async function ask<Answer>(
 ): Promise<Answer> {
   const address = await addressOf(options);
   const headers = method === 'POST' ? { authorization: `Bearer ${await tokenOf(options)}` } : undefined;
-  const request = { method, headers, body: JSON.stringify(body), signal: AbortSignal.timeout(TIMEOUT_MS) };
-  const response = await fetch(`http://${address}${path}`, { ...request, redirect: 'manual' }).catch(
-    (error: unknown) => {
-      const cause = (error instanceof Error && codeOf(error.cause)) || messageOf(error);
-      throw new UserError(`No agent answers at ${address} (${cause})`, 'Start one, or name another with --agent');
-    },
-  );
-  const answer: unknown = await response.json().catch(() => undefined);
-  if (response.ok && answer instanceof Object) return answer as Answer;
+  const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
+    // Unlike `fetch`, this leaves the path as it is. An engine or an older agent may have a job or host named `..`.
+    const request = { method, path, headers, agent: false, signal: AbortSignal.timeout(TIMEOUT_MS) };
+    http.request(`http://${address}`, request, resolve).on('error', reject).end(JSON.stringify(body));
+  }).catch((error: unknown) => {
+    const cause =
+      codeOf(error) === 'ABORT_ERR' ? `none in ${TIMEOUT_MS / 1000} s` : (codeOf(error) ?? messageOf(error));
+    throw new UserError(`No agent answers at ${address} (${cause})`, 'Start one, or name another with --agent');
+  });
+  const answer = await json(response).catch(() => undefined);
+  if ((response.statusCode ?? Infinity) < 300 && answer instanceof Object) return answer as Answer;
   const error = answer instanceof Object && 'error' in answer ? String(answer.error) : null;
   if (error === NO_SUCH_ROUTE)
     throw new UserError(`The agent at ${address} is too old for this`, 'Upgrade it, or name another with --agent');

@@ -16,7 +16,12 @@ const name = z
   .string()
   .min(1, 'must not be empty')
   .max(MAX_NAME_LENGTH, `must be at most ${MAX_NAME_LENGTH} characters long`)
-  .regex(/^\P{Cc}*$/u, 'must not contain control characters');
+  .regex(/^\P{Cc}*$/u, 'must not contain control characters')
+  .refine(
+    (text) => !/\p{Cs}/u.test(text),
+    'holds half of a surrogate pair, which no URL can; write the character itself',
+  )
+  .refine((text) => text !== '.' && text !== '..', 'cannot be part of a URL, where it means a folder; choose another');
 
 const jobSchema = z.strictObject({
   name: name.describe("The job's name."),
