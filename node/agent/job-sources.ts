@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import { intentFromConfig } from '../config/intent.ts';
 import { jobsOfThisHost, type Config, type JobConfig } from '../config/schema.ts';
@@ -78,6 +79,8 @@ export class JobSources {
   /** An intent in `state` outranks the file's. */
   async read(state: Pick<SharedState, 'intents'> = { intents: [] }): Promise<Readings['sources']> {
     const deadline = new AbortController();
+    // Every request under way listens.
+    setMaxListeners(0, deadline.signal);
     const timer = setTimeout(() => deadline.abort(), this.#parts.config.control.interval * READ_SHARE_OF_INTERVAL);
     const reading = Promise.all(
       this.#opened.map(async ({ job, source }) => ({ job, result: await source.read(deadline.signal) })),

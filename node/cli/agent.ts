@@ -26,11 +26,15 @@ async function runAgent(file: string): Promise<never> {
   const reloads = new Reloads();
   process.on('SIGHUP', () => reloads.ask());
   const stopSignal = nextStopSignal();
+  const { createLog, logProcessWarnings } = await import('../runtime/log.ts');
+  // Before the settings are read, since the YAML parser has warnings too.
+  const log = createLog('info');
+  logProcessWarnings(log);
   const { loadConfig, reloadConfig, withOrigin } = await import('../config/load.ts');
   const { mistypedVariables } = await import('../config/environment.ts');
   const config = loadConfig(file);
-  const [{ createLog }, { startAgent }] = await Promise.all([import('../runtime/log.ts'), import('../agent/agent.ts')]);
-  const log = createLog(config.logLevel);
+  log.level = config.logLevel;
+  const { startAgent } = await import('../agent/agent.ts');
   for (const warning of mistypedVariables(process.env)) log.warn(warning);
   const agent = await startAgent(config, log).catch((error: unknown) => {
     throw withOrigin(error, file);

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { formatDuration } from '../config/fields.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Clock } from '../runtime/clock.ts';
@@ -30,6 +31,8 @@ function settledOrAborted(work: Promise<unknown>, signal: AbortSignal): Promise<
  */
 export function unhurriedSource(engine: SlowEngine, maxAgeMs: number, clock: Clock): Source {
   const closing = new AbortController();
+  // Every request under way listens, and a look may make one for each part of a job.
+  setMaxListeners(0, closing.signal);
   let last = { result: unknown('waiting for the first answer'), atMs: clock(), isRead: true };
   let dueMs = -Infinity;
   let looking: Promise<void> | undefined;

@@ -12,3 +12,8 @@ export function createLog(level: (typeof LOG_LEVELS)[number]): Logger {
   const formatters = { level: (label: string) => ({ level: label }) };
   return pino({ level, base: null, timestamp: pino.stdTimeFunctions.isoTime, formatters }, destination);
 }
+
+/** Node would print them as plain text, among the lines of JSON. */
+export function logProcessWarnings(log: Log): void {
+  process.removeAllListeners('warning').on('warning', (warning) => log.warn({ err: warning }, warning.message));
+}

@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import { formatDuration } from '../../config/fields.ts';
 import type { FlinkConfig } from '../../config/source-flink.ts';
 import { openHttpClient } from '../../metrics/http-client.ts';
@@ -33,8 +32,6 @@ class FlinkPoller implements SlowEngine {
 
   /** It does not throw, since a JobManager that fails must be spared as much as one that answers. */
   async look(signal: AbortSignal): Promise<SourceResult> {
-    // Every request under way listens, and a job has as many as it has vertices.
-    setMaxListeners(0, signal);
     const before = this.#client.requests;
     const result = await this.#poll(signal).catch((error: unknown) => unknown(messageOf(error)));
     this.#lastRequests = this.#client.requests - before;

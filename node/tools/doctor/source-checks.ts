@@ -1,4 +1,5 @@
 // Whether each source answers, and whether its figures are good enough to cap on.
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { formatDuration } from '../../config/fields.ts';
 import { type Config, type JobConfig, jobsOfThisHost } from '../../config/schema.ts';
@@ -26,7 +27,10 @@ async function firstReading(source: Source, waitMs: number): Promise<{ result: S
   let endMs = monotonicMs() + waitMs;
   let ageMs: number | undefined;
   for (;;) {
-    const result = await source.read(AbortSignal.timeout(READ_MS));
+    const signal = AbortSignal.timeout(READ_MS);
+    // Every request under way listens.
+    setMaxListeners(0, signal);
+    const result = await source.read(signal);
     const nowMs = monotonicMs();
     if (result.kind === 'good') {
       ageMs ??= Math.max(0, ...result.readings.map(({ toMs }) => nowMs - toMs));
