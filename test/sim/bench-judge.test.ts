@@ -55,3 +55,16 @@ test.each([
   const samples = Array.from({ length: 101 }, (_, at) => ({ offered: at, processed: at - behindSeconds }));
   expect(settledPercent(samples)).toBe(percent);
 });
+
+test.each([
+  ['a figure from just before the delay fell', [17, 17, 17, 17, 8, 8], 100],
+  ['one that stays long after', [17, 17, 17, 17, 17, 17], 66.7],
+  ['one that was never true', [8, 8, 3, 3, 3, 3], 0],
+])('where the true delay jumps, the judge weighs %s', (_, shownSeconds, percent) => {
+  const samples = [17, 17, 8, 8, 8, 8].map((seconds, index) => ({
+    trueDelaySeconds: seconds,
+    shown: { reporter: { delaySeconds: shownSeconds[index] } },
+  }));
+
+  expect(truthfulPercent(samples, 'reporter')).toBe(percent);
+});

@@ -7,7 +7,7 @@ import type { SqlJob } from './testbed.ts';
 
 /** Twice REST's refresh, so that a delay which is shown as none cannot pass. */
 export const PEAK_DELAY_SECONDS = 20;
-/** The delay then moves by about half a second each second. Were it faster, no figure one refresh old could match. */
+/** The delay then moves by about half a second each second, on average. */
 const [STARVED_SPEED, DRAINING_SPEED] = [0.6 * LOAD, 1.4 * LOAD];
 /** An agent needs two refreshes for its first reading, and one to see that all is well again. */
 const [BEFORE_MS, AFTER_MS] = [20_000, 12_000];

@@ -4,6 +4,8 @@ import { REFRESH_SECONDS, type SourceName } from './cases.ts';
 import type { Sample } from './watch.ts';
 
 const DELAY_TOLERANCE = 0.3;
+/** The agents' own, which a figure waits for after its refresh. */
+const INTERVAL_SECONDS = 1;
 
 export interface Summary {
   readonly seconds: number;
@@ -36,10 +38,20 @@ export function summarise(samples: readonly Sample[]): Summary {
   };
 }
 
-/** The share of the seconds in which the delay shown was within 30% or one refresh of the true one. Unknown is not. */
+/**
+ * The share of the seconds in which the delay shown was within 30% or one refresh of the true one. Unknown is not.
+ * A draining job's delay falls by many seconds at once, whenever the hot partition gets its turn. So a figure is also
+ * one refresh off if it is within 30% of a delay that was true one refresh and one interval ago, or since.
+ */
 export function truthfulPercent(samples: readonly Sample[], source: SourceName): number {
-  const isTruthful = ({ shown, trueDelaySeconds }: Sample): boolean =>
-    Math.abs((shown[source]?.delaySeconds ?? Infinity) - trueDelaySeconds) <=
-    Math.max(DELAY_TOLERANCE * trueDelaySeconds, REFRESH_SECONDS[source]);
-  return round(100 * mean(samples.map((sample) => Number(isTruthful(sample)))), 1);
+  const refreshSeconds = REFRESH_SECONDS[source];
+  const isTruthful = ({ shown, trueDelaySeconds }: Sample, index: number): boolean => {
+    const errorSeconds = (seconds: number): number => Math.abs((shown[source]?.delaySeconds ?? Infinity) - seconds);
+    const recent = samples.slice(Math.max(0, index - refreshSeconds - INTERVAL_SECONDS), index + 1);
+    return (
+      errorSeconds(trueDelaySeconds) <= refreshSeconds ||
+      recent.some((then) => errorSeconds(then.trueDelaySeconds) <= DELAY_TOLERANCE * then.trueDelaySeconds)
+    );
+  };
+  return round(100 * mean(samples.map((sample, index) => Number(isTruthful(sample, index)))), 1);
 }
