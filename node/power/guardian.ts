@@ -17,7 +17,8 @@ export class Guardian {
   #link: GuardianLink | null = null;
   #retry: NodeJS.Timeout | undefined;
   #closed = false;
-  #failing = false;
+  /** Only one that has greeted is known to keep time. */
+  #ready = false;
   #fullSinceMs: number | null = null;
   #list = '=\n';
   #untilMs = 0;
@@ -29,7 +30,7 @@ export class Guardian {
   }
 
   get running(): boolean {
-    return this.#link !== null && !this.#failing;
+    return this.#ready;
   }
 
   get pid(): number | undefined {
@@ -85,7 +86,7 @@ export class Guardian {
     } catch {
       this.#link?.abandon();
     }
-    this.#failing = !ready;
+    this.#ready = ready;
     if (!ready) this.#link = null;
     if (!ready && !this.#closed) this.#retry = setTimeout(() => void this.#connect(), RETRY_MS).unref();
     return ready;
@@ -93,6 +94,7 @@ export class Guardian {
 
   #replace(): void {
     this.#link = this.#fullSinceMs = null;
+    this.#ready = false;
     if (this.#closed) return;
     this.#log.warn('The guardian ended; starting another');
     void this.#connect();
