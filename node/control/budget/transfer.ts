@@ -56,7 +56,8 @@ export function transfer(books: Books, budgetWatts: number, targets: ReadonlyMap
   for (const [host, target] of awaited ? [] : targets) {
     const entry = entries.get(host);
     const heldWatts = entry?.reservedWatts ?? 0;
-    const affordableWatts = Math.floor((heldWatts + Math.max(0, freeWatts)) / CAP_STEP_WATTS) * CAP_STEP_WATTS;
+    // While more is reserved than the budget has, a host cannot have even the watts that are reserved for it.
+    const affordableWatts = Math.floor((heldWatts + freeWatts) / CAP_STEP_WATTS) * CAP_STEP_WATTS;
     // A newcomer has no bound at all so far, so even one that does not fit is a step down.
     const watts = entry ? Math.min(target, affordableWatts) : target;
     if (watts <= (entry?.watts ?? 0)) continue;
