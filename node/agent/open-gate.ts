@@ -4,12 +4,17 @@ import { createGate, type GateSettings } from '../power/create-gate.ts';
 import { lockDataDir } from '../power/data-lock.ts';
 import { noGuardian, reachGuardian } from '../power/guardian-link.ts';
 import { Guardian } from '../power/guardian.ts';
+import { lockFolders } from '../power/lock-folders.ts';
 import type { GuardianPort, HardwarePorts, Ports } from '../power/ports.ts';
 import type { Gate } from '../power/power.ts';
 import { disk, sysfs } from '../power/real-files.ts';
 import { findRapl } from '../rapl/find-rapl.ts';
 
-type GateOptions = GateSettings & Pick<Ports, 'clock' | 'log'> & Partial<Pick<Ports, 'files'>>;
+interface GateOptions extends Omit<GateSettings, 'spareDir'>, Pick<Ports, 'clock' | 'log'> {
+  readonly files?: Ports['files'];
+  /** See `lockFolders`. */
+  readonly rescue?: boolean;
+}
 
 export async function hardwarePorts({ curveFile }: PowerConfig, files = sysfs): Promise<HardwarePorts> {
   const csv = curveFile === undefined ? null : await import('../config/csv/cpu-curve-file.ts');
@@ -54,14 +59,17 @@ function realGuardian(dir: string | undefined, { clock, log }: GateOptions, unlo
   };
 }
 
-/** Locks the data folder, opens the gate on this host's own files and, to enforce, starts the guardian. */
+/** Locks the folders, opens the gate on this host's own files and, to enforce, starts the guardian. */
 export async function openGate(config: PowerConfig, options: GateOptions): Promise<Gate> {
-  const { dataDir, enforce, clock, log, files } = options;
+  const { dataDir, enforce, clock, log, files, rescue } = options;
   const hardware = await hardwarePorts(config, files);
-  const guardian = realGuardian(config.guardianDir, options, await lockDataDir(dataDir));
+  const { spareDir, noSpare, unlock } = await lockFolders(dataDir, config, rescue);
+  if (enforce && noSpare !== null)
+    log.warn({ reason: noSpare }, 'The original limits have no second copy, so do not empty the data folder');
+  const guardian = realGuardian(config.guardianDir, options, unlock);
   let gate: Gate | undefined;
   try {
-    gate = createGate(config, options, { ...hardware, disk, guardian, clock, log });
+    gate = createGate(config, { dataDir, spareDir, enforce }, { ...hardware, disk, guardian, clock, log });
     if (enforce) await gate.arm();
     return gate;
   } catch (error) {

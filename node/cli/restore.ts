@@ -3,7 +3,7 @@ import { UserError } from '../model/errors.ts';
 import type { Restored } from '../power/restore.ts';
 import { print } from '../runtime/print.ts';
 import { withHelp } from './help.ts';
-import { configOption, jsonOption } from './options.ts';
+import { configOption, DEFAULT_CONFIG_FILE, jsonOption } from './options.ts';
 
 interface RestoreOptions {
   readonly config: string;
@@ -42,7 +42,7 @@ export function restoreCommand(): Command {
     .action(async ({ config, discard, unbound, json }: RestoreOptions) => {
       const { loadRestoreConfig, withOrigin } = await import('../config/load.ts');
       const { restoreBounds, restoreLimits } = await import('../tools/restore-limits.ts');
-      const settings = loadRestoreConfig(config);
+      const settings = loadRestoreConfig(config, config === DEFAULT_CONFIG_FILE);
       const blame = (error: unknown): never => {
         throw withOrigin(error, config);
       };

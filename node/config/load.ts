@@ -49,17 +49,19 @@ export function reloadConfig(file: string): Config {
 
 // The commands that put limits back read only what they need, so that a mistake elsewhere in the file cannot stop them.
 
+const readIfThere = (optional: boolean, file: string): string => (optional && !fs.existsSync(file) ? '' : read(file));
+
 export type ClientConfig = Pick<Config, 'http' | 'report'>;
 export type RestoreConfig = Pick<Config, 'dataDir' | 'power'>;
 
 export function loadClientConfig(file: string, optional: boolean): ClientConfig {
   const { http, report } = configSchema.shape;
-  return parseAs(z.object({ http, report }), optional && !fs.existsSync(file) ? '' : read(file), file, process.env);
+  return parseAs(z.object({ http, report }), readIfThere(optional, file), file, process.env);
 }
 
-export function loadRestoreConfig(file: string): RestoreConfig {
+export function loadRestoreConfig(file: string, optional = false): RestoreConfig {
   const schema = z.object({ dataDir: configSchema.shape.dataDir, power: z.object(powerSchema.shape).prefault({}) });
-  return parseAs(schema, read(file), file, process.env);
+  return parseAs(schema, readIfThere(optional, file), file, process.env);
 }
 
 /** Adds to the error of a setting where that setting was made: in `file`, or by a variable. */

@@ -42,6 +42,11 @@ export const powerSchema = z.strictObject({
   cgroupDir: folder
     .optional()
     .describe('The cgroup whose CPU quota the `cgroup` driver sets. It should hold the engine and not the agent.'),
+  runDir: folder
+    .default('/run/wattmesh')
+    .describe(
+      'Holds a second copy of the original limits and the bounds, which outlasts `dataDir`. It need not outlast a boot.',
+    ),
   guardianDir: folder
     .optional()
     .describe(

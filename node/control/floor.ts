@@ -1,5 +1,6 @@
 import type { PowerReading } from '../model/readings.ts';
 import type { Point } from './cache.ts';
+import { SPOILED_READINGS } from './meter-check.ts';
 
 /** A host this little busy is idle. */
 const IDLE_CPU_BUSY = 0.005;
@@ -13,6 +14,11 @@ const BELOW_LOWEST = 0.97;
 /** While idle power is unknown, no cap goes below this share of the least power seen. */
 const BLIND_SHARE = 0.5;
 
+interface Draw {
+  readonly watts: number;
+  readonly cpuBusy: number | null;
+}
+
 /**
  * Learns the host's idle power, just above which caps must stop. It is measured when the host idles. A host that never
  * does gets it from two readings at full load, extended to zero throughput.
@@ -23,6 +29,7 @@ export class Floor {
   #lowestWatts = Infinity;
   #lowestAwakeWatts = Infinity;
   #slowest: Point | null = null;
+  #recent: Draw[] = [];
 
   get idleWatts(): number | null {
     if (this.#measuredWatts === null && this.#extrapolatedWatts === null) return null;
@@ -32,8 +39,14 @@ export class Floor {
   }
 
   get watts(): number | null {
-    const blindWatts = this.#lowestWatts === Infinity ? 0 : this.#lowestWatts * BLIND_SHARE;
+    const lowestWatts = Math.min(this.#lowestWatts, this.#lasting?.watts ?? Infinity);
+    const blindWatts = lowestWatts === Infinity ? 0 : lowestWatts * BLIND_SHARE;
     return Math.max((this.idleWatts ?? 0) * ABOVE_IDLE, blindWatts) || null;
+  }
+
+  /** The least power is kept for good, so it must have lasted longer than a slip of the meter does. */
+  get #lasting(): Draw | undefined {
+    return this.#recent.toSorted((a, b) => b.watts - a.watts)[0];
   }
 
   /** Takes up what an earlier run learned. */
@@ -41,8 +54,12 @@ export class Floor {
     this.#extrapolatedWatts ??= idleWatts;
   }
 
-  meter({ watts, cpuBusy }: PowerReading): void {
-    if (!watts) return;
+  meter(reading: PowerReading): void {
+    if (!reading.watts) return;
+    this.#recent = [...this.#recent.slice(-SPOILED_READINGS), { watts: reading.watts, cpuBusy: reading.cpuBusy }];
+    const lasting = this.#lasting;
+    if (!lasting || this.#recent.length <= SPOILED_READINGS) return;
+    const { watts, cpuBusy } = lasting;
     if (cpuBusy !== null && cpuBusy <= IDLE_CPU_BUSY)
       this.#measuredWatts = (watts + (this.#measuredWatts ?? watts) * 3) / 4;
     else this.#lowestWatts = Math.min(this.#lowestWatts, watts);

@@ -16,6 +16,14 @@ function latenessOf(job: Delayed): number {
   return (job.delaySeconds ?? 0) / job.maxDelaySeconds;
 }
 
+function latencyShareOf(job: JobSample): number {
+  return (job.latencySeconds ?? 0) / (job.intent?.maxLatencySeconds ?? Infinity);
+}
+
+export function isPastObjective(job: JobSample): boolean {
+  return latenessOf(job) > 1 || latencyShareOf(job) > 1;
+}
+
 export function nearestToObjective<Job extends Delayed>(jobs: readonly Job[]): Job | undefined {
   return jobs.toSorted((a, b) => latenessOf(b) - latenessOf(a))[0];
 }
@@ -32,7 +40,7 @@ export function showsDelay(
 /** What one host's sample says about a job. The job is as healthy as the worst of its hosts says. */
 export function healthOf(job: JobSample, hostStalled: boolean): Health {
   const lateness = latenessOf(job);
-  const latency = (job.latencySeconds ?? 0) / (job.intent?.maxLatencySeconds ?? Infinity);
+  const latency = latencyShareOf(job);
   if (lateness >= LATE_LATENESS || latency >= LATE_LATENCY) return 'late';
   if (hostStalled) return 'stalled';
   if (job.held) return 'held';

@@ -35,8 +35,8 @@ export class HostController {
   /** While it is set, the host sets caps whatever its mode, and these windows replace the leader's. */
   trial: WindowDraw | null = null;
   stopped = false;
-  /** No pause would reach it, so it does not regulate alone. */
-  removed = false;
+  /** No pause would reach a host that is not, so it does not regulate alone. */
+  member = false;
   lastChange: Cause = { kind: 'lift', decision: { kind: 'starting' } };
 
   #settings: HostSettings;
@@ -187,15 +187,15 @@ export class HostController {
 
   sample(nowMs: number): Sample {
     const [sources, proposal] = [this.#readings?.sources, this.#proposal];
-    const { boundWatts, ceilingWatts } = this.#share.standing;
-    const isBound = boundWatts !== null && boundWatts <= (this.#capWatts ?? Infinity);
+    const { limitWatts, boundWatts, ceilingWatts } = this.#share.standing;
+    const isBound = limitWatts !== null && boundWatts !== null && boundWatts <= (this.#capWatts ?? Infinity);
     const bound = isBound ? (boundWatts === ceilingWatts ? 'ceiling' : 'allowance') : undefined;
     const decision = sources?.kind === 'unknown' ? proposal.decision : (this.#bar(nowMs)?.decision ?? this.#decision);
     const sample: Sample = {
       mode: this.#settings.control.mode,
       watts: this.#readings?.power.watts ?? null,
       wattsOrigin: this.#settings.wattsOrigin,
-      capWatts: isBound ? boundWatts : this.#capWatts,
+      capWatts: limitWatts,
       proposedWatts: proposal.capWatts,
       reason: sentenceOf(decision, bound),
       stalled: proposal.stalled ?? false,
@@ -225,7 +225,7 @@ export class HostController {
   }
 
   get #regulates(): boolean {
-    return this.#settings.control.withoutLeader === 'regulate' && !this.removed;
+    return this.#settings.control.withoutLeader === 'regulate' && this.member;
   }
 
   get #untilMs(): number {

@@ -103,7 +103,7 @@ export class Host {
       }
       case 'cluster': {
         const { term, leaderId, state, hosts } = event.cluster;
-        controller.removed = hosts === 0 && (controller.removed || this.#cluster.hosts > 0);
+        controller.member = hosts > 0;
         // A new leader renews the lease at once, so a failover moves no cap.
         this.#reportDue = term !== this.#cluster.term || leaderId !== this.#cluster.leaderId;
         this.#cluster = event.cluster;

@@ -1,5 +1,4 @@
 import type { CapChange, EventInputs } from '../api/events-answer.ts';
-import { lowest } from '../model/bounds.ts';
 import type { Cause } from '../model/event-kinds.ts';
 import { highest, total } from '../model/figures.ts';
 import type { Enforcement, Order } from '../model/order.ts';
@@ -26,7 +25,7 @@ export class LimitWatch {
 
   note(nowMs: number, order: Order, enforcement: Enforcement, controller: Controller): Omit<CapChange, 'term'> | null {
     const oldWatts = this.#lastWatts;
-    const newWatts = total(lowest(enforcement.capWatts, enforcement.standing.boundWatts));
+    const newWatts = total(enforcement.standing.limitWatts);
     const cause = oldWatts === newWatts ? null : this.#cause(nowMs, enforcement, controller);
     this.#before = { nowMs, order, enforcement, wish: controller.lastChange };
     this.#lastWatts = newWatts;

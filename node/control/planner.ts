@@ -4,6 +4,7 @@ import { sameWorkload, type CacheEntry, type WorkloadKey } from './cache.ts';
 import { CacheWriter } from './cache-writer.ts';
 import { Floor } from './floor.ts';
 import { combine, type DatedJob } from './load.ts';
+import { MeterCheck } from './meter-check.ts';
 import { PowerHistory } from './power-history.ts';
 import { CAP_STEP_WATTS, type Observation, type Proposal, type Strategy, type StrategyKind } from './strategy.ts';
 
@@ -32,6 +33,7 @@ export class Planner {
 
   #settings: PlannerSettings;
   readonly #share: HostShare;
+  readonly #meterCheck = new MeterCheck();
   #floor = new Floor();
   #workload: Workload | null = null;
   #seenToMs = -Infinity;
@@ -55,7 +57,8 @@ export class Planner {
     this.#settings = settings;
   }
 
-  meter(nowMs: number, power: PowerReading): void {
+  meter(nowMs: number, reading: PowerReading): void {
+    const power = this.#meterCheck.check(reading, this.#share.standing.limitWatts);
     this.history.record(nowMs, power);
     this.#floor.meter(power);
     this.#share.meter(power.watts);

@@ -7,6 +7,8 @@ export const wattsSchema = z.number().positive().max(MAX_WATTS, `must be at most
 
 /** How the gate stands to the bounds, after trying to keep them. */
 export interface Standing {
+  /** The limit that the lease or a bound has led to, as read back; null if the original limits stand. */
+  readonly limitWatts: number | null;
   /** The lowest bound in force. */
   readonly boundWatts: number | null;
   /** The lower of the operator's ceiling and the battery's. */
@@ -20,6 +22,7 @@ export interface Standing {
 }
 
 export const UNBOUND: Standing = {
+  limitWatts: null,
   boundWatts: null,
   ceilingWatts: null,
   originalWatts: null,

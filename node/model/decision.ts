@@ -29,6 +29,7 @@ export type Condition =
   | 'overdue'
   | 'lift-test'
   | 'late'
+  | 'past-objective'
   | 'saturated'
   | 'still-saturated'
   | 'new-load'

@@ -30,6 +30,7 @@ const CONDITIONS: Readonly<Record<Condition, string>> = {
   overdue: "the job's figures are overdue",
   'lift-test': 'the job runs without caps for a moment, to show that it keeps up',
   late: 'the job is close to its delay objective',
+  'past-objective': 'the job is past its objective',
   saturated: 'the job is saturated',
   'still-saturated': 'the job stays saturated',
   'new-load': 'the load is above any seen so far',

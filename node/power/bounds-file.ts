@@ -1,8 +1,8 @@
-import path from 'node:path';
 import * as z from 'zod';
 import { wattsSchema } from '../model/bounds.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Log } from '../runtime/log.ts';
+import { copiesOf, type GateFolders } from './folders.ts';
 import type { Disk } from './ports.ts';
 import type { Bounds } from './power.ts';
 
@@ -18,32 +18,62 @@ const fileSchema = z.object({
 export class BoundsFile {
   readonly #disk: Disk;
   readonly #file: string;
+  readonly #spareFile: string | undefined;
 
-  constructor(disk: Disk, dataDir: string) {
+  constructor(disk: Disk, folders: GateFolders) {
     this.#disk = disk;
-    this.#file = path.join(dataDir, 'bounds.json');
+    [this.#file = '', this.#spareFile] = copiesOf(folders, 'bounds.json');
   }
 
   get exists(): boolean {
+    return this.durable || (this.#spareFile !== undefined && this.#disk.exists(this.#spareFile));
+  }
+
+  /** Whether there is a copy that outlasts a boot. */
+  get durable(): boolean {
     return this.#disk.exists(this.#file);
   }
 
-  load(log: Pick<Log, 'error'>): Bounds {
-    try {
-      const text = this.#disk.read(this.#file);
-      if (text === null) return NO_BOUNDS;
-      const { allowanceWatts, ceilingWatts } = fileSchema.parse(JSON.parse(text));
-      return { allowanceWatts, ceilingWatts };
-    } catch (error) {
-      const outcome = 'The leader will send the allowance again; set a ceiling again if there was one';
-      log.error({ cause: messageOf(error) }, `${this.#file} cannot be read. ${outcome}`);
-      return NO_BOUNDS;
+  /** `saved` is what would outlast a boot. `asked` is null if there were bounds, and no copy tells which. */
+  load(log: Pick<Log, 'error'>): { saved: Bounds; asked: Bounds | null } {
+    const saved = this.#read(this.#file, log);
+    if (saved) {
+      this.#saveSpare(saved);
+      return { saved, asked: saved };
     }
+    const spare = this.#spareFile === undefined ? null : this.#read(this.#spareFile, log);
+    return { saved: NO_BOUNDS, asked: spare ?? (this.exists ? null : NO_BOUNDS) };
   }
 
   /** Returns once they are on the disk. */
   save(bounds: Bounds): void {
-    if (bounds.allowanceWatts === null && bounds.ceilingWatts === null) this.#disk.remove(this.#file);
-    else this.#disk.replace(this.#file, `${JSON.stringify({ version: 1, ...bounds })}\n`);
+    this.#saveSpare(bounds);
+    this.#write(this.#file, bounds);
+  }
+
+  #saveSpare(bounds: Bounds): void {
+    if (this.#spareFile === undefined) return;
+    try {
+      this.#write(this.#spareFile, bounds);
+    } catch {
+      this.#disk.remove(this.#spareFile);
+    }
+  }
+
+  #write(file: string, bounds: Bounds): void {
+    if (bounds.allowanceWatts === null && bounds.ceilingWatts === null) this.#disk.remove(file);
+    else this.#disk.replace(file, `${JSON.stringify({ version: 1, ...bounds })}\n`);
+  }
+
+  #read(file: string, log: Pick<Log, 'error'>): Bounds | null {
+    try {
+      const text = this.#disk.read(file);
+      if (text === null) return null;
+      const { allowanceWatts, ceilingWatts } = fileSchema.parse(JSON.parse(text));
+      return { allowanceWatts, ceilingWatts };
+    } catch (error) {
+      log.error({ cause: messageOf(error) }, `${file} cannot be read`);
+      return null;
+    }
   }
 }

@@ -30,9 +30,14 @@ export class BoundsKeeper {
   /** What the guardian would fall back to; null for the original limits. */
   #guardedWatts: number | null = null;
 
-  constructor(parts: KeeperParts) {
+  /** `journalledWatts` is the bound that the journal shows, for when the file is damaged. */
+  constructor(parts: KeeperParts, journalledWatts: number | null) {
     this.#parts = parts;
-    this.asked = this.#saved = parts.file?.load(parts.log) ?? NO_BOUNDS;
+    const { saved, asked } = parts.file?.load(parts.log) ?? { saved: NO_BOUNDS, asked: NO_BOUNDS };
+    this.#saved = saved;
+    // As an allowance it holds until a leader has said what is due.
+    this.asked = asked ?? { ...NO_BOUNDS, allowanceWatts: journalledWatts };
+    if (!asked) parts.log.error({ journalledWatts }, 'The bounds are lost. Set the ceiling again, if there was one');
   }
 
   /** The bound that outlives the agent. */
@@ -72,8 +77,9 @@ export class BoundsKeeper {
     this.fault = null;
   }
 
-  /** Called after every change, and once an interval in case that failed. */
+  /** Called after every change, and once an interval in case that failed or the data folder was emptied. */
   save(): void {
+    if (this.lastingWatts !== null && this.#parts.file?.durable === false) this.#saved = NO_BOUNDS;
     if (this.#saved === this.asked) return;
     try {
       this.#parts.file?.save(this.asked);
@@ -98,7 +104,7 @@ export class BoundsKeeper {
   }
 
   /** `obstacle` is why no cap can be set; `ineffective`, that the hardware has been seen to ignore its limits. */
-  standing(ledger: Ledger | null, obstacle: string | null, ineffective: boolean): Standing {
+  standing(ledger: Ledger | null, obstacle: string | null, ineffective: boolean): Omit<Standing, 'limitWatts'> {
     const { driver } = ledger ?? {};
     const originalWatts = (ledger && driver?.peakWatts?.((knob) => ledger.allowed(knob))) ?? null;
     const presentWatts = (ledger && driver?.peakWatts?.((knob) => ledger.present(knob))) ?? null;

@@ -1,6 +1,8 @@
 import type { PowerConfig } from '../config/power.ts';
 import type { Log } from '../runtime/log.ts';
 import { BoundsFile, NO_BOUNDS } from './bounds-file.ts';
+import type { Knob } from './driver.ts';
+import type { GateFolders } from './folders.ts';
 import { checkHardware, findHardware, type Hardware } from './hardware.ts';
 import type { JournalEntry } from './journal-format.ts';
 import { Journal } from './journal.ts';
@@ -8,9 +10,9 @@ import type { Ports, Sysfs } from './ports.ts';
 import { PowerGate } from './power-gate.ts';
 import type { Gate } from './power.ts';
 import { entriesInForce, recover } from './restore.ts';
+import { readNumber } from './sysfs.ts';
 
-export interface GateSettings {
-  readonly dataDir: string;
+export interface GateSettings extends GateFolders {
   /** Without it, nothing is written but the undoing of an earlier run's cap. */
   readonly enforce: boolean;
 }
@@ -33,15 +35,26 @@ function inheritance(hardware: Hardware, journal: Journal): readonly JournalEntr
   return entries.every(({ file }) => driver?.knobs.some((knob) => knob.file === file)) ? entries : [];
 }
 
-/** Undoes what a crashed run left, finds the hardware and applies the saved bounds. The caller has locked the folder. */
-export function createGate(config: PowerConfig, { dataDir, enforce }: GateSettings, ports: Ports): Gate {
-  const journal = new Journal(ports, dataDir, config.procRoot);
-  const boundsFile = new BoundsFile(ports.disk, dataDir);
+/** Under a bound, the journal has what the guardian was to write in the originals' place. */
+function journalledWatts({ drivers: [driver], files }: Hardware, entries: readonly JournalEntry[]): number | null {
+  if (entries.every(({ fallback }) => fallback === undefined)) return null;
+  const valueOf = ({ file }: Knob): number =>
+    entries.find((entry) => entry.file === file)?.fallback ?? readNumber(files, file) ?? Infinity;
+  return driver?.peakWatts?.(valueOf) ?? null;
+}
+
+/** Undoes what a crashed run left, finds the hardware and applies the saved bounds. The caller has locked the folders. */
+export function createGate(config: PowerConfig, { enforce, ...folders }: GateSettings, ports: Ports): Gate {
+  const journal = new Journal(ports, folders, config.procRoot);
+  const boundsFile = new BoundsFile(ports.disk, folders);
   if (!enforce) boundsFile.save(NO_BOUNDS);
   const found = boundsFile.exists ? findHardware(config, ports) : null;
+  const leftover = journal.leftover();
+  const boundWatts = found && leftover.kind === 'found' ? journalledWatts(found, leftover.entries) : null;
   const inherited = found ? inheritance(found, journal) : [];
   const stuck = inherited.length > 0 ? null : undoEarlierRun(ports.files, journal, ports.log);
   const hardware = found ?? findHardware(config, ports);
   checkHardware(config, hardware, enforce, ports.log);
-  return new PowerGate({ ...ports, config, enforce, hardware, journal, boundsFile, inherited, stuck });
+  const earlierRun = { inherited, stuck, journalledWatts: boundWatts };
+  return new PowerGate({ ...ports, config, enforce, hardware, journal, boundsFile, ...earlierRun });
 }

@@ -70,6 +70,8 @@ export interface Driver {
   bound?(watts: number, floorWatts: number | null, limits: KnobValues): KnobPlan['values'];
   /** Where it does: the sum of each package's highest limit, given each knob's value. Null if one has none. */
   peakWatts?(valueOf: (knob: Knob) => number): number | null;
+  /** Where it does: the sum of the long-term limits as read back. Null if nothing has lowered any. */
+  limitWatts?(limits: KnobValues): number | null;
   /** Whether a limit of the kernel's hides what the files were set to. They are then not read. */
   masked?(): boolean;
   /** The share of its full speed at which a busy CPU runs, where the driver sets that. */

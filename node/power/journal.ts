@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { messageOf } from '../model/errors.ts';
+import { copiesOf, type GateFolders } from './folders.ts';
 import { formatJournal, type JournalEntry, type ParsedJournal, parseJournal } from './journal-format.ts';
 import type { Disk, Ports } from './ports.ts';
 import { readProc } from './sysfs.ts';
@@ -19,56 +20,74 @@ function load(disk: Disk, file: string): ParsedJournal | null {
 }
 
 /**
- * Two files of one format. The originals are synced, and rewritten only if they change. The live copy also says which
- * values are ours; it changes with every cap and is never synced, since the page cache lasts as long as the limits do.
+ * Files of one format. The originals are synced, and rewritten only if they change. The live copies also say which
+ * values are ours; they change with every cap and are never synced, since the page cache lasts as long as the limits do.
+ * A live copy is up to date or is not there, so any one of them will do.
  */
 export class Journal {
   readonly file: string;
   readonly #disk: Disk;
-  readonly #liveFile: string;
+  readonly #liveFiles: readonly string[];
   readonly #bootId: string | null;
   #synced: string | null = null;
 
-  constructor({ files, disk }: Pick<Ports, 'files' | 'disk'>, dataDir: string, procRoot: string) {
+  constructor({ files, disk }: Pick<Ports, 'files' | 'disk'>, folders: GateFolders, procRoot: string) {
     this.#disk = disk;
-    this.file = path.join(dataDir, 'limits.json');
-    this.#liveFile = path.join(dataDir, 'limits-live.json');
+    this.file = path.join(folders.dataDir, 'limits.json');
+    this.#liveFiles = copiesOf(folders, 'limits-live.json');
     this.#bootId = readProc(files, procRoot, 'sys/kernel/random/boot_id').trim() || null;
   }
 
-  /** What an earlier run left. Either file will do. */
+  /** What an earlier run left. A data folder may have come back from a backup, so this boot's copy is the best. */
   leftover(): Leftover {
-    const copies = [load(this.#disk, this.#liveFile), load(this.#disk, this.file)].filter((copy) => copy !== null);
-    const best = copies.find(({ kind }) => kind === 'sound') ?? copies.at(-1);
-    if (!best) return { kind: 'none' };
-    if (best.kind === 'damaged') return best;
-    const { bootId, entries } = best.content;
-    return { kind: 'found', entries, sameBoot: bootId === null || this.#bootId === null || bootId === this.#bootId };
+    const copies = [...this.#liveFiles, this.file].flatMap((file): Leftover[] => {
+      const copy = load(this.#disk, file);
+      if (copy?.kind !== 'sound') return copy ? [copy] : [];
+      const { bootId, entries } = copy.content;
+      return [{ kind: 'found', entries, sameBoot: bootId === null || this.#bootId === null || bootId === this.#bootId }];
+    });
+    const found = copies.filter((copy) => copy.kind === 'found');
+    return found.find(({ sameBoot }) => sameBoot) ?? found[0] ?? copies.at(-1) ?? { kind: 'none' };
   }
 
-  /** Returns once they are on the disk. */
+  /** Returns once they are on the disk, or if the spare copy can stand in for them. */
   saveOriginals(originals: readonly Pick<JournalEntry, 'file' | 'original'>[]): void {
     const entries = originals.map((entry) => ({ ...entry, least: 0, most: Number.MAX_SAFE_INTEGER }));
     const text = formatJournal({ bootId: this.#bootId, entries });
     if (text === this.#synced && this.#disk.exists(this.file)) return;
-    this.#disk.replace(this.file, text);
-    this.#synced = text;
+    try {
+      this.#disk.replace(this.file, text);
+      this.#synced = text;
+    } catch (error) {
+      if (this.#liveFiles.length === 1) throw error;
+      this.#disk.remove(this.file);
+    }
   }
 
-  /** In place, because file systems flush a file that is truncated or renamed over. */
+  /** In place, because file systems flush a file that is truncated or renamed over. Throws unless a copy took it. */
   saveLive(entries: readonly JournalEntry[]): void {
-    this.#disk.overwrite(this.#liveFile, formatJournal({ bootId: this.#bootId, entries: [...entries] }));
+    const text = formatJournal({ bootId: this.#bootId, entries: [...entries] });
+    const failures = new Map<string, unknown>();
+    for (const file of this.#liveFiles) {
+      try {
+        this.#disk.overwrite(file, text);
+      } catch (error) {
+        failures.set(file, error);
+      }
+    }
+    if (failures.size === this.#liveFiles.length) throw [...failures.values()][0];
+    for (const file of failures.keys()) this.#disk.remove(file);
   }
 
-  /** The live copy goes last: without it, the originals would be written back whatever the files hold. */
+  /** The live copies go last: without them, the originals would be written back whatever the files hold. */
   remove(): void {
-    for (const file of [this.file, this.#liveFile]) this.#disk.remove(file);
+    for (const file of [this.file, ...this.#liveFiles]) this.#disk.remove(file);
     this.#synced = null;
   }
 
   /** Keeps a damaged journal for a person to read. */
   setAside(): void {
-    for (const file of [this.file, this.#liveFile])
+    for (const file of [this.file, ...this.#liveFiles])
       if (this.#disk.exists(file)) this.#disk.rename(file, `${file}.damaged`);
   }
 }

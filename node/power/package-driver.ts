@@ -32,6 +32,7 @@ function peakUw({ knobs }: CappedPackage, valueOf: (knob: Knob) => number): numb
 
 export function packageDriver(name: Driver['name'], packages: readonly CappedPackage[]): Driver {
   const split = new Split(packages.length);
+  const presentWatts = (limits: KnobValues): number => sum(packages.map(({ limit }) => limits.present(limit))) / 1e6;
   return {
     name,
     knobs: packages.flatMap(({ knobs }) => knobs),
@@ -63,6 +64,12 @@ export function packageDriver(name: Driver['name'], packages: readonly CappedPac
       return watts === Infinity ? null : watts;
     },
 
+    limitWatts(limits) {
+      const isLowered = ({ limit }: CappedPackage): boolean =>
+        limits.lowered(limit) || limits.present(limit) !== limits.allowed(limit);
+      return packages.some(isLowered) ? presentWatts(limits) : null;
+    },
+
     plan(capWatts, floorWatts, limits) {
       const ceilings = packages.map((part) => part.ceilingWatts(limits));
       if (capWatts >= sum(ceilings)) return null;
@@ -73,7 +80,7 @@ export function packageDriver(name: Driver['name'], packages: readonly CappedPac
       const limitsUw = sum(down) < (floorWatts ?? 0) * 1e6 ? up : down;
       return {
         values: new Map(packages.flatMap((part, i) => part.values(limitsUw[i] ?? UNIT_UW, limits))),
-        capWatts: () => sum(packages.map(({ limit }) => limits.present(limit))) / 1e6,
+        capWatts: () => presentWatts(limits),
       };
     },
   };

@@ -1,5 +1,5 @@
 import type { PowerConfig } from '../config/power.ts';
-import type { Standing } from '../model/bounds.ts';
+import { lowest, type Standing } from '../model/bounds.ts';
 import { messageOf } from '../model/errors.ts';
 import { sum } from '../model/numbers.ts';
 import type { CapLease, Enforcement, Order } from '../model/order.ts';
@@ -20,6 +20,8 @@ export interface GateParts extends WriterParts {
   readonly enforce: boolean;
   readonly hardware: Hardware;
   readonly boundsFile: BoundsFile;
+  /** The bound that the limits of an earlier run stand at, by its journal. */
+  readonly journalledWatts: number | null;
   /** Why nothing may be written for as long as this gate is open, or null. */
   readonly stuck: string | null;
 }
@@ -52,7 +54,8 @@ export class PowerGate implements Gate {
   constructor(parts: GateParts) {
     const { config, hardware, files, enforce, stuck, boundsFile, clock, log } = parts;
     this.#parts = parts;
-    this.#keeper = new BoundsKeeper({ config, files, file: enforce && stuck === null ? boundsFile : null, log });
+    const file = enforce && stuck === null ? boundsFile : null;
+    this.#keeper = new BoundsKeeper({ config, files, file, log }, parts.journalledWatts);
     this.#choice = new DriverChoice(hardware.drivers, hardware.whyNoDriver.cause, log);
     this.#writer = new LimitWriter(parts, this.#keeper, this.#choice);
     this.#load = new CpuLoadReader(files, config.procRoot, hardware.topology);
@@ -84,12 +87,11 @@ export class PowerGate implements Gate {
   }
 
   get standing(): Standing {
-    const { ledger } = this.#writer;
-    return this.#keeper.standing(
-      ledger?.driver === this.#choice.current ? ledger : null,
-      this.obstacle,
-      this.#ineffective,
-    );
+    const ledger = this.#writer.ledger?.driver === this.#choice.current ? this.#writer.ledger : null;
+    const standing = this.#keeper.standing(ledger, this.obstacle, this.#ineffective);
+    const askedWatts = lowest(this.#capWatts, standing.boundWatts);
+    const readBack = askedWatts === null ? undefined : ledger?.driver.limitWatts?.(ledger);
+    return { ...standing, limitWatts: readBack === undefined ? askedWatts : readBack };
   }
 
   read(): PowerReading {

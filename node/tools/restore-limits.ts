@@ -1,21 +1,21 @@
-import fs from 'node:fs';
 import type { RestoreConfig } from '../config/load.ts';
 import { UserError } from '../model/errors.ts';
 import { monotonicMs as clock } from '../runtime/clock.ts';
 import { createLog } from '../runtime/log.ts';
 import { BoundsFile, NO_BOUNDS } from '../power/bounds-file.ts';
-import { lockDataDir } from '../power/data-lock.ts';
+import { spareDirOf } from '../power/folders.ts';
 import { Journal } from '../power/journal.ts';
+import { lockFolders } from '../power/lock-folders.ts';
 import { openGate } from '../agent/open-gate.ts';
 import { recover, type Recovery } from '../power/restore.ts';
 import { disk, sysfs } from '../power/real-files.ts';
 
 /** Where a bound is saved, `wattmesh restore` goes back to that. Returns its watts, or null if there is none to keep. */
 export async function restoreBounds({ dataDir, power }: RestoreConfig): Promise<number | null> {
-  if (!new BoundsFile(disk, dataDir).exists) return null;
-  // The guardian in another container may be the very one that has died.
-  const config = { ...power, batteryCeilingWatts: undefined, guardianDir: undefined };
-  const gate = await openGate(config, { dataDir, enforce: true, clock, log: createLog('silent') });
+  if (!new BoundsFile(disk, { dataDir, spareDir: spareDirOf(power) }).exists) return null;
+  // The guardian in another container may be the very one that has died, and a bound needs no curve.
+  const config = { ...power, batteryCeilingWatts: undefined, guardianDir: undefined, curveFile: undefined };
+  const gate = await openGate(config, { dataDir, enforce: true, rescue: true, clock, log: createLog('silent') });
   const { boundWatts, mostWatts, trouble } = gate.standing;
   await gate.close();
   if (mostWatts === null) return null;
@@ -28,16 +28,15 @@ export async function restoreLimits(
   { dataDir, power }: RestoreConfig,
   { discard, unbound }: { discard?: boolean; unbound?: boolean },
 ): Promise<Recovery> {
-  if (!fs.existsSync(dataDir)) return { kind: 'done', limits: [] };
-  const unlock = await lockDataDir(dataDir);
+  const folders = await lockFolders(dataDir, power, true);
   try {
-    if (unbound) new BoundsFile(disk, dataDir).save(NO_BOUNDS);
-    const journal = new Journal({ files: sysfs, disk }, dataDir, power.procRoot);
+    if (unbound) new BoundsFile(disk, folders).save(NO_BOUNDS);
+    const journal = new Journal({ files: sysfs, disk }, folders, power.procRoot);
     const recovery = recover(sysfs, journal);
     if (recovery.kind === 'done' || !discard) return recovery;
     journal.setAside();
     return { kind: 'discarded', limits: recovery.limits };
   } finally {
-    await unlock();
+    await folders.unlock();
   }
 }

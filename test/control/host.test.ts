@@ -234,7 +234,7 @@ describe('a report', () => {
     const grant = { term: 1, serial: driven.tick().serial, quorumAgeMs: 0, allowance: { version: 1, watts: 60 } };
     const kinds = (event) => driven.host.step(driven.nowMs, event).map(({ kind }) => kind);
     expect(kinds({ kind: 'grant', fromId: 'leader', grant })).toEqual(['order']);
-    const enforcement = { capWatts: null, refusal: null, standing: { ...UNBOUND, boundWatts: 60 } };
+    const enforcement = { capWatts: null, refusal: null, standing: { ...UNBOUND, limitWatts: 60, boundWatts: 60 } };
     expect(kinds({ kind: 'enforced', enforcement })).toEqual(['change', 'report']);
   });
 });

@@ -1,7 +1,7 @@
 import { controlSchema } from '../../node/config/control.ts';
 import { Host } from '../../node/control/host.ts';
 import { sharedStateMachine } from '../../node/control/shared-state.ts';
-import { UNBOUND } from '../../node/model/bounds.ts';
+import { lowest, UNBOUND } from '../../node/model/bounds.ts';
 import { queueDelaySeconds } from '../../node/model/delay.ts';
 
 export const jobSample = (more = {}) => ({
@@ -72,7 +72,8 @@ export class DrivenHost {
       this.effects[effect.kind].push({ ...effect, atMs: this.nowMs });
       if (effect.kind === 'propose' && this.commits) this.commit(effect.command);
       if (effect.kind !== 'order') continue;
-      const standing = { ...UNBOUND, boundWatts: this.order.allowanceWatts };
+      const boundWatts = this.order.allowanceWatts;
+      const standing = { ...UNBOUND, limitWatts: lowest(this.cap, boundWatts), boundWatts };
       this.dispatch({ kind: 'enforced', enforcement: { capWatts: this.cap, refusal: null, standing } });
     }
     return this;

@@ -3,6 +3,7 @@ import { createGate } from '../../node/power/create-gate.ts';
 import type { Gate } from '../../node/power/power.ts';
 import { findRapl } from '../../node/rapl/find-rapl.ts';
 import { XEON_4316 } from '../../node/sim/cpus.ts';
+import { DATA_DIR } from './folders.ts';
 import { ModelledGuardian, type Guarded } from './guardian.ts';
 import type { Rig } from './rig.ts';
 import type { World } from './world.ts';
@@ -15,7 +16,7 @@ export function openGateOn(rig: Rig, agent: Guarded, world: World): Gate {
   rig.guardian = new ModelledGuardian(rig, agent, world);
   return createGate(
     { ...POWER, floorWatts: rig.floorWatts },
-    { dataDir: '/data', enforce: rig.control.mode === 'enforce' },
+    { dataDir: DATA_DIR, spareDir: '/run', enforce: rig.control.mode === 'enforce' },
     {
       files: rig.cpu,
       disk: rig.folder,

@@ -83,6 +83,7 @@ export const allow = (gate, allowanceWatts) => order(gate, leases.get(gate), all
 export class Kernel {
   dir = scratchDir();
   sysRoot = path.join(this.dir, 'sys');
+  runDir = path.join(this.dir, 'run');
   procRoot = path.join(this.dir, 'proc');
   dataDir = path.join(this.dir, 'data');
   nowMs = 0;
@@ -164,7 +165,7 @@ export class Kernel {
   }
 
   config(settings = {}) {
-    return powerSchema.parse({ sysRoot: this.sysRoot, procRoot: this.procRoot, ...settings });
+    return powerSchema.parse({ sysRoot: this.sysRoot, procRoot: this.procRoot, runDir: this.runDir, ...settings });
   }
 
   async open({ enforce = true, clock = () => this.nowMs, ...settings } = {}) {
@@ -220,7 +221,7 @@ export class Kernel {
     const settings = {
       dataDir: this.dataDir,
       mesh: { secretFile, ...mesh },
-      power: { sysRoot: this.sysRoot, procRoot: this.procRoot, ...power },
+      power: { sysRoot: this.sysRoot, procRoot: this.procRoot, runDir: this.runDir, ...power },
       ...more,
     };
     this.set('wattmesh.yaml', JSON.stringify(settings), this.dir);

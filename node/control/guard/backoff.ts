@@ -38,6 +38,8 @@ export class Backoff {
   /** The recent limits that no later one has matched, so the highest is the first. */
   #limits: Limit[] = [];
   #setback: Setback | null = null;
+  /** One at a lower load, of which a later one says nothing. */
+  #lighter: Setback | null = null;
 
   /** The steps that would be to blame for harm that shows now, as one; null if the cap has not fallen lately. */
   get step(): Step | null {
@@ -76,6 +78,7 @@ export class Backoff {
       nowMs < last.untilMs + last.memoryFeedbacks * feedbackMs &&
       Math.abs(rate / last.rate - 1) < 1 - SAME_LOAD;
     const memoryFeedbacks = isAgain ? Math.min(MEMORY.longest, last.memoryFeedbacks * 2) : MEMORY.first;
+    if (last && nowMs < last.untilMs && last.rate < rate * SAME_LOAD) this.#lighter = last;
     this.#setback = {
       harmfulWatts: step.toWatts,
       rate,
@@ -88,8 +91,8 @@ export class Backoff {
 
   /** The lowest cap to set for `rate`; 0 if no harm is remembered. */
   boundWatts(nowMs: number, rate: number): number {
-    const setback = this.#setback;
-    if (!setback || nowMs >= setback.untilMs) return 0;
-    return setback.boundWatts * Math.min(1, rate / (setback.rate * SAME_LOAD) || 1);
+    const boundOf = (setback: Setback | null): number =>
+      setback && nowMs < setback.untilMs ? setback.boundWatts * Math.min(1, rate / (setback.rate * SAME_LOAD) || 1) : 0;
+    return Math.max(boundOf(this.#setback), boundOf(this.#lighter));
   }
 }

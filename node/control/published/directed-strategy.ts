@@ -1,5 +1,6 @@
 import { MAX_CACHE_POINTS, type Point } from '../cache.ts';
-import { LATE_LATENESS } from '../health.ts';
+import { isPastObjective, LATE_LATENESS } from '../health.ts';
+import { jobSampleOf } from '../load.ts';
 import type { Directive } from '../protocol.ts';
 import type { Learned, Memory, Observation, Proposal, Strategy } from '../strategy.ts';
 
@@ -27,12 +28,15 @@ export class DirectedStrategy implements Strategy {
     this.#points = memory.own?.points ?? [];
   }
 
-  plan({ directive, alone, load, health }: Observation): Proposal {
+  plan({ directive, alone, jobs, load, health }: Observation): Proposal {
     if (directive) this.#take(directive);
     else if (health === 'late') this.#directive = null;
     const troubled = load.lateness >= LATE_LATENESS || (load.backPressure ?? 0) >= ALONE_BACK_PRESSURE;
     if (alone && (troubled || this.#directive?.provenThroughput === null)) this.#directive = null;
     if (!this.#directive) return { capWatts: null, decision: { kind: 'awaiting-search' } };
+    // A search may slow a job up to its objective, and no further, whatever the leader makes of it.
+    if (this.#directive.capWatts !== null && jobs.some((job) => isPastObjective(jobSampleOf(job))))
+      return { capWatts: null, decision: { kind: 'past-objective' } };
 
     const { capWatts, reason: sentence, decision: tag, provenThroughput } = this.#directive;
     return { capWatts, decision: { kind: 'relayed', tag, sentence }, cost: provenThroughput === null ? TRIAL_COST : 1 };

@@ -25,10 +25,12 @@ type Phase =
 interface Round {
   intervals: number;
   refusedIntervals: number;
+  /** Its caps have all been in force. */
+  tried: boolean;
   readonly measurement: Measurement;
 }
 
-const newRound = (): Round => ({ intervals: 0, refusedIntervals: 0, measurement: new Measurement() });
+const newRound = (): Round => ({ intervals: 0, refusedIntervals: 0, tried: false, measurement: new Measurement() });
 
 /** Throughput then lies above the load, so the wait for a baseline starts only afterwards. */
 function workingOffBacklog(samples: ReadonlyMap<string, Sample>): boolean {
@@ -92,6 +94,11 @@ export class Regulator implements Coordinator {
       return;
     }
 
+    round.tried ||= delivered && waiting.length === 0;
+    if (phase.kind === 'searching' && round.tried && waiting.some((host) => host.retreated)) {
+      this.#step(phase.search, phase.workload, false);
+      return;
+    }
     if (phase.kind === 'searching' && waiting.length > 0) {
       const healthy = hosts.every(({ sample }) => sample.jobs.every((job) => healthOf(job, false) === 'healthy'));
       if (healthy && ++round.refusedIntervals > REFUSAL_INTERVALS) for (const host of waiting) host.excused = true;

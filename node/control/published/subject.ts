@@ -41,10 +41,16 @@ export class Subject {
     return Math.max(this.directive.capWatts ?? 0, this.sample.proposedWatts ?? 0);
   }
 
-  /** A cap above the original limits reads back as none. */
+  /** It has lifted the cap by itself, for its job's sake. */
+  get retreated(): boolean {
+    return this.sample.decision === 'past-objective';
+  }
+
+  /** A cap reads back as the hardware has rounded it, and one above the original limits as none. */
   get inForce(): boolean {
     const { capWatts, proposedWatts, watts } = this.sample;
-    return this.excused || capWatts === proposedWatts || (capWatts === null && (proposedWatts ?? 0) > (watts ?? 0));
+    if (this.excused || proposedWatts === null) return this.excused || !this.retreated;
+    return capWatts === null ? proposedWatts > (watts ?? 0) : capWatts <= proposedWatts + CAP_STEP_WATTS;
   }
 
   lift(cause: string): void {

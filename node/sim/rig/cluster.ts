@@ -144,7 +144,7 @@ export class Cluster {
         name,
         mesh: { listen: join[this.hosts.length], join, expect: join.length, secretFile: this.secretFile },
         http: { listen, tokenFile: this.tokenFile },
-        power: { driver: 'rapl', sysRoot: tree.sysRoot, procRoot: tree.procRoot },
+        power: { driver: 'rapl', sysRoot: tree.sysRoot, procRoot: tree.procRoot, runDir: tree.runDir },
         control: { mode: 'enforce', interval: '500ms', lease: '5s', ...control },
         ...(verification && { verification }),
         jobs: [{ name: 'clicks', slo: { maxDelay: `${maxDelaySeconds}s` }, source: exporter.source }],

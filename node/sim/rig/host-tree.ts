@@ -33,7 +33,8 @@ function overwrite(file: string, text: string): void {
 const fixedWidth = (count: number): string => String(Math.floor(count)).padStart(12, '0');
 
 export class HostTree {
-  /** For `power.sysRoot` and `power.procRoot`. */
+  /** For the settings of these names in `power`. */
+  readonly runDir: string;
   readonly sysRoot: string;
   readonly procRoot: string;
   readonly zoneDir: string;
@@ -42,6 +43,7 @@ export class HostTree {
 
   /** Makes `sys` and `proc` in `dir`. The original limits lie above `peakWatts`, so they hold nothing back. */
   constructor(dir: string, peakWatts: number) {
+    this.runDir = path.join(dir, 'run');
     this.sysRoot = path.join(dir, 'sys');
     this.procRoot = path.join(dir, 'proc');
     const controlDir = path.join(this.sysRoot, 'devices/virtual/powercap/intel-rapl');

@@ -3,7 +3,7 @@ import type { JobInput, Readings } from '../../control/load.ts';
 import type { StrategyKind } from '../../control/strategy.ts';
 import type { Account } from '../../control/verify/account.ts';
 import { Bookkeeper } from '../../control/verify/bookkeeper.ts';
-import { UNBOUND } from '../../model/bounds.ts';
+import { lowest, UNBOUND } from '../../model/bounds.ts';
 import { queueDelaySeconds } from '../../model/delay.ts';
 import type { Intent } from '../../model/intent.ts';
 import type { Enforcement, Order } from '../../model/order.ts';
@@ -107,8 +107,8 @@ export class SimulatedAgent {
   #enforce({ allowanceWatts, lease }: Order): Enforcement {
     this.#capWatts = lease?.capWatts ?? null;
     this.#host.capWatts = Math.min(this.#capWatts ?? Infinity, allowanceWatts ?? Infinity);
-    const standing =
-      allowanceWatts === null ? UNBOUND : { ...UNBOUND, boundWatts: allowanceWatts, mostWatts: allowanceWatts };
+    const limitWatts = lowest(this.#capWatts, allowanceWatts);
+    const standing = { ...UNBOUND, limitWatts, boundWatts: allowanceWatts, mostWatts: allowanceWatts };
     return { capWatts: this.#capWatts, refusal: null, standing };
   }
 

@@ -4,6 +4,7 @@ import { readSecretFile } from '../../config/secret-file.ts';
 import type { Config } from '../../config/schema.ts';
 import { readMeshSecret } from '../../mesh/secret.ts';
 import { policyDirs } from '../../power/cpufreq.ts';
+import { spareDirOf } from '../../power/folders.ts';
 import { hasGuardianPipes, noGuardian } from '../../power/guardian-link.ts';
 import { Guardian } from '../../power/guardian.ts';
 import { BoundsFile } from '../../power/bounds-file.ts';
@@ -71,13 +72,14 @@ export async function checkGuardian({ control, power: { guardianDir } }: Config,
 }
 
 export async function checkJournal({ dataDir, power, http }: Config, files: Sysfs): Promise<Check> {
-  const journal = new Journal({ files, disk }, dataDir, power.procRoot);
+  const folders = { dataDir, spareDir: spareDirOf(power) };
+  const journal = new Journal({ files, disk }, folders, power.procRoot);
   const leftover = journal.leftover();
   if (leftover.kind === 'damaged') return flaw('journal', 'error', damagedJournal(journal, leftover.reason));
   const entries = leftover.kind === 'found' && leftover.sameBoot ? leftover.entries : [];
   const capped = entries.find((entry) => mayBeOurs(entry, readText(files, entry.file)));
   if (!capped) return fine('journal', 'No cap is in force');
-  if (new BoundsFile(disk, dataDir).exists) return fine('journal', 'An allowance or a ceiling is in force');
+  if (new BoundsFile(disk, folders).exists) return fine('journal', 'An allowance or a ceiling is in force');
   if ((await whyUnreachable(http.listen)) === null) return fine('journal', 'The running agent holds a cap');
   const cause = `${capped.file} still holds the cap of an agent that does not answer`;
   return flaw('journal', 'error', { cause, remedy: 'Run `wattmesh restore`, or start the agent' });

@@ -1,10 +1,17 @@
 import type { Disk } from '../../node/power/ports.ts';
 import { systemError } from './cpu.ts';
 
-/** The gate's files. Only `replace` syncs, so any other change is lost at a power cut. */
-export class DataFolder implements Disk {
+export const DATA_DIR = '/data';
+const isData = (file: string): boolean => file.startsWith(DATA_DIR);
+
+/**
+ * The gate's files. In the data folder only `replace` syncs, so any other change is lost at a power cut. The spare
+ * folder is in memory, and loses everything.
+ */
+export class Folders implements Disk {
+  /** The data folder is. */
   full = false;
-  /** It has been emptied, and nothing says that all that it held is back. */
+  /** It has been emptied, and so may know of no bound after a boot. */
   emptied = false;
   #cached = new Map<string, string>();
   readonly #durable = new Map<string, string>();
@@ -18,13 +25,14 @@ export class DataFolder implements Disk {
   }
 
   overwrite(file: string, text: string): void {
-    if (this.full) throw systemError('ENOSPC');
+    if (this.full && isData(file)) throw systemError('ENOSPC');
     this.#cached.set(file, text + (this.#cached.get(file) ?? '').slice(text.length));
   }
 
   replace(file: string, text: string): void {
-    if (this.full) throw systemError('ENOSPC');
-    for (const files of [this.#cached, this.#durable]) files.set(file, text);
+    if (this.full && isData(file)) throw systemError('ENOSPC');
+    this.#cached.set(file, text);
+    if (isData(file)) this.#durable.set(file, text);
   }
 
   remove(file: string): void {
@@ -37,9 +45,9 @@ export class DataFolder implements Disk {
     this.#cached.set(to, text).delete(from);
   }
 
-  /** Whether some file that would outlast a power cut has all these words. */
+  /** Whether some file that lasts as long as the limits do has all these words. */
   keeps(...words: string[]): boolean {
-    return [...this.#durable].some(([file, text]) => this.exists(file) && words.every((word) => text.includes(word)));
+    return [...this.#cached.values()].some((text) => words.every((word) => text.includes(word)));
   }
 
   losePower(): void {
@@ -47,7 +55,8 @@ export class DataFolder implements Disk {
   }
 
   empty(): void {
-    for (const files of [this.#cached, this.#durable]) files.clear();
+    for (const file of [...this.#cached.keys()].filter(isData)) this.#cached.delete(file);
+    this.#durable.clear();
     this.emptied = true;
   }
 }
