@@ -39,9 +39,7 @@ export class Auditor {
     this.#version = version;
     const hosts = entries.map(({ host }) => host).sort();
     if (this.#promise?.watts !== watts || this.#promise.hosts.join() !== hosts.join()) this.#promise = null;
-    if (watts === null || !entries.every(({ firm }) => firm) || reservedWatts(entries) > watts) {
-      if (!this.#world.meets('raise-in-breach')) this.#promise = null;
-    } else {
+    if (watts !== null && entries.every(({ firm }) => firm) && reservedWatts(entries) <= watts) {
       if (!this.#promise) this.#world.count('budgets acknowledged');
       this.#promise = { watts, hosts };
     }

@@ -39,8 +39,6 @@ const CLAMP_UW = 70e6;
 /** One package: its RAPL registers as the kernel's files show them, and the work and energy that they allow. */
 export class Cpu implements Sysfs {
   writeFault: WriteFault | null = null;
-  /** The long-term limit that was last written, if that write was ignored. */
-  ignoredWatts = NaN;
   counterStalled = false;
   boots = 0;
   foreignWrites = 0;
@@ -125,7 +123,6 @@ export class Cpu implements Sysfs {
     const isLimit = file === LONG_TERM || file === SHORT_TERM;
     if (this.writeFault === 'refused') throw systemError('EIO');
     const beforeWatts = this.watts(file);
-    if (file === LONG_TERM) this.ignoredWatts = this.writeFault === 'ignored' ? Number(text) / 1e6 : NaN;
     if (this.writeFault === 'ignored') return;
     this.settle();
     const leastUw = this.writeFault === 'clamped' ? Math.min(CLAMP_UW, beforeWatts * 1e6) : 0;

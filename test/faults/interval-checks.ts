@@ -63,15 +63,12 @@ export class IntervalChecks {
     const honest = shown === null ? jobs.length === 0 : !hidden || jobs.every((job) => job.delaySeconds === null);
     demand(honest, () => `unknown is never zero: ${name} reports a delay that nothing shows`);
     if (capWatts === null || this.#rig.witness.excused) return;
-    if (cpu.capWatts === null && !this.#world.meets('status-as-asked')) return;
     const agrees = this.#rig.witness.isInForce(capWatts);
     demand(agrees, () => `status shows the limit in force: ${name} says ${capWatts} W under ${cpu.longTermWatts} W`);
   }
 
   #checkRaised(beforeWatts: number): void {
-    const { name, cpu, capping, witness } = this.#rig;
-    const answered = witness.grantedMs >= (this.#last?.atMs ?? 0);
-    if (capping.strategy !== 'curve' && answered && !this.#world.meets('published-raise')) return;
+    const { name, cpu } = this.#rig;
     this.#world.count('jobs late under a cap');
     const raised = cpu.longTermWatts > beforeWatts;
     demand(raised, () => `raising needs nobody: ${name} keeps ${beforeWatts} W with its job past its objective`);

@@ -15,8 +15,7 @@ export function powerFaults(fleet: Fleet): Record<string, Fault> {
     (victim) =>
       victim.rig ? harm(victim.rig, victim) : undefined;
   const writes = (fault: WriteFault): Fault =>
-    onRig(({ cpu, witness, capping }) => {
-      if (fault === 'clamped' && capping.budgetWatts !== undefined && !world.meets('clamped-allowance')) return;
+    onRig(({ cpu, witness }) => {
       cpu.writeFault = fault;
       return () => {
         witness.check(false);
@@ -46,7 +45,7 @@ export function powerFaults(fleet: Fleet): Record<string, Fault> {
     'emptied data folders': onRig((rig, host) => {
       const running = world.chance(0.5);
       if (!running) fleet.stop(host);
-      if (rig.cpu.untouched || world.meets('emptied-folder')) rig.folder.empty();
+      rig.folder.empty();
       return () => fleet.start(host);
     }),
     exits: onRig((_, host) => {
@@ -60,7 +59,6 @@ export function powerFaults(fleet: Fleet): Record<string, Fault> {
       return () => fleet.start(host);
     }),
     'stalled counters': onRig(({ cpu }) => {
-      if (!world.meets('stalled-counter')) return;
       const stall = (stalled: boolean): void => {
         cpu.settle();
         cpu.counterStalled = stalled;

@@ -1,7 +1,7 @@
 import { controlSchema, type ControlConfig } from '../../node/config/control.ts';
 import type { VerificationConfig } from '../../node/config/verification.ts';
 import { Cpu, IDLE_WATTS } from './cpu.ts';
-import { DataFolder } from './data-folder.ts';
+import { Folders } from './folders.ts';
 import type { ModelledGuardian } from './guardian.ts';
 import { Job } from './job.ts';
 import { Source, type OBJECTIVES } from './source.ts';
@@ -26,7 +26,7 @@ export class Rig {
   readonly control: ControlConfig;
   readonly floorWatts: number | undefined;
   readonly cpu = new Cpu();
-  readonly folder = new DataFolder();
+  readonly folder = new Folders();
   readonly job: Job;
   readonly source: Source;
   readonly witness: Witness;

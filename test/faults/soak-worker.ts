@@ -1,23 +1,21 @@
 // One thread of `npm run soak`.
 import { parentPort, workerData } from 'node:worker_threads';
 import { messageOf } from '../../node/model/errors.ts';
-import type { OpenFault } from './open-faults.ts';
 import { runSeed } from './run-seed.ts';
 
 export interface Share {
   readonly first: number;
   readonly last: number;
   readonly stride: number;
-  readonly openFaults: readonly OpenFault[];
 }
 
 export type Outcome =
   { readonly tally: ReadonlyMap<string, number> } | { readonly seed: number; readonly failure: string };
 
-const { first, last, stride, openFaults } = workerData as Share;
+const { first, last, stride } = workerData as Share;
 for (let seed = first; seed <= last; seed += stride) {
   try {
-    parentPort?.postMessage({ tally: runSeed(seed, { openFaults }) } satisfies Outcome);
+    parentPort?.postMessage({ tally: runSeed(seed) } satisfies Outcome);
   } catch (error) {
     parentPort?.postMessage({ seed, failure: messageOf(error) } satisfies Outcome);
   }

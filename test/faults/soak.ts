@@ -3,10 +3,9 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { Worker } from 'node:worker_threads';
-import { Command, Option } from 'commander';
+import { Command } from 'commander';
 import { wholeNumber } from '../../node/cli/values.ts';
 import { bundleSimulation } from './bundle.ts';
-import { OPEN_FAULTS, type OpenFault } from './open-faults.ts';
 import { runSeed } from './run-seed.ts';
 import type { Outcome, Share } from './soak-worker.ts';
 
@@ -19,10 +18,9 @@ const options = new Command('npm run soak --')
   .option('--seed <seed>', 'replay one seed and print its story', parseCount)
   .option('--threads <count>', 'how many seeds to run at once', wholeNumber(1, 256), os.availableParallelism())
   .option('--keep-going', 'list every seed that fails')
-  .addOption(new Option('--with <faults...>', 'meet faults that are not yet mended').choices(Object.keys(OPEN_FAULTS)))
   .parse()
-  .opts<{ seeds: number; from: number; seed?: number; threads: number; keepGoing?: true; with?: OpenFault[] }>();
-const { seeds, from, threads, with: openFaults = [] } = options;
+  .opts<{ seeds: number; from: number; seed?: number; threads: number; keepGoing?: true }>();
+const { seeds, from, threads } = options;
 
 async function soak(): Promise<void> {
   const dir = fs.mkdtempSync(path.join(os.tmpdir(), 'wattmesh-soak-'));
@@ -32,15 +30,14 @@ async function soak(): Promise<void> {
   let [done, failed] = [0, 0];
   const take = (outcome: Outcome): void => {
     if ('failure' in outcome) {
-      const replay = ['npm run soak -- --seed', outcome.seed, ...openFaults.flatMap((name) => ['--with', name])];
-      console.error(`Seed ${outcome.seed} failed: ${outcome.failure}\nReplay it: ${replay.join(' ')}`);
+      console.error(`Seed ${outcome.seed} failed: ${outcome.failure}\nReplay it: npm run soak -- --seed ${outcome.seed}`);
       if (!options.keepGoing) process.exit(1);
       failed++;
     } else for (const [kind, times] of outcome.tally) totals.set(kind, (totals.get(kind) ?? 0) + times);
     if (++done % 1000 === 0) console.log(`${done} seeds`);
   };
   const workers = Array.from({ length: threads }, (_, index) => {
-    const workerData: Share = { first: from + index, last: from + seeds - 1, stride: threads, openFaults };
+    const workerData: Share = { first: from + index, last: from + seeds - 1, stride: threads };
     const worker = new Worker(bundle, { workerData, execArgv: [] }).on('message', take);
     return new Promise((resolve, reject) => worker.on('exit', resolve).on('error', reject));
   });
@@ -52,4 +49,4 @@ async function soak(): Promise<void> {
 }
 
 if (options.seed === undefined) await soak();
-else runSeed(options.seed, { trace: console.log, openFaults });
+else runSeed(options.seed, { trace: console.log });

@@ -14,7 +14,6 @@ export class Witness {
   /** Why no leased cap may be in force at all, as far as the agent has been told. */
   ban: string | null = null;
   removed = false;
-  grantedMs = -Infinity;
   /** When its registers last held a leased cap. */
   cappedMs = -Infinity;
   readonly #rig: Rig;
@@ -67,9 +66,7 @@ export class Witness {
   }
 
   get #hindered(): boolean {
-    const { cpu, folder, capping } = this.#rig;
-    if (cpu.writeFault !== null) return true;
-    return folder.full && capping.budgetWatts !== undefined && !this.#world.meets('full-disk-budget');
+    return this.#rig.cpu.writeFault !== null;
   }
 
   get #leaseMs(): number {
@@ -111,11 +108,7 @@ export class Witness {
 
   /** Whether the long-term limit is `watts`, but for rounding. */
   isInForce(watts: number): boolean {
-    const { longTermWatts, ignoredWatts } = this.#rig.cpu;
-    const near = (limitWatts: number): boolean => Math.abs(watts - limitWatts) <= ROUNDING_WATTS;
-    if (near(longTermWatts)) return true;
-    // To the gate, an ignored raise of under 1 W looks like the rounding of the coarsest hardware.
-    return !this.#world.meets('status-as-asked') && near(ignoredWatts) && Math.abs(ignoredWatts - longTermWatts) < 1;
+    return Math.abs(watts - this.#rig.cpu.longTermWatts) <= ROUNDING_WATTS;
   }
 
   reported({ serial, lower, sample }: Report): void {
@@ -138,7 +131,6 @@ export class Witness {
       demand(same, () => `grants are fenced: ${name} obeyed a leader from before term ${this.#term}`);
       return;
     }
-    this.grantedMs = this.#world.nowMs;
     this.#quorumMs = Math.max(this.#quorumMs, trueQuorumMs);
     if (grant.allowance?.watts) this.#allowancesWatts.add(Math.floor(grant.allowance.watts * 8) / 8);
     if (grant.token)

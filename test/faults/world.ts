@@ -1,5 +1,4 @@
 import { seededRandom, type Random } from '../../node/model/random.ts';
-import type { OpenFault } from './open-faults.ts';
 
 /** A promise of the product that a run broke. */
 export class Violation extends Error {
@@ -22,7 +21,6 @@ export interface RunOptions {
   readonly trace?: (line: string) => void;
   /** No host caps, which is quicker. */
   readonly raftAlone?: boolean;
-  readonly openFaults?: readonly OpenFault[];
 }
 
 /** True time, chance, and what is due to happen. A seed decides all of it. */
@@ -39,10 +37,6 @@ export class World {
   constructor(seed: number, options: RunOptions = {}) {
     this.random = seededRandom(seed);
     this.#options = options;
-  }
-
-  meets(fault: OpenFault): boolean {
-    return this.#options.openFaults?.includes(fault) ?? false;
   }
 
   between(least: number, most: number): number {
