@@ -18,6 +18,7 @@ function describe({ file, original, found, outcome, error }: Restored): string {
     unchanged: `already ${original}`,
     left: `left at ${found ?? ''}, which something else wrote`,
     gone: 'no longer exists',
+    offline: `cannot be set to ${original} until its CPUs are online`,
     failed: `could not be set to ${original} (${error ?? ''})`,
   };
   return `${file}: ${details[outcome]}`;

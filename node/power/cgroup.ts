@@ -72,7 +72,7 @@ export function findCgroup(files: Sysfs, dir: string, cpus: number, { metered, c
     capsInWatts: false,
 
     observe(sample, capWatts, limits) {
-      pace.observe(sample, capWatts);
+      pace.observe(sample, capWatts, () => Math.min(1, limits.present(knob) / allUs));
       const binds = limits.lowered(knob) && limits.present(knob) === limits.allowed(knob);
       return binds && (sample.load?.busy ?? 1) >= (0.9 * limits.allowed(knob)) / allUs;
     },

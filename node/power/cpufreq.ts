@@ -33,9 +33,8 @@ function readPolicy(files: Sysfs, dir: string): Policy[] {
   const table = readText(files, `${dir}/scaling_available_frequencies`)?.match(/\d+/g)?.map(Number);
   const grid = Array.from({ length: Math.min(100, topKhz / STEP_KHZ) }, (_, i) => (i + 1) * STEP_KHZ);
   const stepsKhz = [...(table ?? [leastKhz, ...grid]), topKhz].filter((step) => step >= leastKhz).sort((a, b) => a - b);
-  return [
-    { knob: { file: `${dir}/scaling_max_freq`, role: 'limit', step: STEP_KHZ - 1, lags: true }, topKhz, stepsKhz },
-  ];
+  const knob: Knob = { file: `${dir}/scaling_max_freq`, role: 'limit', step: STEP_KHZ - 1, steps: stepsKhz };
+  return [{ knob, topKhz, stepsKhz }];
 }
 
 /** Tells whether the BIOS or intel_pstate's global setting has come down from the highest that it was seen at. */
@@ -59,8 +58,10 @@ export function findCpufreq(files: Sysfs, sysRoot: string, knowledge: WattsKnowl
   const slowest = Math.min(...policies.map(({ stepsKhz, topKhz }) => (stepsKhz[0] ?? topKhz) / topKhz));
   const platformLimited = watchPlatformLimits(files, sysRoot);
   const pace = new Pace(knowledge, Math.max(slowest, 0.01));
-  const speed = (limits: KnobValues): number =>
-    sum(policies.map(({ knob, topKhz }) => Math.min(1, limits.present(knob) / topKhz))) / policies.length;
+  const speed = (limits: KnobValues): number => {
+    const shares = policies.map(({ knob, topKhz }) => limits.present(knob) / topKhz).filter(Number.isFinite);
+    return shares.length === 0 ? 1 : sum(shares.map((share) => Math.min(1, share))) / shares.length;
+  };
 
   return {
     name: 'cpufreq',
@@ -70,10 +71,8 @@ export function findCpufreq(files: Sysfs, sysRoot: string, knowledge: WattsKnowl
     masked: () => heat.cooling() || platformLimited(),
 
     observe(sample, capWatts, limits) {
-      pace.observe(sample, capWatts);
-      const binds = ({ knob }: Policy): boolean =>
-        limits.lowered(knob) && limits.present(knob) === limits.allowed(knob);
-      return policies.some(binds) && (sample.load?.busy ?? 1) > SATURATED;
+      pace.observe(sample, capWatts, () => speed(limits));
+      return policies.some(({ knob }) => limits.lowered(knob)) && (sample.load?.busy ?? 1) > SATURATED;
     },
 
     plan(capWatts, _, limits) {

@@ -7,7 +7,7 @@ import { checkHardware, findHardware, type Hardware } from './hardware.ts';
 import type { JournalEntry } from './journal-format.ts';
 import { Journal } from './journal.ts';
 import type { Ports, Sysfs } from './ports.ts';
-import { PowerGate } from './power-gate.ts';
+import { type GateParts, PowerGate } from './power-gate.ts';
 import type { Gate } from './power.ts';
 import { entriesInForce, recover } from './restore.ts';
 import { readNumber } from './sysfs.ts';
@@ -17,22 +17,26 @@ export interface GateSettings extends GateFolders {
   readonly enforce: boolean;
 }
 
-/** Returns why nothing may be capped, or null. */
-function undoEarlierRun(files: Sysfs, journal: Journal, log: Log): string | null {
+/** The gate inherits what cannot be undone yet, and goes on trying. Only a damaged journal bars capping for good. */
+function undoEarlierRun(files: Sysfs, journal: Journal, log: Log): Pick<GateParts, 'inherited' | 'stuck'> {
   const recovery = recover(files, journal);
   const limits = recovery.limits.filter(({ outcome }) => outcome === 'restored');
   if (limits.length > 0) log.warn({ limits }, 'Restored the limits that an earlier run left behind');
-  if (recovery.kind !== 'stuck') return null;
+  if (recovery.kind !== 'stuck') return { inherited: [], stuck: null };
+  if (recovery.unfinished.length > 0) {
+    log.warn(`${recovery.cause}. Trying again every interval`);
+    return { inherited: recovery.unfinished, stuck: null };
+  }
   const ban = `${recovery.cause}. ${recovery.remedy}`;
   log.error(ban);
-  return ban;
+  return { inherited: [], stuck: ban };
 }
 
 /** Under a bound, what an earlier run left is taken over: undoing it would lift the bound for a moment. */
 function inheritance(hardware: Hardware, journal: Journal): readonly JournalEntry[] {
   const [driver] = hardware.drivers;
   const entries = driver?.capsInWatts ? entriesInForce(hardware.files, journal.leftover()) : [];
-  return entries.every(({ file }) => driver?.knobs.some((knob) => knob.file === file)) ? entries : [];
+  return entries.some(({ file }) => driver?.knobs.some((knob) => knob.file === file)) ? entries : [];
 }
 
 /** Under a bound, the journal has what the guardian was to write in the originals' place. */
@@ -52,9 +56,9 @@ export function createGate(config: PowerConfig, { enforce, ...folders }: GateSet
   const leftover = journal.leftover();
   const boundWatts = found && leftover.kind === 'found' ? journalledWatts(found, leftover.entries) : null;
   const inherited = found ? inheritance(found, journal) : [];
-  const stuck = inherited.length > 0 ? null : undoEarlierRun(ports.files, journal, ports.log);
+  const earlier = inherited.length > 0 ? { inherited, stuck: null } : undoEarlierRun(ports.files, journal, ports.log);
   const hardware = found ?? findHardware(config, ports);
   checkHardware(config, hardware, enforce, ports.log);
-  const earlierRun = { inherited, stuck, journalledWatts: boundWatts };
+  const earlierRun = { ...earlier, journalledWatts: boundWatts };
   return new PowerGate({ ...ports, config, enforce, hardware, journal, boundsFile, ...earlierRun });
 }

@@ -10,7 +10,7 @@ export interface Knob {
   readonly file: string;
   /**
    * A `limit` is never set above what others allow. A `setting` goes with a limit and is written after it.
-   * A `switch` is a setting that is written even if it reads right, and that stays on for another writer's limit.
+   * A `switch` says whether the limits are on. We never turn it, but put back one that release 0.2.0 turned.
    * A `watched` limit belongs to others and is only read.
    */
   readonly role: 'limit' | 'setting' | 'switch' | 'watched';
@@ -20,8 +20,8 @@ export interface Knob {
   readonly rated?: number;
   /** Firmware may round a value up to a floor of its own. */
   readonly clips?: boolean;
-  /** A write shows only later, and a read shows the lowest of ours and the kernel's own limits. */
-  readonly lags?: boolean;
+  /** Only for a file that takes a request, which shows later and only if it is the lowest: its values, rising. */
+  readonly steps?: readonly number[];
   /** Follows the number in the file. */
   readonly suffix?: string;
 }
@@ -29,7 +29,7 @@ export interface Knob {
 export interface KnobValues {
   /** What the file would hold without us. */
   allowed(knob: Knob): number;
-  /** What it holds. */
+  /** What it holds; Infinity while its CPUs are offline. */
   present(knob: Knob): number;
   /** Whether another writer keeps it below a value that it has had. */
   lowered(knob: Knob): boolean;
@@ -47,6 +47,7 @@ export interface MeterReading {
   /** By package, or a single figure from a meter that does not tell them apart. */
   readonly watts: readonly number[] | null;
   readonly load: CpuLoad | null;
+  readonly nowMs: number;
 }
 
 export interface KnobPlan {
@@ -90,6 +91,11 @@ export interface Diagnosis {
   readonly remedy: string;
 }
 
+/** Limits in watts that can be read, but not used for a cap. */
+export interface UnusableLimits extends Diagnosis {
+  readonly driver: Driver;
+}
+
 /** What one kernel interface offers on this host. */
 export interface Discovery {
   readonly meter: Meter | null;
@@ -98,6 +104,9 @@ export interface Discovery {
   /** Why something that seems to be there is of no use. */
   readonly problems: readonly Diagnosis[];
   readonly packages?: number;
+  readonly unusable?: UnusableLimits;
+  /** Whether a new search would find otherwise, though the same devices are there. */
+  readonly outdated?: () => boolean;
 }
 
 export const NOTHING: Discovery = { meter: null, drivers: [], problems: [] };

@@ -6,7 +6,7 @@ import type { Log } from '../runtime/log.ts';
 import { findCgroup } from './cgroup.ts';
 import { readTopology, type Topology } from './cpu-load.ts';
 import { findCpufreq } from './cpufreq.ts';
-import { type Driver, type Meter, NOTHING, type Diagnosis } from './driver.ts';
+import { type Driver, type Meter, NOTHING, type Diagnosis, type UnusableLimits } from './driver.ts';
 import { Heat } from './heat.ts';
 import { findHsmp } from './hsmp.ts';
 import { findHwmon } from './hwmon.ts';
@@ -14,7 +14,7 @@ import type { HardwarePorts } from './ports.ts';
 import type { Sysfs } from './ports.ts';
 import { readProc } from './sysfs.ts';
 
-/** What this host offers for the settings. Discovery it out writes nothing. */
+/** What this host offers for the settings. Finding it out writes nothing. */
 export interface Hardware {
   readonly files: Sysfs;
   readonly topology: Topology;
@@ -27,6 +27,10 @@ export interface Hardware {
   readonly origin: WattsOrigin;
   /** Those that may be written, the best first. */
   readonly drivers: readonly Driver[];
+  /** RAPL's limits, where they are locked or switched off. */
+  readonly unusable: UnusableLimits | null;
+  /** Whether a new search would find otherwise, though the same devices are there. */
+  outdated(): boolean;
   /** Whether the interface that `power.driver` names exists, if only to be read. */
   readonly present: boolean;
   /** Why something that seems to be there is of no use. */
@@ -120,7 +124,11 @@ export function findHardware(config: PowerConfig, ports: HardwarePorts): Hardwar
 
   const problems = findings.flatMap(([, finding]) => finding.problems);
   const whyNoMeter = problems[0] ?? (anyMeter ? NO_METER : absence(config));
-  const unusable = [...(names.includes('rapl') ? rapl.problems : []), ...(names.includes('hsmp') ? hsmp.problems : [])];
+  const unusable = (rapl.meter && rapl.unusable) ?? null;
+  const obstacles = [
+    ...(names.includes('rapl') ? [...rapl.problems, unusable] : []),
+    ...(names.includes('hsmp') ? hsmp.problems : []),
+  ];
   const packages = rapl.packages ?? hsmp.packages ?? new Set(topology.values()).size;
   const model = /^(?:model name|Model|Hardware)\s*: (.+)$/m.exec(readProc(files, procRoot, 'cpuinfo'))?.[1];
   return {
@@ -134,12 +142,14 @@ export function findHardware(config: PowerConfig, ports: HardwarePorts): Hardwar
     measuredBy,
     origin: !files.isReal(sysRoot) ? 'modelled' : measuredBy === 'curve' ? 'estimated' : 'measured',
     drivers: measuredBy === null ? [] : found.filter((_, i) => denials[i] === null),
+    unusable,
+    outdated: () => findings.some(([, finding]) => finding.outdated?.()),
     present: found.length > 0 || (named === 'rapl' && rapl.meter !== null),
     problems,
     whyNoMeter,
     whyNoDriver:
       found.length === 0
-        ? (unusable[0] ?? absence(config))
+        ? (obstacles.find((problem) => problem !== null) ?? absence(config))
         : (denials.find((problem) => problem !== null) ?? whyNoMeter),
   };
 }
@@ -155,6 +165,8 @@ export function lackOf({ driver }: PowerConfig, hardware: Hardware, enforce: boo
 export function checkHardware(config: PowerConfig, hardware: Hardware, enforce: boolean, log: Log): void {
   const lack = lackOf(config, hardware, enforce);
   if (!lack) return;
-  if (config.driver !== 'auto') throw new SettingError('power.driver', lack.cause, lack.remedy);
+  // A zone that is switched off may be switched on while the agent runs.
+  if (config.driver !== 'auto' && lack !== hardware.unusable)
+    throw new SettingError('power.driver', lack.cause, lack.remedy);
   log.warn(`${lack.cause}. ${lack.remedy}`);
 }

@@ -1,17 +1,13 @@
-import path from 'node:path';
 import { lowest } from '../model/bounds.ts';
 import { codeOf } from '../model/errors.ts';
 import type { Driver, Knob, KnobValues } from './driver.ts';
 import type { JournalEntry } from './journal-format.ts';
-import type { Journal } from './journal.ts';
-import { KnobState } from './knob-state.ts';
-import type { GuardianPort, Sysfs } from './ports.ts';
-
-/** Where the way back is kept. The journal throws if it cannot be. */
-interface Safekeeping {
-  readonly journal: Journal;
-  readonly guardian: GuardianPort;
-}
+import { KnobState, type LimitState } from './knob-state.ts';
+import { Leftovers } from './leftovers.ts';
+import type { Sysfs } from './ports.ts';
+import { RequestState } from './request-state.ts';
+import { type Safekeepers, Safekeeping } from './safekeeping.ts';
+import { isOffline } from './write-limit.ts';
 
 export interface ForeignWrite {
   readonly file: string;
@@ -19,31 +15,36 @@ export interface ForeignWrite {
   readonly to: number;
 }
 
+type Changes = ReadonlyMap<LimitState, number | null>;
+
 /** All of a driver's knobs. It never writes one before the way back is in safekeeping. */
 export class Ledger implements KnobValues {
   readonly driver: Driver;
-  readonly #states: ReadonlyMap<Knob, KnobState>;
+  readonly leftovers: Leftovers;
+  readonly #files: Sysfs;
+  /** An offline policy has none. */
+  readonly #states = new Map<Knob, LimitState>();
   /** Those that we may write, in the order of restoring. */
-  readonly #undoOrder: readonly KnobState[];
+  #undoOrder: readonly LimitState[] = [];
   readonly #safekeeping: Safekeeping;
-  #kept = '[]';
 
-  constructor(files: Sysfs, driver: Driver, safekeeping: Safekeeping, inherited: readonly JournalEntry[] = []) {
-    // Written back later, the kernel's passing limit would become a lasting one.
+  /** `inherited` is what an earlier run or ledger has on record, if anything. */
+  constructor(files: Sysfs, driver: Driver, keepers: Safekeepers, inherited: readonly JournalEntry[] | null) {
+    // A probe cannot see past such a limit, so it would lose an administrator's.
     if (driver.masked?.()) throw new Error("the kernel's cooling or the platform's limit hides the original limits");
     this.driver = driver;
-    this.#states = new Map(driver.knobs.map((knob) => [knob, new KnobState(files, knob)]));
-    this.#undoOrder = [...this.#states.values()].filter(({ knob }) => knob.role !== 'watched').reverse();
-    this.#safekeeping = safekeeping;
-    for (const entry of inherited) this.#undoOrder.find(({ knob }) => knob.file === entry.file)?.inherit(entry);
+    this.#files = files;
+    this.leftovers = new Leftovers(files, inherited ?? []);
+    this.#safekeeping = new Safekeeping(keepers, inherited !== null);
+    for (const knob of driver.knobs) this.#whileOnline(knob, () => this.#open(knob));
   }
 
   /** Whether anything of ours is in force, or still recorded as such. */
   get outstanding(): boolean {
-    return this.#kept !== '[]' || this.writing;
+    return !this.#safekeeping.empty || this.writing;
   }
 
-  /** Whether a file holds a value of ours. */
+  /** Whether one of the driver's files holds a value of ours. */
   get writing(): boolean {
     return this.#undoOrder.some(({ ours }) => ours);
   }
@@ -60,31 +61,40 @@ export class Ledger implements KnobValues {
     return this.#states.get(knob)?.lowered ?? false;
   }
 
+  /** How to undo all that is in force, and `next` if that is about to be written. */
+  entries(next?: Changes): JournalEntry[] {
+    return [...this.#undoOrder.flatMap((state) => state.entry(next?.get(state)) ?? []), ...this.leftovers.entries];
+  }
+
   /** Reads every file. */
   inspect(): ForeignWrite[] {
-    return this.driver.masked?.() ? [] : [...this.#states.values()].flatMap((state) => this.#inspect(state));
+    const changes: ForeignWrite[] = [];
+    for (const knob of this.driver.masked?.() ? [] : this.driver.knobs) {
+      this.#whileOnline(knob, () => {
+        const state = this.#states.get(knob) ?? this.#open(knob);
+        const from = state.present;
+        if (state.inspect()) changes.push({ file: knob.file, from, to: state.present });
+      });
+    }
+    return changes;
   }
 
   /** No limit goes above `bound`, whose values also take the originals' place when the guardian steps in. */
   apply(values: ReadonlyMap<Knob, number>, bound?: ReadonlyMap<Knob, number>): void {
     for (const state of this.#undoOrder) state.fallback = state.target(bound?.get(state.knob));
-    const wanted = ({ knob }: KnobState): number | undefined => lowest(values.get(knob), bound?.get(knob)) ?? undefined;
-    const targets = new Map(this.#undoOrder.map((state) => [state, state.target(wanted(state))]));
+    const targetOf = (state: LimitState): number | null =>
+      state.target(lowest(values.get(state.knob), bound?.get(state.knob)) ?? undefined);
+    this.#probe(targetOf);
+    const targets = new Map(this.#undoOrder.map((state) => [state, targetOf(state)]));
     const changes = [...targets].filter(([state, target]) => !state.isAt(target)).reverse();
-    if (changes.length > 0) {
-      this.#safekeeping.journal.saveOriginals(
-        this.#undoOrder.map(({ knob, original }) => ({ file: knob.file, original: original.text })),
-      );
-      this.#record(new Map(changes));
-    }
-    // Limits fall before others rise, so that their sum never overshoots; and a zone is switched on last.
-    const turn = ([{ knob, present }, target]: [KnobState, number | null]): number =>
+    if (changes.length > 0) this.#announce(new Map(changes));
+    // Limits fall before others rise, so that their sum never overshoots.
+    const turn = ([{ knob, present }, target]: [LimitState, number | null]): number =>
       knob.role === 'limit' ? Number((target ?? Infinity) > present) : 2;
     try {
-      for (const [state, target] of changes.sort((a, b) => turn(a) - turn(b))) {
-        if (target === null) state.restore();
-        else state.write(target);
-      }
+      for (const [state, target] of changes.sort((a, b) => turn(a) - turn(b)))
+        this.#whileOnline(state.knob, () => (target === null ? state.restore() : state.write(target)));
+      this.leftovers.undo();
     } finally {
       // After a failure too: another writer's value within the range of a write that never took would pass for ours.
       this.#record();
@@ -93,56 +103,97 @@ export class Ledger implements KnobValues {
 
   /** Tries every file, and then throws the first failure, if any. What failed stays in safekeeping. */
   restore(): void {
-    const failures: unknown[] = [];
-    for (const state of this.driver.masked?.() ? [] : this.#undoOrder.filter(({ ours }) => ours)) {
-      try {
-        this.#inspect(state);
-      } catch {
-        // A value that cannot be read may well be ours.
-      }
-    }
-    for (const state of this.#undoOrder) {
+    // A value that cannot be read or probed may well be ours.
+    for (const state of this.driver.masked?.() ? [] : this.#undoOrder) if (state.ours) failureOf(() => state.inspect());
+    failureOf(() => this.#probe(() => null));
+    const failures = this.#undoOrder.flatMap((state) => {
       state.fallback = null;
-      try {
-        state.restore();
-      } catch (error) {
-        if (codeOf(error) === 'ENOENT') state.forget();
-        else failures.push(error);
-      }
-    }
+      const failure = failureOf(() => this.#whileOnline(state.knob, () => state.restore()));
+      if (codeOf(failure[0]) !== 'ENOENT') return failure;
+      this.#close(state.knob);
+      return [];
+    });
+    this.leftovers.undo();
     this.#record();
     if (failures.length > 0) throw failures[0];
   }
 
-  #inspect(state: KnobState): ForeignWrite[] {
-    const from = state.present;
-    if (!state.inspect()) return [];
-    const { file } = state.knob;
-    // Switching the zone off again would lift the limit that the other writer has just lowered.
-    for (const other of state.lowered ? this.#undoOrder : []) {
-      if (other.knob.role === 'switch' && path.dirname(other.knob.file) === path.dirname(file)) other.keep();
+  /** Learns whose the low readings are that stand in the way. All probes share one wait. */
+  #probe(targetOf: (state: LimitState) => number | null): void {
+    const probes = new Map<RequestState, number>();
+    for (const state of this.#undoOrder) {
+      if (!(state instanceof RequestState)) continue;
+      const value = state.probeFor(targetOf(state));
+      if (value !== null) probes.set(state, value);
     }
-    return [{ file, from, to: state.present }];
+    if (probes.size === 0 || this.driver.masked?.()) return;
+    this.#announce(probes);
+    const written: RequestState[] = [];
+    try {
+      for (const [state, value] of probes) {
+        this.#whileOnline(state.knob, () => {
+          state.write(value);
+          written.push(state);
+        });
+      }
+    } finally {
+      this.#files.awaitRequests();
+      for (const state of written) this.#whileOnline(state.knob, () => state.concludeProbe());
+    }
   }
 
-  #record(next?: ReadonlyMap<KnobState, number | null>): void {
-    const entries = this.#undoOrder.flatMap((state) => state.entry(next?.get(state)) ?? []);
-    const text = JSON.stringify(entries);
-    if (text === this.#kept) return;
-    // If this fails halfway, the next restore records afresh.
-    this.#kept = '';
-    this.#safekeeping.guardian.watch(this.#guarded(entries));
-    this.#safekeeping.journal.saveLive(entries);
-    this.#kept = text;
+  #whileOnline(knob: Knob, act: () => unknown): void {
+    try {
+      act();
+    } catch (error) {
+      if (!isOffline(knob.file, error)) throw error;
+      this.#close(knob);
+    }
   }
 
-  /** Under a bound the settings that go with it stay, and limits fall before others rise. */
-  #guarded(entries: readonly JournalEntry[]): readonly JournalEntry[] {
-    const staying = this.#undoOrder.filter(({ knob, fallback }) => knob.role !== 'limit' && fallback !== null);
-    const rises = ({ fallback, most }: JournalEntry): number => Number(fallback === undefined || fallback >= most);
-    return entries
-      .filter(({ file }) => !staying.some(({ knob }) => knob.file === file))
-      .sort((a, b) => rises(a) - rises(b))
-      .map((entry) => (entry.fallback === undefined ? entry : { ...entry, original: String(entry.fallback) }));
+  #open(knob: Knob): LimitState {
+    const state = knob.steps ? new RequestState(this.#files, knob, knob.steps) : new KnobState(this.#files, knob);
+    const entry = knob.role === 'watched' ? undefined : this.leftovers.take(knob.file);
+    if (entry) state.inherit(entry);
+    this.#states.set(knob, state);
+    this.#sort();
+    return state;
+  }
+
+  #close(knob: Knob): void {
+    this.leftovers.add(this.#states.get(knob)?.entry() ?? null);
+    if (this.#states.delete(knob)) this.#sort();
+  }
+
+  #sort(): void {
+    const writable = this.driver.knobs.filter(({ role }) => role !== 'watched');
+    this.#undoOrder = writable.flatMap((knob) => this.#states.get(knob) ?? []).reverse();
+  }
+
+  #announce(next: Changes): void {
+    // These originals are written back whatever the files hold, which a switch or a reading in doubt must never be.
+    const unsafe = (state: LimitState): boolean =>
+      state.knob.role === 'switch' || (state instanceof RequestState && state.inDoubt);
+    const originals = this.#undoOrder
+      .filter((state) => state.ours || next.has(state) || !unsafe(state))
+      .map(({ knob, original }) => ({ file: knob.file, original: original.text }));
+    this.#safekeeping.saveOriginals([...originals, ...this.leftovers.entries]);
+    this.#record(next);
+  }
+
+  #record(next?: Changes): void {
+    this.#safekeeping.record(this.entries(next), (file) =>
+      this.#undoOrder.some(({ knob, fallback }) => knob.file === file && knob.role !== 'limit' && fallback !== null),
+    );
+  }
+}
+
+/** What `act` throws, as a list of one or none. */
+function failureOf(act: () => unknown): unknown[] {
+  try {
+    act();
+    return [];
+  } catch (error) {
+    return [error];
   }
 }

@@ -3,6 +3,7 @@ import { messageOf } from '../model/errors.ts';
 import type { CapLease } from '../model/order.ts';
 import type { BoundsKeeper } from './bounds-keeper.ts';
 import type { DriverChoice } from './driver-choice.ts';
+import type { Driver } from './driver.ts';
 import type { JournalEntry } from './journal-format.ts';
 import type { Journal } from './journal.ts';
 import { Ledger } from './ledger.ts';
@@ -10,7 +11,7 @@ import type { Ports } from './ports.ts';
 
 export interface WriterParts extends Ports {
   readonly journal: Journal;
-  /** What an earlier run left in force under a bound. It is taken over as it stands. */
+  /** What an earlier run left in force, under a bound or because it could not be undone. It is taken over as it stands. */
   readonly inherited: readonly JournalEntry[];
 }
 
@@ -18,6 +19,9 @@ export interface WriterParts extends Ports {
 const REPORT_GAP_MS = 60_000;
 /** How long the guardian leaves a bound that only a running agent keeps: two of the longest intervals. */
 const UNLEASED_MS = 120_000;
+
+/** Its ledger holds what is inherited until a driver takes that over, and a host may have none. */
+const NO_DRIVER: Driver = { name: 'rapl', knobs: [], capsInWatts: false, observe: () => false, plan: () => null };
 
 /** Brings the limits of the driver in use to a lease, to the bounds or to the originals. The gate says which. */
 export class LimitWriter {
@@ -33,15 +37,16 @@ export class LimitWriter {
     this.#parts = parts;
     this.#keeper = keeper;
     this.#choice = choice;
+    if (parts.inherited.length > 0) this.ledger = new Ledger(parts.files, NO_DRIVER, parts, parts.inherited);
   }
 
   /** Only reads. A change is `expected` after a lease has lapsed, since the guardian makes it. */
   inspect(expected = false): { ledger: Ledger; changed: boolean } {
-    const { files, inherited, clock, log } = this.#parts;
+    const { files, clock, log } = this.#parts;
     const driver = this.#choice.current;
     if (!driver) throw new Error('no driver is left');
     if (this.ledger?.driver !== driver)
-      this.ledger = new Ledger(files, driver, this.#parts, this.ledger ? [] : inherited);
+      this.ledger = new Ledger(files, driver, this.#parts, this.ledger?.outstanding ? this.ledger.entries() : null);
     const changes = this.ledger.inspect();
     if (changes.length > 0 && !expected && clock() - this.#reportedAtMs >= REPORT_GAP_MS) {
       this.#reportedAtMs = clock();
@@ -66,15 +71,17 @@ export class LimitWriter {
       this.#choice.pinned = watts !== null && driver.capsInWatts && ledger.writing;
     }
     this.#keeper.kept();
+    this.#noteUnrestored(ledger.leftovers.failure);
     if (plan && lease) this.#choice.succeeded();
     return (lease && plan?.capWatts()) ?? null;
   }
 
   /** After a failed write, what stands is left: it is nearer to the bound than the original limits are. */
   keepBounds(floorWatts: number | null, ledger?: Ledger): void {
+    // Limits that hold something of ours are firmer than the next driver's, even if they cannot be moved now.
+    const holding = this.ledger?.driver === this.#choice.current && this.#choice.pinned;
     try {
-      this.write(null, floorWatts, ledger);
-      this.unrestored = null;
+      this.#writeBounds(floorWatts, holding, ledger);
     } catch (error) {
       const reason = messageOf(error);
       if (this.#keeper.fault === null)
@@ -87,11 +94,26 @@ export class LimitWriter {
     this.#choice.pinned = false;
     try {
       if (this.ledger?.outstanding) this.ledger.restore();
-      this.unrestored = null;
+      this.#noteUnrestored(this.ledger?.leftovers.failure ?? null);
     } catch (error) {
-      const reason = `restoring the original limits is unfinished (${messageOf(error)})`;
-      if (this.unrestored === null) this.#parts.log.error({ reason }, 'Trying again every interval');
-      this.unrestored = reason;
+      this.#noteUnrestored(messageOf(error));
     }
+  }
+
+  #writeBounds(floorWatts: number | null, holding: boolean, ledger?: Ledger): void {
+    try {
+      this.write(null, floorWatts, ledger);
+    } catch (error) {
+      if (holding || !this.#choice.retriesBound(error)) throw error;
+      // A driver that sets a speed needs a guardian, which does not run yet as the gate opens.
+      if (!this.#choice.current?.capsInWatts && !this.#parts.guardian.running) throw error;
+      this.#writeBounds(floorWatts, false);
+    }
+  }
+
+  #noteUnrestored(failure: string | null): void {
+    const reason = failure && `restoring the original limits is unfinished (${failure})`;
+    if (reason !== null && this.unrestored === null) this.#parts.log.error({ reason }, 'Trying again every interval');
+    this.unrestored = reason;
   }
 }

@@ -26,6 +26,7 @@ export class Pace {
   #speed = 1;
   #capWatts: number | null = null;
   #lastWatts: number | null = null;
+  #observed = false;
 
   constructor({ metered, curve }: WattsKnowledge, slowest: number) {
     this.#metered = metered;
@@ -33,7 +34,11 @@ export class Pace {
     this.#slowest = slowest;
   }
 
-  observe({ watts }: MeterReading, capWatts: number | null): void {
+  /** `presentSpeed` is where it starts if it takes over a cap, as after a CPU has come or gone. */
+  observe({ watts }: MeterReading, capWatts: number | null, presentSpeed: () => number): void {
+    if (!this.#observed && capWatts !== null && this.#capWatts === null)
+      [this.#speed, this.#capWatts] = [presentSpeed(), capWatts];
+    this.#observed = true;
     if (watts) this.#lastWatts = sum(watts);
     if (capWatts === null) [this.#speed, this.#capWatts] = [1, null];
     if (!watts || capWatts === null || Math.abs(sum(watts) / capWatts - 1) < DEAD_BAND) return;

@@ -11,6 +11,8 @@ export interface Sysfs {
   read(file: string): string;
   readAll(file: string): string;
   write(file: string, text: string): void;
+  /** Returns once the kernel has had time to apply the frequency limits that were written. It blocks. */
+  awaitRequests(): void;
   /** Sorted names; none if the folder is missing. */
   list(dir: string): string[];
   /** The code of the error that permissions or a read-only mount would give a write, or null. */

@@ -1,16 +1,16 @@
 import type { PowerConfig } from '../config/power.ts';
 import { lowest, type Standing } from '../model/bounds.ts';
 import { messageOf } from '../model/errors.ts';
-import { sum } from '../model/numbers.ts';
 import type { CapLease, Enforcement, Order } from '../model/order.ts';
 import type { PowerReading } from '../model/readings.ts';
 import type { BoundsFile } from './bounds-file.ts';
 import { BoundsKeeper } from './bounds-keeper.ts';
 import { CapEffectCheck } from './cap-effect-check.ts';
-import { CpuLoadReader } from './cpu-load.ts';
 import { DriverChoice } from './driver-choice.ts';
 import type { MeterReading } from './driver.ts';
-import { checkHardware, estimateWatts, type Hardware } from './hardware.ts';
+import { FixedLimits } from './fixed-limits.ts';
+import { HardwareWatch } from './hardware-watch.ts';
+import { checkHardware, type Hardware } from './hardware.ts';
 import type { Ledger } from './ledger.ts';
 import { LimitWriter, type WriterParts } from './limit-writer.ts';
 import type { Bounds, Gate, PowerInfo } from './power.ts';
@@ -18,6 +18,7 @@ import type { Bounds, Gate, PowerInfo } from './power.ts';
 export interface GateParts extends WriterParts {
   readonly config: PowerConfig;
   readonly enforce: boolean;
+  /** As found at the start. */
   readonly hardware: Hardware;
   readonly boundsFile: BoundsFile;
   /** The bound that the limits of an earlier run stand at, by its journal. */
@@ -40,7 +41,8 @@ export class PowerGate implements Gate {
   readonly #keeper: BoundsKeeper;
   readonly #choice: DriverChoice;
   readonly #writer: LimitWriter;
-  readonly #load: CpuLoadReader;
+  readonly #hardware: HardwareWatch;
+  readonly #fixed: FixedLimits;
   readonly #effect = new CapEffectCheck();
   #lease: CapLease | null = null;
   #capWatts: number | null = null;
@@ -58,15 +60,16 @@ export class PowerGate implements Gate {
     this.#keeper = new BoundsKeeper({ config, files, file, log }, parts.journalledWatts);
     this.#choice = new DriverChoice(hardware.drivers, hardware.whyNoDriver.cause, log);
     this.#writer = new LimitWriter(parts, this.#keeper, this.#choice);
-    this.#load = new CpuLoadReader(files, config.procRoot, hardware.topology);
+    this.#hardware = new HardwareWatch(hardware, config, parts, clock());
+    this.#fixed = new FixedLimits(files);
     this.#floorWatts = config.floorWatts ?? null;
-    hardware.meter?.read(clock());
-    if (parts.inherited.length > 0) this.#observe({ watts: null, load: null }, {});
+    if (parts.inherited.length > 0) this.#observe({ watts: null, load: null, nowMs: clock() }, {});
     this.#release();
+    this.#refreshFixed();
   }
 
   get info(): PowerInfo {
-    const { origin, cpu, measuredBy } = this.#parts.hardware;
+    const { origin, cpu, measuredBy } = this.#hardware.current;
     return { driver: this.#choice.current?.name ?? measuredBy, origin, cpu };
   }
 
@@ -91,27 +94,30 @@ export class PowerGate implements Gate {
     const standing = this.#keeper.standing(ledger, this.obstacle, this.#ineffective);
     const askedWatts = lowest(this.#capWatts, standing.boundWatts);
     const readBack = askedWatts === null ? undefined : ledger?.driver.limitWatts?.(ledger);
-    return { ...standing, limitWatts: readBack === undefined ? askedWatts : readBack };
+    const limitWatts = readBack === undefined ? askedWatts : readBack;
+    return this.#fixed.amend({ ...standing, limitWatts }, this.bounds, this.#keeper.watts);
   }
 
   read(): PowerReading {
-    const { hardware, clock } = this.#parts;
-    const nowMs = clock();
+    const nowMs = this.#parts.clock();
     const upkeep: Upkeep = (this.#upkeep = {});
-    const metered = hardware.meter?.read(nowMs) ?? null;
-    const load = this.#load.read();
-    const watts = hardware.meter ? metered && sum(metered) : load && this.#estimate(load.busy);
+    if (this.#hardware.refresh(nowMs)) this.#adoptHardware();
+    const measured = this.#hardware.measure(nowMs);
+    const { ledger } = this.#writer;
+    const watts = this.#hardware.wattsOf(measured, () => ledger?.driver.speed?.(ledger) ?? 1);
     if (this.#lapsed || this.obstacle !== null) this.#capWatts = null;
-    const heldBack = this.#observe({ watts: metered, load }, upkeep);
-    const throttled = hardware.heat.throttled() || heldBack;
-    const reading = { watts, cpuBusy: load?.busy ?? null, throttled, capWatts: this.#capWatts };
-    if (!this.#writer.ledger?.driver.capsInWatts || !metered) return reading;
+    const heldBack = this.#observe(measured, upkeep);
+    const throttled = this.#hardware.current.heat.throttled() || heldBack;
+    const reading = { watts, cpuBusy: measured.load?.busy ?? null, throttled, capWatts: this.#capWatts };
+    if (!measured.watts) return reading;
+    this.#fixed.observe(reading, nowMs);
+    if (!this.#writer.ledger?.driver.capsInWatts) return reading;
 
     const capWatts = this.#capWatts ?? (this.#keeper.fault === null ? this.#keeper.watts : null);
     const ignored = this.#effect.ignored({ ...reading, capWatts }, nowMs);
     this.#ineffective = ignored || (this.#ineffective && this.obstacle !== null);
     if (!ignored || this.obstacle !== null) return reading;
-    const figures = `${sum(metered).toFixed(0)} W under a cap of ${(capWatts ?? 0).toFixed(0)} W`;
+    const figures = `${(watts ?? 0).toFixed(0)} W under a cap of ${(capWatts ?? 0).toFixed(0)} W`;
     upkeep.giveUp = { cause: `the cap reads back but does not bite: the packages draw ${figures}` };
     return { ...reading, capWatts: null };
   }
@@ -127,7 +133,7 @@ export class PowerGate implements Gate {
 
   /** A guardian that has been started stays, with nothing to watch while the mode is observe. */
   async arm(): Promise<void> {
-    const { config, enforce, hardware, stuck, guardian, log } = this.#parts;
+    const [{ config, enforce, stuck, guardian, log }, hardware] = [this.#parts, this.#hardware.current];
     if (this.#closed) return;
     if (!enforce) checkHardware(config, hardware, true, log);
     if (stuck !== null || hardware.drivers.length === 0) return;
@@ -156,10 +162,12 @@ export class PowerGate implements Gate {
     // Limits that stay at a bound still need their way back.
     const stays = this.#keeper.watts !== null && this.#choice.current?.capsInWatts;
     try {
-      if (stuck === null && this.#writer.unrestored === null && !stays) journal.remove();
+      if (stuck === null && this.#writer.unrestored === null && this.restored && !stays) journal.remove();
     } catch (error) {
       log.warn({ reason: messageOf(error) }, 'The journal could not be removed');
     }
+    const files = this.#writer.ledger?.leftovers.entries.map(({ file }) => file) ?? [];
+    if (files.length > 0) log.warn({ files }, 'A cap stays on these until `wattmesh restore` or the next start');
     await guardian.close();
   }
 
@@ -167,9 +175,17 @@ export class PowerGate implements Gate {
     return this.#lease !== null && this.#parts.clock() >= this.#lease.untilMs;
   }
 
-  #estimate(busy: number): number | null {
-    const [{ curve }, { ledger }] = [this.#parts.hardware, this.#writer];
-    return curve && estimateWatts(curve, busy, ledger?.driver.speed?.(ledger) ?? 1);
+  #adoptHardware(): void {
+    const [{ enforce, guardian, log }, { drivers, whyNoDriver }] = [this.#parts, this.#hardware.current];
+    this.#choice.replace(drivers, whyNoDriver.cause);
+    log.info({ driver: this.info.driver }, 'The hardware has changed');
+    if (enforce && !guardian.running) this.arm().catch((error: unknown) => log.error(messageOf(error)));
+  }
+
+  #refreshFixed(): void {
+    const matter = !this.#choice.current?.capsInWatts && this.#writer.unrestored === null;
+    const driver = this.#hardware.current.unusable?.driver ?? this.#choice.locked;
+    this.#fixed.refresh(matter ? driver : null, this.#parts.enforce);
   }
 
   /** Takes in other writers and the load. Returns whether another's limit held the CPU back. */
@@ -178,12 +194,14 @@ export class PowerGate implements Gate {
     try {
       const { ledger, changed } = this.#writer.inspect(this.#lapsed);
       const { driver } = (upkeep.ledger = ledger);
+      if (changed) this.#hardware.suspect();
       const heldBack = driver.observe(measurement, this.#capWatts ?? this.#keeper.watts, ledger);
       // Another writer's lower limit may have taken the cap's place.
       const capWatts = changed && driver.capsInWatts ? this.#capWatts : null;
       if (capWatts !== null && !driver.plan(capWatts, this.#floorWatts, ledger)) this.#capWatts = null;
       return heldBack;
     } catch (error) {
+      this.#hardware.suspect();
       if (this.#lease) upkeep.giveUp = { cause: messageOf(error), error };
       this.#capWatts = null;
       return false;
@@ -207,7 +225,9 @@ export class PowerGate implements Gate {
     const inspected = ended ? undefined : upkeep?.ledger;
     const refusal = lease && this.#cap(lease, inspected);
     if (!lease || refusal !== null) this.#release(inspected);
-    if (due) this.#keeper.save();
+    if (!due) return refusal;
+    this.#keeper.save();
+    this.#refreshFixed();
     return refusal;
   }
 

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { codeOf } from '../model/errors.ts';
 import type { Driver } from './driver.ts';
 import type { Sysfs } from './ports.ts';
@@ -9,10 +10,10 @@ export interface Refusal {
 
 /**
  * Writes each limit's present value back, which changes nothing but shows a lock. The caller holds the data folder.
- * A knob that lags is left alone: what it shows may be the kernel's passing limit, which a write would make lasting.
+ * A request is left alone: what it shows may be the kernel's passing limit, which a write would make lasting.
  */
-export function probe(files: Sysfs, { knobs }: Driver): Refusal | null {
-  for (const { file } of knobs.filter(({ role, lags }) => role === 'limit' && !lags)) {
+export function probe(files: Sysfs, { knobs }: Pick<Driver, 'knobs'>): Refusal | null {
+  for (const { file } of knobs.filter(({ role, steps }) => role === 'limit' && !steps)) {
     try {
       files.write(file, files.read(file));
     } catch (error) {
@@ -20,4 +21,8 @@ export function probe(files: Sysfs, { knobs }: Driver): Refusal | null {
     }
   }
   return null;
+}
+
+export function probeZone(files: Sysfs, { knobs }: Driver, dir: string): Refusal | null {
+  return probe(files, { knobs: knobs.filter(({ file }) => path.dirname(file) === dir) });
 }

@@ -7,7 +7,13 @@ import type { Disk, Sysfs } from './ports.ts';
 const MOST_BYTES = 1 << 20;
 const SYSFS_MAGIC = 0x62656572;
 const REWRITE_WAIT_MS = 10;
+/** The kernel's work item usually runs within a millisecond; the rest is for a host that is overloaded. */
+const REQUEST_WAIT_MS = 200;
 const page = Buffer.allocUnsafe(4096);
+
+function block(ms: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+}
 
 function readOnce(file: string): string {
   const fd = fs.openSync(file, 'r');
@@ -23,7 +29,7 @@ export const sysfs: Sysfs = {
     let text = readOnce(file);
     // An ordinary file is empty for a moment while another process rewrites it; the kernel's never are.
     for (let waitedMs = 0; text === '' && waitedMs < REWRITE_WAIT_MS; waitedMs++) {
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+      block(1);
       text = readOnce(file);
     }
     return (text.split('\n', 1)[0] ?? '').trim();
@@ -66,6 +72,7 @@ export const sysfs: Sysfs = {
     }
   },
 
+  awaitRequests: () => block(REQUEST_WAIT_MS),
   readAll: (file) => fs.readFileSync(file, 'utf8'),
   cpus: os.availableParallelism,
 };

@@ -4,14 +4,18 @@ import type { JournalEntry } from './journal-format.ts';
 import type { Journal, Leftover } from './journal.ts';
 import type { Sysfs } from './ports.ts';
 import { parseLimit, readText } from './sysfs.ts';
+import { isOffline, writeOriginal } from './write-limit.ts';
 
 export interface Restored {
   readonly file: string;
   readonly original: string;
   /** What the file held before; null if it could not be read. */
   readonly found: string | null;
-  /** `left`: the value was another writer's. `gone`: the device or the cgroup no longer exists. */
-  readonly outcome: 'restored' | 'unchanged' | 'left' | 'gone' | 'failed';
+  /**
+   * `left`: the value was another writer's. `gone`: the device or the cgroup no longer exists.
+   * `offline`: its CPUs are, and it keeps our value until they return.
+   */
+  readonly outcome: 'restored' | 'unchanged' | 'left' | 'gone' | 'offline' | 'failed';
   readonly error: string | null;
 }
 
@@ -29,7 +33,14 @@ export function guardianRestores({ file, original, least, most }: JournalEntry, 
   return mayBeOurs({ file, original, least, most }, found);
 }
 
-function restoreEntry(files: Sysfs, entry: JournalEntry): Restored {
+/** A package's zone vanishes with its last CPU, but its registers keep their values. */
+const RAPL_CONSTRAINT = /\/constraint_\d_\w+$/;
+
+export function isUnfinished({ outcome }: Restored): boolean {
+  return outcome === 'failed' || outcome === 'offline';
+}
+
+export function restoreEntry(files: Sysfs, entry: JournalEntry): Restored {
   const { file, original } = entry;
   const found = readText(files, file);
   const result = (outcome: Restored['outcome'], error: string | null = null): Restored => {
@@ -37,19 +48,22 @@ function restoreEntry(files: Sysfs, entry: JournalEntry): Restored {
   };
   if (!mayBeOurs(entry, found)) return result(found === original ? 'unchanged' : 'left');
   try {
-    files.write(file, original);
-    // A frequency limit shows only later.
-    const ignored = found !== null && !file.endsWith('scaling_max_freq') && readText(files, file) === found;
-    return ignored ? result('failed', 'the write gave no error, and changed nothing') : result('restored');
+    writeOriginal(files, file, original, found);
+    return result('restored');
   } catch (error) {
-    return codeOf(error) === 'ENOENT' ? result('gone') : result('failed', messageOf(error));
+    if (codeOf(error) === 'ENOENT') return result(RAPL_CONSTRAINT.test(file) ? 'offline' : 'gone');
+    return isOffline(file, error) ? result('offline') : result('failed', messageOf(error));
   }
 }
 
 export type Recovery =
   | { readonly kind: 'done' | 'discarded'; readonly limits: readonly Restored[] }
-  /** The journal stays, and nothing may be capped: a leftover cap would be taken for the original. */
-  | { readonly kind: 'stuck'; readonly limits: readonly Restored[]; readonly cause: string; readonly remedy: string };
+  /** The journal stays. `unfinished` is what is left of it to undo, and empty if it is damaged. */
+  | (Diagnosis & {
+      readonly kind: 'stuck';
+      readonly limits: readonly Restored[];
+      readonly unfinished: readonly JournalEntry[];
+    });
 
 export function damagedJournal(journal: Journal, reason: string): Diagnosis {
   return {
@@ -69,19 +83,23 @@ export function entriesInForce(files: Sysfs, leftover: Leftover): readonly Journ
 export function recover(files: Sysfs, journal: Journal): Recovery {
   const leftover = journal.leftover();
   if (leftover.kind === 'none') return { kind: 'done', limits: [] };
-  if (leftover.kind === 'damaged') return { kind: 'stuck', limits: [], ...damagedJournal(journal, leftover.reason) };
+  if (leftover.kind === 'damaged')
+    return { kind: 'stuck', limits: [], unfinished: [], ...damagedJournal(journal, leftover.reason) };
 
-  const limits = entriesInForce(files, leftover).map((entry) => restoreEntry(files, entry));
-  const failed = limits.find(({ outcome }) => outcome === 'failed');
-  if (failed) {
-    const cause = `An earlier run's cap is still in ${failed.file} (${failed.error ?? ''})`;
-    return {
-      kind: 'stuck',
-      limits,
-      cause,
-      remedy: 'Run `wattmesh restore` as root while the agent is stopped; `--discard` gives up on it',
-    };
+  const entries = entriesInForce(files, leftover);
+  const limits = entries.map((entry) => restoreEntry(files, entry));
+  const left = limits.filter(isUnfinished);
+  const worst = left.find(({ outcome }) => outcome === 'failed') ?? left[0];
+  if (!worst) {
+    journal.remove();
+    return { kind: 'done', limits };
   }
-  journal.remove();
-  return { kind: 'done', limits };
+  const step = worst.outcome === 'offline' ? 'Bring them online, and run' : 'Run';
+  return {
+    kind: 'stuck',
+    limits,
+    unfinished: entries.filter((entry) => left.some(({ file }) => file === entry.file)),
+    cause: `An earlier run's cap is still in ${worst.file} (${worst.error ?? 'its CPUs are offline'})`,
+    remedy: `${step} \`wattmesh restore\` as root while the agent is stopped; \`--discard\` gives up on it`,
+  };
 }

@@ -31,6 +31,18 @@ export function parseLimit(text: string): number | null {
   return /^\d+$/.test(word) ? Number(word) : null;
 }
 
+export interface LimitValue {
+  readonly text: string;
+  readonly value: number;
+}
+
+export function readLimit(files: Sysfs, file: string): LimitValue {
+  const text = files.read(file);
+  const value = parseLimit(text);
+  if (value === null) throw new Error(`${file} holds ${JSON.stringify(text)}, which is not a limit`);
+  return { text, value };
+}
+
 /** Empty if the file cannot be read. */
 export function readProc(files: Sysfs, procRoot: string, name: string): string {
   try {

@@ -4,7 +4,7 @@ import { packageDriver } from '../power/package-driver.ts';
 import type { Sysfs } from '../power/ports.ts';
 import { readFailure, readNumber } from '../power/sysfs.ts';
 import { zoneLimits } from './zone-limits.ts';
-import { findZones, type Zone } from './zones.ts';
+import { findZones, readsOff, type Zone } from './zones.ts';
 
 /** Intel's dies have a counter each. AMD's, which have no limits, all show their socket's. */
 function distinctZones(zones: readonly Zone[]): Zone[] {
@@ -22,11 +22,20 @@ function counterProblem(file: string, code: string): Diagnosis {
   return { cause: `${file} cannot be read (${code})`, remedy };
 }
 
+function offProblem({ dir }: Zone): Diagnosis {
+  return {
+    cause: `${dir} reads enabled=0: the firmware has locked its limits, or left them switched off`,
+    remedy:
+      'Unlock or enable the package power limit in the BIOS, or use cpufreq. `wattmesh doctor --probe` tells a lock from a zone that is off',
+  };
+}
+
 export function findRapl(files: Sysfs, sysRoot: string): Discovery {
   const { zones, dangling } = findZones(files, sysRoot);
   const problems = dangling.slice(0, 1).map((dir): Diagnosis => ({
     cause: `${dir} leads nowhere`,
-    remedy: "In a container, mount the host's /sys/devices/virtual/powercap too, writable",
+    remedy:
+      'A container masks /sys/devices/virtual/powercap, and any mount there: run it with --privileged, or `privileged: true` in a pod',
   }));
   const distinct = distinctZones(zones);
   if (distinct.length === 0) return { meter: null, drivers: [], problems };
@@ -52,11 +61,15 @@ export function findRapl(files: Sysfs, sysRoot: string): Discovery {
     );
     return parts.length === chosen.length ? [packageDriver('rapl', parts)] : [];
   };
+  // The twins lock separately. thermald prefers MMIO, so the MSR comes first.
+  const usable = [distinct, distinct.map(twinOf)].filter((chosen) => !chosen.some((zone) => zone?.off));
+  const [off, [driver]] = [distinct.find((zone) => zone.off), driverFor(distinct)];
   const parts = counters.map((counter) => counter.watts.bind(counter));
   return {
     meter: measurable ? meterOf('RAPL package counters', parts) : null,
-    // The twins lock separately. thermald prefers MMIO, so the MSR comes first.
-    drivers: [...driverFor(distinct), ...driverFor(distinct.map(twinOf))],
+    drivers: usable.flatMap(driverFor),
+    unusable: off && driver && { driver, ...offProblem(off) },
+    outdated: () => zones.some((zone) => zone.longTerm && zone.off !== readsOff(files, zone.dir)),
     problems,
     packages: new Set(distinct.map(({ packageId }) => packageId)).size,
   };

@@ -10,7 +10,10 @@ import type { Constraint, Zone } from './zones.ts';
  */
 const WINDOW_US = 999_424;
 
-/** The knobs of a zone, and of its twin, whose limit binds if it is the lower one. */
+/**
+ * The knobs of a zone, and of its twin, whose limit binds if it is the lower one. `enabled` is never written: a write
+ * sets or clears the short-term limit's switch and both clamps too, which no file shows and so nothing can put back.
+ */
 export function zoneLimits(files: Sysfs, zone: Zone, longTerm: Constraint, twin: Zone | undefined): CappedPackage {
   const limitOf = ({ limitFile }: Constraint): Knob => ({
     file: limitFile,
@@ -33,19 +36,21 @@ export function zoneLimits(files: Sysfs, zone: Zone, longTerm: Constraint, twin:
     id: zone.packageId,
     knobs: [limit, burst, window, enabled, twinLimit].filter((knob) => knob !== null),
     limit,
-    ceilingWatts: (limits) =>
-      Math.min(HIGHEST_WATTS, ...[limit, burst, twinLimit].map((knob) => allowedWatts(knob, limits))),
+    ceilingWatts(limits) {
+      // A limit that may be switched off counts only once something has moved it.
+      const binding = [burst, twinLimit].filter((knob) => knob && limits.lowered(knob));
+      const knobs = [limit, twin?.off ? null : twinLimit, ...binding];
+      return Math.min(HIGHEST_WATTS, ...knobs.map((knob) => allowedWatts(knob, limits)));
+    },
 
     values(limitUw, limits) {
       const values: [Knob, number][] = [[limit, limitUw]];
       if (window && limits.allowed(window) > WINDOW_US * 1.25) values.push([window, WINDOW_US]);
-      // `enabled` switches both limits on. In a zone that stays on, an unset short-term one would come back as 0 W.
-      const staysOn = !enabled || limits.allowed(enabled) === 1;
-      if (burst && limits.allowed(burst) === 0 && staysOn) return values;
+      // Only a zone that release 0.2.0 switched on differs from its original here, and it stays on under the cap.
+      if (enabled && limits.present(enabled) === 1) values.push([enabled, 1]);
+      if (burst && limits.allowed(burst) === 0) return values;
       // Bursts above the cap would spend at the least efficient speed what the cap saves.
       if (burst) values.push([burst, limitUw]);
-      // Writing 1 also sets the clamp bit, which cannot be read, and without which the CPU may stay above the limit.
-      if (enabled) values.push([enabled, 1]);
       return values;
     },
   };

@@ -18,6 +18,8 @@ export interface Zone {
   readonly packageId: number;
   /** The same package again, with the same energy but limits of its own. */
   readonly mmio: boolean;
+  /** `enabled` reads 0: the long-term limit is switched off, or the firmware has locked the zone. */
+  readonly off: boolean;
   readonly longTerm: Constraint | null;
   readonly shortTerm: Constraint | null;
 }
@@ -41,6 +43,10 @@ function findConstraint(files: Sysfs, dir: string, name: string): Constraint | n
   return null;
 }
 
+export function readsOff(files: Sysfs, dir: string): boolean {
+  return readText(files, `${dir}/enabled`) === '0';
+}
+
 export function findZones(files: Sysfs, sysRoot: string): Zones {
   const root = path.join(sysRoot, 'class/powercap');
   const [zones, dangling]: [Zone[], string[]] = [[], []];
@@ -52,7 +58,15 @@ export function findZones(files: Sysfs, sysRoot: string): Zones {
     if (name === null || id === undefined) continue;
     const longTerm = findConstraint(files, dir, 'long_term');
     const shortTerm = findConstraint(files, dir, 'short_term');
-    zones.push({ dir, name, packageId: Number(id), mmio: entry.includes('mmio'), longTerm, shortTerm });
+    zones.push({
+      dir,
+      name,
+      packageId: Number(id),
+      mmio: entry.includes('mmio'),
+      off: readsOff(files, dir),
+      longTerm,
+      shortTerm,
+    });
   }
   return { zones: zones.sort((a, b) => a.packageId - b.packageId), dangling };
 }

@@ -17,8 +17,10 @@ export async function restoreBounds({ dataDir, power }: RestoreConfig): Promise<
   const config = { ...power, batteryCeilingWatts: undefined, guardianDir: undefined, curveFile: undefined };
   const gate = await openGate(config, { dataDir, enforce: true, rescue: true, clock, log: createLog('silent') });
   const { boundWatts, mostWatts, trouble } = gate.standing;
+  const { driver } = gate.info;
   await gate.close();
-  if (mostWatts === null) return null;
+  // A speed is kept only while an agent runs, whatever locked limits lie above it.
+  if (mostWatts === null || driver === 'cpufreq' || driver === 'cgroup') return null;
   if (trouble === null) return boundWatts;
   throw new UserError(`The allowance or ceiling cannot be set: ${trouble}`, 'Run it as root, or add --unbound');
 }

@@ -130,6 +130,10 @@ export class Cpu implements Sysfs {
     this.written(file, beforeWatts);
   }
 
+  awaitRequests(): void {
+    this.settle();
+  }
+
   list(dir: string): string[] {
     return dir === '/sys/class/powercap' ? ['intel-rapl:0'] : [];
   }

@@ -1,4 +1,4 @@
-// A sysfs of ordinary files, with the kernel's habits in front of it: rounding, dropped bits and errnos.
+// A sysfs of ordinary files, with the kernel's habits in front of it: rounding, hidden bits, requests and errnos.
 import fs from 'node:fs';
 import path from 'node:path';
 import { onTestFinished } from 'vitest';
@@ -44,6 +44,8 @@ export const hsmpSocket = (number) =>
   });
 
 export const policyDir = (number) => `devices/system/cpu/cpufreq/policy${number}`;
+
+export const maxFreq = (number) => `${policyDir(number)}/scaling_max_freq`;
 
 export const policy = (number, more = {}) =>
   under(policyDir(number), {
@@ -92,22 +94,40 @@ export class Kernel {
   writeErrors = {};
   /** Every attempt, as [file, text]. */
   writes = [];
+  /** By zone: the bits of its register that no file shows. A write to `enabled` sets or clears them all. */
+  hiddenBits = {};
+  /** How often the agent has waited for its frequency requests. */
+  waits = 0;
   #ticks = {};
+  #lockedZones = new Set();
+  #offlinePolicies = new Set();
+  /** By file. A `scaling_max_freq` on the disk holds the writers' request, and a read gives the lower of the two. */
+  #platformKhz = {};
+  /** By file: what a read still gives, until the kernel's work item has run. */
+  #staleKhz = {};
 
   files = {
     ...sysfs,
     read: (file) => {
-      const code = this.readErrors[path.relative(this.sysRoot, file)];
+      const name = path.relative(this.sysRoot, file);
+      const code = this.readErrors[name] ?? (this.#offlinePolicies.has(path.dirname(name)) && 'EBUSY');
       if (code) throw errno(code);
-      return sysfs.read(file);
+      return name.endsWith('/scaling_max_freq') ? String(this.#staleKhz[name] ?? this.#shown(name)) : sysfs.read(file);
     },
     write: (file, text) => {
       const name = path.relative(this.sysRoot, file);
       this.writes.push([name, text]);
-      const fault = this.writeErrors[name];
-      if (typeof fault === 'function') sysfs.write(file, String(fault(text)));
-      else if (fault === undefined) sysfs.write(file, String(asStored(file, text)));
-      else if (fault !== 'ignore') throw errno(fault);
+      const fault = this.writeErrors[name] ?? this.#refusal(name);
+      if (fault === 'ignore') return;
+      if (typeof fault === 'string') throw errno(fault);
+      if (name.endsWith('/scaling_max_freq')) this.#staleKhz[name] ??= this.#shown(name);
+      sysfs.write(file, String(fault ? fault(text) : asStored(file, text)));
+      if (name.endsWith('/enabled'))
+        this.hiddenBits[path.dirname(name)] = { shortTerm: text !== '0', clamps: text !== '0' };
+    },
+    awaitRequests: () => {
+      this.waits++;
+      this.#staleKhz = {};
     },
     denial: (file) => {
       const code = this.writeErrors[path.relative(this.sysRoot, file)];
@@ -123,8 +143,46 @@ export class Kernel {
     this.spend({ cpu: 0 });
   }
 
+  #refusal(name) {
+    if (this.#offlinePolicies.has(path.dirname(name))) return 'EBUSY';
+    if (this.#lockedZones.has(path.dirname(name))) return name.endsWith('/enabled') ? 'ENOSYS' : 'ENODATA';
+  }
+
+  #shown(name) {
+    return Math.min(this.get(name), this.#platformKhz[name] ?? Infinity);
+  }
+
+  /** As the BIOS would, before the boot. The limits hold, though the zone reads as off. */
+  lock(zone = PACKAGE) {
+    this.#lockedZones.add(zone);
+    this.set(`${zone}/enabled`, (this.first[`${zone}/enabled`] = 0));
+    return this;
+  }
+
+  /** A request that no file shows. Infinity ends it. */
+  limitByPlatform(number, khz) {
+    this.#platformKhz[maxFreq(number)] = khz;
+  }
+
+  /** The frequency of a busy CPU. */
+  khz = (number) => this.#shown(maxFreq(number));
+
+  /** For a policy's only CPU. The policy keeps its request. */
+  setOnline(number, online) {
+    this.#offlinePolicies[online ? 'delete' : 'add'](policyDir(number));
+    const policies = sysfs.list(path.join(this.sysRoot, path.dirname(policyDir(0)))).map((name) => name.slice(6));
+    this.set('devices/system/cpu/online', policies.filter((it) => !this.#offlinePolicies.has(policyDir(it))).join());
+  }
+
+  /** As when a driver is loaded. */
+  add(tree) {
+    Object.assign(this.first, tree);
+    for (const [file, value] of Object.entries(tree)) this.set(file, value);
+  }
+
   /** As another writer would. */
   set(file, value, root = this.sysRoot) {
+    delete this.#staleKhz[file];
     fs.mkdirSync(path.dirname(path.join(root, file)), { recursive: true });
     // Truncating first would make the file system flush.
     fs.appendFileSync(path.join(root, file), '');
@@ -157,6 +215,7 @@ export class Kernel {
   /** Lets time pass with the named powercap entries drawing the given watts. */
   run(watts = {}, seconds = 1) {
     this.nowMs += seconds * 1000;
+    this.#staleKhz = {};
     for (const [entry, draw] of Object.entries(watts)) {
       const dir = `class/powercap/${entry}`;
       const uj = this.get(`${dir}/energy_uj`) + Math.round(draw * seconds * 1e6);

@@ -40,12 +40,12 @@ async function probeDrivers(config: Config, hardware: Hardware): Promise<DriverV
     if (fs.existsSync(config.dataDir)) unlock = await lockDataDir(config.dataDir);
     return checkDrivers(config, hardware, true);
   } catch (error) {
-    const { driver, checks } = checkDrivers(config, hardware, false);
+    const verdict = checkDrivers(config, hardware, false);
     const problem = {
       cause: `Not probed: ${diagnosisOf(error).cause}`,
       remedy: 'Probe as root, with the agent stopped',
     };
-    return { driver, checks: [...checks, flaw('driver', 'warning', problem)] };
+    return { ...verdict, checks: [...verdict.checks, flaw('driver', 'warning', problem)] };
   } finally {
     await unlock?.();
   }
@@ -70,9 +70,11 @@ export async function examine(
 ): Promise<DoctorReport> {
   const log = createLog('silent');
   const [hardware, curveChecks] = await findDespiteCurve(config, files);
-  const { driver, checks: driverChecks } = probe
-    ? await probeDrivers(config, hardware)
-    : checkDrivers(config, hardware, false);
+  const {
+    driver,
+    dormant = false,
+    checks: driverChecks,
+  } = probe ? await probeDrivers(config, hardware) : checkDrivers(config, hardware, false);
   const running = processNames(files, config.power.procRoot);
   const groups = await Promise.all(
     [
@@ -94,7 +96,7 @@ export async function examine(
   return {
     packages: hardware.packages,
     canMeasure,
-    canCap: driver !== null,
+    canCap: driver !== null || dormant,
     driver: driver?.name ?? null,
     origin: canMeasure ? hardware.origin : null,
     problems: checks.filter(({ severity }) => severity !== 'ok'),
@@ -102,12 +104,13 @@ export async function examine(
   };
 }
 
-export function formatReport({ packages, canMeasure, canCap, checks }: DoctorReport): string {
+export function formatReport({ packages, canMeasure, canCap, driver, checks }: DoctorReport): string {
   const lines = checks.flatMap((check) => [
     `${check.severity.padEnd(8)}${check.check.padEnd(10)}${check.message}`,
     ...(check.severity === 'ok' ? [] : [`${' '.repeat(18)}-> ${check.remedy}`]),
   ]);
   const can = (able: boolean): string => (able ? 'can' : 'cannot');
   const sockets = `${packages} CPU package${packages === 1 ? '' : 's'}`;
-  return [...lines, '', `${sockets}. This host ${can(canMeasure)} measure and ${can(canCap)} cap.`].join('\n');
+  const capping = canCap && driver === null ? 'cannot cap until its RAPL limits are on' : `${can(canCap)} cap`;
+  return [...lines, '', `${sockets}. This host ${can(canMeasure)} measure and ${capping}.`].join('\n');
 }

@@ -155,8 +155,8 @@ export const GATE_BUGS = [
   bug(
     'the journal follows the write',
     'power/ledger.ts',
-    'if (changes.length > 0) {',
-    'if (changes.length > 0 && this.writing) {',
+    'if (changes.length > 0) this',
+    'if (changes.length > 0 && this.writing) this',
     'journalled first',
   ),
   bug("another writer's limit is raised", 'power/knob-state.ts', 'this.original = found;', ''),
@@ -169,8 +169,8 @@ export const GATE_BUGS = [
   ),
   bug(
     'the guardian is not told what to restore',
-    'power/ledger.ts',
-    'this.#safekeeping.guardian.watch(this.#guarded(entries));',
+    'power/safekeeping.ts',
+    'this.#keepers.guardian.watch(guarded(entries.filter(({ file }) => !staying(file))));',
     '',
   ),
   bug(
@@ -195,7 +195,13 @@ export const GATE_BUGS = [
     '',
     'the limits add up',
   ),
-  bug('the guardian lifts an allowance', 'power/ledger.ts', 'original: String(entry.fallback)', '', 'the budget holds'),
+  bug(
+    'the guardian lifts an allowance',
+    'power/safekeeping.ts',
+    'original: String(entry.fallback)',
+    '',
+    'the budget holds',
+  ),
   bug(
     'a restart forgets the allowance',
     'power/bounds-file.ts',
