@@ -27,8 +27,8 @@ export class RequestState implements LimitState {
   #doubted: LimitValue | null = null;
   /** The platform's limit, while it is known to hide the request. */
   #platform: number | null = null;
-  /** What showed before the last write, and may still. */
-  #replaced: number | null = null;
+  /** What we have written over since a read last showed anything else. Any of it may still show. */
+  readonly #replaced = new Set<number>();
   /** The request may not be the one that we last made, so it is made again. */
   #unconfirmed = false;
 
@@ -59,15 +59,16 @@ export class RequestState implements LimitState {
 
   inspect(): boolean {
     const found = readLimit(this.#files, this.knob.file);
-    if (roundsTo(this.knob, this.#asked, found.value)) {
-      [this.present, this.#replaced, this.#doubted, this.#platform] = [found.value, null, null, null];
-      return false;
-    }
-    if (found.value !== this.present && roundsTo(this.knob, this.#replaced, found.value)) {
+    const shows = (value: number | null): boolean => roundsTo(this.knob, value, found.value);
+    if (!shows(this.#asked) && found.value !== this.present && [...this.#replaced].some(shows)) {
       this.#unconfirmed = this.ours;
       return false;
     }
-    this.#replaced = null;
+    this.#replaced.clear();
+    if (shows(this.#asked)) {
+      [this.present, this.#doubted, this.#platform] = [found.value, null, null];
+      return false;
+    }
     if (found.value === this.present) return false;
     this.present = found.value;
     if (found.value < (this.#asked ?? 0)) this.#doubted = found;
@@ -88,7 +89,8 @@ export class RequestState implements LimitState {
   concludeProbe(): void {
     const doubted = this.#doubted;
     if (!doubted) return;
-    [this.#doubted, this.#replaced, this.#unconfirmed] = [null, null, true];
+    [this.#doubted, this.#unconfirmed] = [null, true];
+    this.#replaced.clear();
     this.present = readLimit(this.#files, this.knob.file).value;
     const rose = this.present > doubted.value;
     this.#platform = rose ? null : this.present;
@@ -132,7 +134,8 @@ export class RequestState implements LimitState {
   }
 
   #requested(value: number): void {
-    [this.#replaced, this.#unconfirmed] = [this.present, false];
+    this.#replaced.add(this.present);
+    this.#unconfirmed = false;
     this.present = Math.min(value, this.#platform ?? Infinity);
   }
 

@@ -117,10 +117,11 @@ describe('cpufreq', () => {
   test('our value is known again when a limit of unknown origin stops hiding it', async () => {
     const { kernel, gate, cap, step } = await onCurve(policy(0));
     cap(100);
-    for (const khz of [1000000, 2400000]) {
-      kernel.set(MAX, khz);
+    for (const khz of [1000000, Infinity]) {
+      kernel.limitByPlatform(0, khz);
       step();
     }
+    expect(kernel.khz(0)).toBe(2400000);
     release(gate);
     expect(kernel.changed).toEqual([]);
   });

@@ -132,7 +132,7 @@ describe('after a crash', () => {
     const kernel = await crashed();
     kernel.writeErrors[PL1] = 'EIO';
     const { gate, cap } = await kernel.open();
-    expect(cap(60).refusal).toContain("An earlier run's cap");
+    expect(cap(60).refusal).toContain('unfinished');
     await gate.close();
     expect(kernel.journals()).toHaveLength(2);
   });

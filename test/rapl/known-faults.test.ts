@@ -138,10 +138,10 @@ describe('layout', () => {
     expect(await wattsOf({ 'intel-rapl:f': 20 }, raplZone('intel-rapl:f', 'package-15'))).toBe(20);
   });
 
-  test('entries that dangle in a container ask for the mount', async () => {
+  test('entries that dangle in a container ask for privileges', async () => {
     const kernel = new Kernel({ 'class/powercap/intel-rapl/enabled': 1 });
     fs.symlinkSync('../../devices/virtual/powercap/intel-rapl/intel-rapl:0', path.join(kernel.sysRoot, PACKAGE));
-    await expect(kernel.open({ driver: 'rapl' })).rejects.toThrow("mount the host's /sys/devices/virtual/powercap");
+    await expect(kernel.open({ driver: 'rapl' })).rejects.toThrow('--privileged');
   });
 
   test('psys is no socket, so the one package gets the whole cap', async () => {
@@ -187,23 +187,24 @@ describe('limits', () => {
     expect(lines).toHaveLength(1);
   });
 
-  test('a zone that was on is switched on again for its clamp bit, and never off', async () => {
-    const kernel = zoneWith({});
+  test('`enabled` is not written, which would switch on a short-term limit that is off', async () => {
+    const kernel = zoneWith({ constraint_0_power_limit_uw: 25e6, constraint_1_power_limit_uw: 15e6 });
+    kernel.hiddenBits[PACKAGE] = { shortTerm: false, clamps: false };
     const { gate, cap } = await kernel.open();
-    cap(100);
-    cap(90);
+    expect([cap(20).capWatts, cap(10).capWatts]).toEqual([20, 10]);
     await gate.close();
-    expect(kernel.writes.filter(([file]) => file === ENABLED)).toEqual([[ENABLED, '1']]);
+    expect(kernel.hiddenBits[PACKAGE]).toEqual({ shortTerm: false, clamps: false });
     expect(kernel.changed).toEqual([]);
   });
 
-  test('a zone that was off goes on last, and off before its limit of 0 returns', async () => {
-    const kernel = zoneWith({ enabled: 0, constraint_0_power_limit_uw: 0, constraint_1_power_limit_uw: 0 });
+  test('a zone that is off stays so, since switching it off again would clear its hidden bits', async () => {
+    const kernel = zoneWith({ enabled: 0 });
+    kernel.hiddenBits[PACKAGE] = { shortTerm: true, clamps: true };
     const { gate, cap } = await kernel.open();
-    cap(2400);
-    release(gate);
-    expect(kernel.writes.map(([, text]) => text)).toEqual(['2400000000', '2400000000', '1', '0', '0', '0']);
-    expect(kernel.writes.map(([file]) => file)).toEqual([PL1, PL2, ENABLED, ENABLED, PL2, PL1]);
+    expect(cap(100).refusal).toContain('enabled=0');
+    await gate.close();
+    expect(kernel.hiddenBits[PACKAGE]).toEqual({ shortTerm: true, clamps: true });
+    expect(kernel.changed).toEqual([]);
   });
 
   test("a crashed run's low limit is not taken for the original", async () => {

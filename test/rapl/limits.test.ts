@@ -55,7 +55,7 @@ describe('writing', () => {
   });
 
   test('a cap that would overflow the register is not written', async () => {
-    const kernel = zoneWith({ enabled: 0, constraint_0_power_limit_uw: 0, constraint_1_power_limit_uw: 0 });
+    const kernel = zoneWith({ constraint_0_power_limit_uw: 0, constraint_1_power_limit_uw: 0 });
     expect((await kernel.open()).cap(4100)).toEqual({ refusal: null, capWatts: null });
     expect(kernel.writes).toEqual([]);
   });
@@ -67,9 +67,10 @@ describe('writing', () => {
   });
 
   test('a failure halfway undoes the rest', async () => {
-    const kernel = zoneWith({ enabled: 0 });
-    kernel.writeErrors[ENABLED] = 'ENOSYS';
-    expect((await kernel.open()).cap(100).refusal).not.toBeNull();
+    const kernel = zoneWith({});
+    kernel.writeErrors[PL2] = 'EIO';
+    expect((await kernel.open()).cap(100).refusal).toContain('EIO');
+    expect(kernel.writes[0]).toEqual([PL1, '100000000']);
     expect(kernel.changed).toEqual([]);
   });
 
@@ -139,13 +140,13 @@ describe('writing', () => {
 });
 
 describe('other writers', () => {
-  test('after a suspend, the window and the switch are set again', async () => {
-    const kernel = zoneWith({ enabled: 0, constraint_0_time_window_us: 9994240 });
+  test('after a suspend, the window is set again', async () => {
+    const kernel = zoneWith({ constraint_0_time_window_us: 9994240 });
     const { gate, cap, step } = await kernel.open();
     cap(100);
-    for (const file of [ENABLED, WINDOW]) kernel.set(file, kernel.first[file]);
+    kernel.set(WINDOW, kernel.first[WINDOW]);
     step();
-    expect([ENABLED, WINDOW].map(kernel.get)).toEqual([1, 999424]);
+    expect(kernel.get(WINDOW)).toBe(999424);
     release(gate);
     expect(kernel.changed).toEqual([]);
   });
@@ -184,13 +185,16 @@ describe('other writers', () => {
     expect(kernel.changed).toEqual([]);
   });
 
-  test("a zone that we switched on stays on for another's lower limit", async () => {
-    const kernel = zoneWith({ enabled: 0 });
-    const { gate, cap } = await kernel.open();
+  test('a zone that something else switches off is not switched on again, and cpufreq takes over', async () => {
+    const kernel = zoneWith({}, policy(0));
+    const { gate, cap, step } = await kernel.open();
     cap(80);
-    kernel.set(PL1, 50e6);
+    kernel.set(ENABLED, 0);
+    for (let i = 0; i < 3; i++) step({ [ZONE]: 140 });
+    expect(gate.info.driver).toBe('cpufreq');
+    expect(kernel.changed).toEqual([ENABLED, expect.stringContaining('scaling_max_freq')]);
     await gate.close();
-    expect([PL1, PL2, ENABLED].map(kernel.get)).toEqual([50e6, 180e6, 1]);
+    expect(kernel.changed).toEqual([ENABLED]);
   });
 
   test('a rival that writes every interval is logged once a minute', async () => {

@@ -30,16 +30,16 @@ describe('the hardware', () => {
   test('a zone that may be locked is a warning, and nothing is written', async () => {
     const kernel = new Kernel(raplZone(undefined, undefined, { enabled: 0 }), raplZone('intel-rapl:1', 'package-1'));
     const report = await examined(kernel);
-    expect(report).toMatchObject({ packages: 2, canMeasure: true, canCap: true, driver: 'rapl', origin: 'modelled' });
-    expect(about(report, 'driver')).toMatchObject([{ severity: 'ok' }, problem('warning', 'enabled=0', '--probe')]);
+    expect(report).toMatchObject({ packages: 2, canMeasure: true, canCap: true, driver: null, origin: 'modelled' });
+    expect(about(report, 'driver')).toMatchObject([problem('warning', 'enabled=0', '--probe')]);
     expect(kernel.writes).toEqual([]);
     expect(fs.existsSync(kernel.dataDir)).toBe(false);
   });
 
   test('a probe settles it either way, and changes nothing', async () => {
     const kernel = new Kernel(raplZone(undefined, undefined, { enabled: 0 }));
-    expect(about(await examined(kernel, enforce, true), 'driver')).toMatchObject([{ severity: 'ok' }]);
-    kernel.writeErrors[PL1] = 'ENODATA';
+    expect(about(await examined(kernel, enforce, true), 'driver')).toMatchObject([problem('error', 'switched off', 'write 1')]);
+    kernel.lock();
     const report = await examined(kernel, enforce, true);
     expect(report.canCap).toBe(false);
     expect(about(report, 'driver')).toMatchObject([problem('error', 'locked by the firmware', 'BIOS')]);
