@@ -38,7 +38,9 @@ describe('the hardware', () => {
 
   test('a probe settles it either way, and changes nothing', async () => {
     const kernel = new Kernel(raplZone(undefined, undefined, { enabled: 0 }));
-    expect(about(await examined(kernel, enforce, true), 'driver')).toMatchObject([problem('error', 'switched off', 'write 1')]);
+    expect(about(await examined(kernel, enforce, true), 'driver')).toMatchObject([
+      problem('error', 'switched off', 'write 1'),
+    ]);
     kernel.lock();
     const report = await examined(kernel, enforce, true);
     expect(report.canCap).toBe(false);
