@@ -8,7 +8,7 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 fs.rmSync(`${root}dist`, { recursive: true, force: true });
 const program = await build({
   absWorkingDir: root,
-  entryPoints: { wattmesh: 'node/cli/main.ts' },
+  entryPoints: { wattmesh: 'node/cli/main.ts', 'selftest-holder': 'node/tools/selftest/holder.ts' },
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,

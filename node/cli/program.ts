@@ -17,6 +17,7 @@ import { pauseCommand, resumeCommand } from './pause.ts';
 import { planCommand } from './plan.ts';
 import { reportCommand } from './report.ts';
 import { restoreCommand } from './restore.ts';
+import { selftestCommand } from './selftest.ts';
 import { simulateCommand } from './simulate.ts';
 import { statusCommand } from './status.ts';
 import { sweepCommand } from './sweep.ts';
@@ -26,7 +27,7 @@ import { trialCommand } from './trial.ts';
 function commandGroups(): Record<string, Command[]> {
   return {
     'Try it, with no root and no setup:': [demoCommand(), simulateCommand()],
-    'Set up a host:': [initCommand(), keygenCommand(), doctorCommand(), agentCommand()],
+    'Set up a host:': [initCommand(), keygenCommand(), doctorCommand(), selftestCommand(), agentCommand()],
     'See what it does:': [statusCommand(), eventsCommand(), explainCommand()],
     'Prove the saving:': [trialCommand(), reportCommand()],
     'Steer it:': [pauseCommand(), resumeCommand(), intentCommand(), budgetCommand(), ceilingCommand()],

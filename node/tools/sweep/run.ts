@@ -1,5 +1,4 @@
 import fs from 'node:fs';
-import readline from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { JobSources } from '../../agent/job-sources.ts';
 import { type Config, jobsOfThisHost } from '../../config/schema.ts';
@@ -9,6 +8,7 @@ import { openGate } from '../../agent/open-gate.ts';
 import { monotonicMs as clock } from '../../runtime/clock.ts';
 import { createLog, type Log } from '../../runtime/log.ts';
 import { checkOutputFile, writeOutputFile } from '../../runtime/output-file.ts';
+import { confirm } from '../confirm.ts';
 import { curveCsv, formatPoints, mostEfficient, pointsOf } from './findings.ts';
 import { type Ending, type SweepStep, sweep } from './sweep.ts';
 import { burnWorkload, jobWorkload, type SweepWorkload } from './workloads.ts';
@@ -27,18 +27,12 @@ export interface SweepFlags {
   readonly json?: boolean;
 }
 
-async function confirm(config: Config, flags: SweepFlags, signal: AbortSignal): Promise<void> {
+function warning(config: Config, flags: SweepFlags): string {
   const minutes = Math.ceil((flags.settle + flags.measure) / flags.step / 60_000);
-  const warning =
+  return (
     `This slows everything on ${config.name}, and every job that passes through it, ` +
-    `to as little as ${(flags.until * 100).toFixed(0)}% for about ${minutes} min`;
-  if (!process.stdin.isTTY) throw new UserError(warning, 'Add --yes to agree');
-  const terminal = readline.createInterface({ input: process.stdin, output: process.stderr, signal });
-  const answer = await new Promise<string>((resolve) => {
-    terminal.once('close', () => resolve('')).question(`${warning}. Go on? [y/N] `, resolve);
-  });
-  terminal.close();
-  if (!/^y(es)?$/i.test(answer.trim())) throw new UserError('No limit was changed.');
+    `to as little as ${(flags.until * 100).toFixed(0)}% for about ${minutes} min`
+  );
 }
 
 async function openWorkload(config: Config, { burn }: SweepFlags, log: Log): Promise<SweepWorkload> {
@@ -84,7 +78,7 @@ export async function runSweep(config: Config, flags: SweepFlags, signal: AbortS
       );
     }
     if (obstacle !== null) throw new UserError(`This host cannot be swept: ${obstacle}`, 'Run wattmesh doctor');
-    if (!flags.yes) await confirm(config, flags, signal);
+    if (!flags.yes) await confirm(warning(config, flags), signal);
 
     workload = await openWorkload(config, flags, log);
     const { steps, ending } = await sweep(

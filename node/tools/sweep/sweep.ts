@@ -48,7 +48,11 @@ const cut = (reason: string): Ending => ({ kind: 'cut', reason });
 const complete = (reason: string): Ending => ({ kind: 'complete', reason });
 
 /** Sets the cap as a lease from the last good reading, so that it ends by itself if this process or its metrics do. */
-async function measureAt(askedWatts: number | null, plan: SweepPlan, parts: SweepParts): Promise<SweepStep | Ending> {
+export async function measureAt(
+  askedWatts: number | null,
+  plan: Pick<SweepPlan, 'settleMs' | 'measureMs' | 'leaseMs'>,
+  parts: Omit<SweepParts, 'onStep'>,
+): Promise<SweepStep | Ending> {
   const { gate, workload, clock, signal } = parts;
   const fromMs = clock() + plan.settleMs;
   const watts: number[] = [];
