@@ -3,6 +3,7 @@ import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { speedAtWatts, wattsAtSpeed } from '../../node/model/cpu-curve.ts';
 import { lockDataDir } from '../../node/power/data-lock.ts';
+import { spareDirOf } from '../../node/power/folders.ts';
 import { XEON_4316 } from '../../node/sim/cpus.ts';
 import { runCapSteps } from '../../node/tools/selftest/cap-steps.ts';
 import { rig, wattmesh } from '../support/cluster.ts';
@@ -73,14 +74,16 @@ describe('the command', () => {
   test.each([
     ['Add --yes', () => undefined],
     ['locked by a running agent', async ({ agent }) => onTestFinished(await lockDataDir(agent.dataDir))],
+    ['limits-\\w+ is locked', async ({ tree }) => onTestFinished(await lockDataDir(spareDirOf(tree)))],
     ['process 7', ({ tree }) => write(`${tree.procRoot}/7/cmdline`, 'node\0/usr/bin/wattmesh\0agent\0')],
     ['an allowance or a ceiling', ({ agent }) => write(`${agent.dataDir}/bounds.json`, bounds)],
+    ['a ceiling, which', ({ tree }) => write(`${spareDirOf(tree)}/bounds.json`, bounds)],
     ['An earlier run', ({ agent }) => write(`${agent.dataDir}/limits.json`, '{')],
   ])('refuses, and changes nothing: %s', async (reason, prepare) => {
     const [host] = (await rig({ hosts: 1 })).hosts;
     await prepare(host);
     const run = await wattmesh('selftest', '--config', host.agent.configFile);
-    expect(run).toMatchObject({ code: 1, stdout: '', stderr: expect.stringContaining(reason) });
+    expect(run).toMatchObject({ code: 1, stdout: '', stderr: expect.stringMatching(reason) });
     expect(host.tree.isRestored()).toBe(true);
   });
 

@@ -2,12 +2,12 @@ import path from 'node:path';
 import type { RestoreConfig } from '../../config/load.ts';
 import { UserError } from '../../model/errors.ts';
 import { BoundsFile } from '../../power/bounds-file.ts';
-import { lockDataDir } from '../../power/data-lock.ts';
 import { Journal } from '../../power/journal.ts';
+import { lockFolders } from '../../power/lock-folders.ts';
 import { disk, sysfs } from '../../power/real-files.ts';
 import { readProc } from '../../power/sysfs.ts';
 
-/** The lock shows only an agent with the same data folder, and the test may not have been given that agent's settings. */
+/** The locks show only an agent with the same folders, and the test may not have been given that agent's settings. */
 function agentPid(procRoot: string): string | undefined {
   return sysfs.list(procRoot).find((pid) => {
     const words = /^\d+$/.test(pid) ? readProc(sysfs, procRoot, `${pid}/cmdline`).split('\0') : [];
@@ -19,18 +19,20 @@ function agentPid(procRoot: string): string | undefined {
 export async function refuseIfInUse({ dataDir, power }: RestoreConfig): Promise<void> {
   const pid = agentPid(power.procRoot);
   if (pid !== undefined) throw new UserError(`An agent is running, as process ${pid}`, 'Stop it for the test');
-  const unlock = await lockDataDir(dataDir);
+  const folders = await lockFolders(dataDir, power);
   try {
-    if (new BoundsFile(disk, dataDir).exists) {
+    // An agent with another data folder may hold it, or have left a cap or a bound that only this one shows.
+    if (folders.noSpare !== null) throw new UserError(folders.noSpare);
+    if (new BoundsFile(disk, folders).exists) {
       throw new UserError(
         'This host keeps an allowance or a ceiling, which the test would lift',
         'Test another host, or run `wattmesh restore --unbound` first',
       );
     }
-    if (new Journal({ files: sysfs, disk }, dataDir, power.procRoot).leftover().kind !== 'none') {
+    if (new Journal({ files: sysfs, disk }, folders, power.procRoot).leftover().kind !== 'none') {
       throw new UserError('An earlier run may have left a cap in force', 'Run `wattmesh restore` first');
     }
   } finally {
-    await unlock();
+    await folders.unlock();
   }
 }

@@ -61,8 +61,8 @@ async function runUnderLoad(config: RestoreConfig, plan: CapTestPlan, bench: Sel
 
 /** An error may quote a path from the settings, and a path may hold a name. */
 function withoutPaths(text: string, { dataDir, power }: RestoreConfig): string {
-  const { sysRoot, procRoot, cgroupDir, guardianDir, curveFile } = power;
-  return Object.entries({ dataDir, sysRoot, procRoot, cgroupDir, guardianDir, curveFile })
+  const { sysRoot, procRoot, runDir, cgroupDir, guardianDir, curveFile } = power;
+  return Object.entries({ dataDir, sysRoot, procRoot, runDir, cgroupDir, guardianDir, curveFile })
     .flatMap(([key, file]) => (file === undefined ? [] : [{ key, file }]))
     .sort((a, b) => b.file.length - a.file.length)
     .reduce((rest, { key, file }) => rest.replaceAll(file, `<${key}>`), text);

@@ -28,6 +28,7 @@ test('a sound host passes with no settings file, under one mild cap, and the res
     WATTMESH_DATA_DIR: agent.dataDir,
     WATTMESH_POWER_SYS_ROOT: tree.sysRoot,
     WATTMESH_POWER_PROC_ROOT: tree.procRoot,
+    WATTMESH_POWER_RUN_DIR: tree.runDir,
   }).ended;
   expect(code, stdout + stderr).toBe(0);
   expect(stderr).toContain('keeps every core busy');
@@ -109,4 +110,13 @@ test.each(['load', 'agent-killed'])('Ctrl-C under the cap that follows %s restor
   expect((await run.ended).code).toBe(128 + os.constants.signals.SIGINT);
   expect(JSON.parse(run.stdout).outcome).toBe('incomplete');
   expect(tree.isRestored()).toBe(true);
+});
+
+test.each(['SIGTERM', 'SIGQUIT', 'SIGKILL'])('%s under the cap restores the limits', async (signal) => {
+  const { agent, tree } = await loadedHost();
+  const run = launch(['selftest', '-c', agent.configFile, ...SHORT, '--measure', '4s', '--lease', '2m']);
+  await until(() => !tree.isRestored(), 120_000);
+  run.child.kill(signal);
+  expect((await run.ended).code).not.toBe(0);
+  await until(() => tree.isRestored());
 });
