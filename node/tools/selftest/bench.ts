@@ -18,8 +18,10 @@ export interface SelftestBench {
 
 /** Whether `condition` came true in time. */
 export async function within(ms: number, bench: SelftestBench, condition: () => boolean): Promise<boolean> {
-  for (const untilMs = bench.clock() + ms; !condition(); await bench.glance()) {
+  const untilMs = bench.clock() + ms;
+  while (!condition()) {
     if (bench.clock() >= untilMs) return false;
+    await bench.glance();
   }
   return true;
 }

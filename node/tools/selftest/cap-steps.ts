@@ -80,7 +80,12 @@ async function findEffect(full: SweepStep, plan: CapTestPlan, parts: CapTestPart
 }
 
 /** A write can switch on a limit that no file shows. And what stays low without the cap did not fall because of it. */
-async function recovery(full: SweepStep, capped: SweepStep, plan: CapTestPlan, parts: CapTestParts) {
+async function recovery(
+  full: SweepStep,
+  capped: SweepStep,
+  plan: CapTestPlan,
+  parts: CapTestParts,
+): Promise<StepFinding> {
   const after = await measureAt(null, plan, parts);
   if ('kind' in after) return failed(after.reason);
   const figures = describe(after, full, plan);

@@ -20,7 +20,7 @@ async function hold({ config, capWatts, leaseMs, freezeMs }: HolderOrder): Promi
     clock,
     log: createLog('silent'),
   });
-  const renew = () => {
+  const renew = (): ReturnType<typeof gate.enforce> => {
     const lease = { capWatts, floorWatts: null, untilMs: clock() + leaseMs };
     return gate.enforce({ allowanceWatts: null, lease });
   };

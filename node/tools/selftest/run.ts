@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { hardwarePorts, openGate } from '../../agent/open-gate.ts';
 import type { RestoreConfig } from '../../config/load.ts';
 import { VERSION } from '../../model/version.ts';
-import { findHardware } from '../../power/hardware.ts';
+import { findHardware, type Hardware } from '../../power/hardware.ts';
 import { sysfs } from '../../power/real-files.ts';
 import { monotonicMs as clock } from '../../runtime/clock.ts';
 import { createLog } from '../../runtime/log.ts';
@@ -45,7 +45,7 @@ async function runUnderLoad(config: RestoreConfig, plan: CapTestPlan, bench: Sel
   const { signal, record } = bench;
   const gate = await openGate(config.power, { dataDir: config.dataDir, enforce: true, clock, log: createLog('warn') });
   const workload = burnWorkload(clock);
-  const pause = () => sleep(READING_MS, undefined, { signal }).catch(() => undefined);
+  const pause = (): Promise<void> => sleep(READING_MS, undefined, { signal }).catch(() => undefined);
   try {
     const capWatts = await runCapSteps(plan, { ...bench, gate, workload, pause }).finally(() => gate.close());
     for (const fate of ['killed', 'frozen'] as const) {
@@ -68,8 +68,13 @@ function withoutPaths(text: string, { dataDir, power }: RestoreConfig): string {
     .reduce((rest, { key, file }) => rest.replaceAll(file, `<${key}>`), text);
 }
 
-async function testHost(given: RestoreConfig, speedFile: string, flags: SelftestFlags, signal: AbortSignal) {
-  const find = async ({ power }: RestoreConfig) => findHardware(power, await hardwarePorts(power));
+async function testHost(
+  given: RestoreConfig,
+  speedFile: string,
+  flags: SelftestFlags,
+  signal: AbortSignal,
+): Promise<SelftestResult> {
+  const find = async ({ power }: RestoreConfig): Promise<Hardware> => findHardware(power, await hardwarePorts(power));
   const { meter, measuredBy, origin } = await find(given);
   const inSpeed = measuredBy === null && { curveFile: speedFile, floorWatts: undefined };
   const config = { ...given, power: { ...given.power, batteryCeilingWatts: undefined, ...inSpeed } };
