@@ -32,7 +32,7 @@ export const powerSchema = z.strictObject({
     .min(1)
     .optional()
     .describe(
-      'The hwmon sensors to add up where the CPU has no counters, each as `LABEL` or `CHIP/LABEL`. By default, the input rail or the ACPI meter.',
+      'The hwmon sensors to add up where the CPU has no counters, each as `LABEL` or `CHIP/LABEL`. By default, the input rail or the ACPI meters that count every socket once.',
     ),
   curveFile: z
     .string()

@@ -1,7 +1,7 @@
 // Follows the kernel's Documentation/scheduler/sched-bwc.rst and admin-guide/cgroup-v2.rst.
 import path from 'node:path';
 import { type CpuCurve, wattsAtSpeed } from '../model/cpu-curve.ts';
-import type { Driver, Knob } from './driver.ts';
+import type { Diagnosis, Driver, Knob } from './driver.ts';
 import { Pace, type WattsKnowledge } from './pace.ts';
 import type { Sysfs } from './ports.ts';
 import { readNumber, readText } from './sysfs.ts';
@@ -50,7 +50,23 @@ function straighten(curve: CpuCurve | null): CpuCurve | null {
   return curve && [curve[0], { speed: 1, watts: wattsAtSpeed(curve, 1) }];
 }
 
-export function findCgroup(files: Sysfs, dir: string, cpus: number, { metered, curve }: WattsKnowledge): Driver | null {
+/** For a `power.cgroupDir` in which `findCgroup` finds nothing. */
+export function whyNoQuota(files: Sysfs, dir: string | undefined): Diagnosis {
+  const remedy = "Set power.cgroupDir to the engine's cgroup, below the root and with the cpu controller enabled";
+  if (dir === undefined) return { cause: 'power.cgroupDir is not set', remedy };
+  // Every v2 group but the root has a type.
+  if (readText(files, `${dir}/cgroup.type`) === null)
+    return { cause: `${dir} has no CPU quota that can be set`, remedy };
+  const name = path.basename(dir);
+  return {
+    cause: `${dir} has no cpu.max, since the cpu controller is not enabled for it`,
+    remedy: /\.(slice|service|scope)$/.test(name)
+      ? `Run \`systemctl set-property ${name} CPUWeight=100\`, which makes systemd enable it and leaves the weight at its default`
+      : `Write +cpu to ${path.dirname(dir)}/cgroup.subtree_control, and first to any above it that lacks it`,
+  };
+}
+
+export function findCgroup(files: Sysfs, dir: string, cpus: number, { meter, curve }: WattsKnowledge): Driver | null {
   const v2PeriodUs = Number(/^(?:max|\d+) (\d+)$/.exec(readText(files, `${dir}/cpu.max`) ?? '')?.[1]);
   const periodUs = v2PeriodUs || readNumber(files, `${dir}/cpu.cfs_period_us`);
   // v1's root has the files, but refuses every write.
@@ -62,7 +78,7 @@ export function findCgroup(files: Sysfs, dir: string, cpus: number, { metered, c
     v2PeriodUs
       ? { leastUs: readNumber(files, `${dir}/cpu.max.burst`) ?? 0, mostUs: Infinity }
       : boundsOfV1(files, dir, periodUs);
-  const pace = new Pace({ metered, curve: straighten(curve) }, SLOWEST);
+  const pace = new Pace({ meter, curve: straighten(curve) }, SLOWEST);
   const allUs = cpus * periodUs;
   let [bounds, plans] = [readBounds(), 0];
 

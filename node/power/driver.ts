@@ -10,7 +10,7 @@ export interface Knob {
   readonly file: string;
   /**
    * A `limit` is never set above what others allow. A `setting` goes with a limit and is written after it.
-   * A `switch` says whether the limits are on. We never turn it, but put back one that release 0.2.0 turned.
+   * A `switch` says whether the limits are on. We never turn it, but put back one that a journal says was turned.
    * A `watched` limit belongs to others and is only read.
    */
   readonly role: 'limit' | 'setting' | 'switch' | 'watched';
@@ -82,13 +82,17 @@ export interface Driver {
 export interface Meter {
   /** For people: what is read. */
   readonly name: string;
-  /** Mean watts since the previous call, as in `Measurement`. */
+  /** For a meter that does its own averaging: over how long. A change takes that long to show in full. */
+  readonly averageMs?: number;
+  /** Mean watts since the previous call, as in `MeterReading`. */
   read(nowMs: number): number[] | null;
 }
 
 export interface Diagnosis {
   readonly cause: string;
   readonly remedy: string;
+  /** It may end while the agent runs, so it does not stop a start. */
+  readonly passing?: boolean;
 }
 
 /** Limits in watts that can be read, but not used for a cap. */

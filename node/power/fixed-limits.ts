@@ -46,6 +46,7 @@ export class FixedLimits {
     if (watts === null || this.#exceeded) return standing;
     return {
       ...standing,
+      limitWatts: watts <= (standing.limitWatts ?? 0) ? null : standing.limitWatts,
       boundWatts: watts <= (boundWatts ?? 0) ? boundWatts : standing.boundWatts,
       originalWatts: watts,
       mostWatts: watts,

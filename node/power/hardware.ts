@@ -3,7 +3,7 @@ import { type CpuCurve, wattsAtSpeed } from '../model/cpu-curve.ts';
 import { messageOf, SettingError } from '../model/errors.ts';
 import type { WattsOrigin } from '../model/readings.ts';
 import type { Log } from '../runtime/log.ts';
-import { findCgroup } from './cgroup.ts';
+import { findCgroup, whyNoQuota } from './cgroup.ts';
 import { readTopology, type Topology } from './cpu-load.ts';
 import { findCpufreq } from './cpufreq.ts';
 import { type Driver, type Meter, NOTHING, type Diagnosis, type UnusableLimits } from './driver.ts';
@@ -23,6 +23,8 @@ export interface Hardware {
   readonly cpu: string | null;
   readonly meter: Meter | null;
   readonly curve: CpuCurve | null;
+  /** One that is too slow, and gives way to the curve. */
+  readonly passedOver: Meter | null;
   readonly measuredBy: 'rapl' | 'hsmp' | 'hwmon' | 'curve' | null;
   readonly origin: WattsOrigin;
   /** Those that may be written, the best first. */
@@ -52,26 +54,26 @@ function loadCurve(file: string, { readCurve }: HardwarePorts): CpuCurve | null 
   }
 }
 
-function absence({ driver, sysRoot, cgroupDir }: PowerConfig): Diagnosis {
+function absence(files: Sysfs, { driver, sysRoot, cgroupDir }: PowerConfig): Diagnosis {
   const problems: Record<PowerConfig['driver'], Diagnosis> = {
     auto: {
       cause: `${sysRoot} has no RAPL, HSMP or cpufreq limits`,
       remedy:
-        'On hardware, load intel_rapl_msr, amd_hsmp or a cpufreq driver; in a virtual machine, set power.cgroupDir',
+        'On hardware, load intel_rapl_msr, amd_hsmp (of a kernel from 2025 or later) or a cpufreq driver; in a virtual machine, set power.cgroupDir',
     },
     rapl: {
       cause: `${sysRoot}/class/powercap has no RAPL package with limits`,
       remedy: 'On Intel, load the intel_rapl_msr module; on AMD, on Arm or in a virtual machine, use `auto`',
     },
-    hsmp: { cause: `${sysRoot}/class/hwmon has no amd_hsmp_hwmon`, remedy: 'Load the amd_hsmp module, or use `auto`' },
+    hsmp: {
+      cause: `${sysRoot}/class/hwmon has no amd_hsmp_hwmon`,
+      remedy: 'Load the amd_hsmp module, whose hwmon files need a kernel from 2025 or later, or use `auto`',
+    },
     cpufreq: {
       cause: `${sysRoot}/devices/system/cpu/cpufreq has no policy`,
       remedy: 'Let the operating system control the frequency in the BIOS, or use `auto`',
     },
-    cgroup: {
-      cause: cgroupDir === undefined ? 'power.cgroupDir is not set' : `${cgroupDir} has no CPU quota that can be set`,
-      remedy: "Set power.cgroupDir to the engine's cgroup, below the root and with the cpu controller enabled",
-    },
+    cgroup: whyNoQuota(files, cgroupDir),
   };
   return problems[driver === 'auto' && cgroupDir !== undefined ? 'cgroup' : driver];
 }
@@ -79,10 +81,17 @@ function absence({ driver, sysRoot, cgroupDir }: PowerConfig): Diagnosis {
 function denial(files: Sysfs, { knobs }: Driver): Diagnosis | null {
   for (const { file } of knobs.filter(({ role }) => role !== 'watched')) {
     const code = files.denial(file);
-    const remedy = code === 'EROFS' ? 'In a container, mount it writable' : 'Run as root';
+    const remedy = code === 'EROFS' ? 'In a container, mount it writable, as --privileged does' : 'Run as root';
     if (code !== null) return { cause: `${file} may not be written (${code})`, remedy };
   }
   return null;
+}
+
+/** The default lease. A meter that averages over longer shows a cap's effect only after the cap may have ended. */
+const SLOW_METER_MS = 10_000;
+
+export function isSlow(meter: Meter | null): boolean {
+  return (meter?.averageMs ?? 0) > SLOW_METER_MS;
 }
 
 const NO_METER: Diagnosis = {
@@ -108,10 +117,11 @@ export function findHardware(config: PowerConfig, ports: HardwarePorts): Hardwar
     ['hsmp', hsmp],
     ['hwmon', hwmon],
   ] as const;
-  const [meteredBy, { meter }] = findings.find(([, finding]) => finding.meter) ?? [null, NOTHING];
+  const serves = (meter: Meter | null): boolean => meter !== null && !(curve && isSlow(meter));
+  const [meteredBy, { meter }] = findings.find(([, finding]) => serves(finding.meter)) ?? [null, NOTHING];
   const measuredBy = meteredBy ?? (curve && anyMeter ? 'curve' : null);
 
-  const knowledge = { metered: meter !== null, curve };
+  const knowledge = { meter, curve };
   const cpus = topology.size || (readProc(files, procRoot, 'stat').match(/^cpu\d/gm)?.length ?? files.cpus());
   const finders: Record<DriverName, () => readonly (Driver | null)[]> = {
     rapl: () => (rapl.meter ? rapl.drivers : []),
@@ -123,7 +133,7 @@ export function findHardware(config: PowerConfig, ports: HardwarePorts): Hardwar
   const denials = found.map((driver) => denial(files, driver));
 
   const problems = findings.flatMap(([, finding]) => finding.problems);
-  const whyNoMeter = problems[0] ?? (anyMeter ? NO_METER : absence(config));
+  const whyNoMeter = problems[0] ?? (anyMeter ? NO_METER : absence(files, config));
   const unusable = (rapl.meter && rapl.unusable) ?? null;
   const obstacles = [
     ...(names.includes('rapl') ? [...rapl.problems, unusable] : []),
@@ -139,6 +149,7 @@ export function findHardware(config: PowerConfig, ports: HardwarePorts): Hardwar
     cpu: model === undefined ? null : `${packages || 1} x ${model}`,
     meter,
     curve,
+    passedOver: meter ? null : hwmon.meter,
     measuredBy,
     origin: !files.isReal(sysRoot) ? 'modelled' : measuredBy === 'curve' ? 'estimated' : 'measured',
     drivers: measuredBy === null ? [] : found.filter((_, i) => denials[i] === null),
@@ -149,7 +160,7 @@ export function findHardware(config: PowerConfig, ports: HardwarePorts): Hardwar
     whyNoMeter,
     whyNoDriver:
       found.length === 0
-        ? (obstacles.find((problem) => problem !== null) ?? absence(config))
+        ? (obstacles.find((problem) => problem !== null) ?? absence(files, config))
         : (denials.find((problem) => problem !== null) ?? whyNoMeter),
   };
 }
@@ -165,8 +176,6 @@ export function lackOf({ driver }: PowerConfig, hardware: Hardware, enforce: boo
 export function checkHardware(config: PowerConfig, hardware: Hardware, enforce: boolean, log: Log): void {
   const lack = lackOf(config, hardware, enforce);
   if (!lack) return;
-  // A zone that is switched off may be switched on while the agent runs.
-  if (config.driver !== 'auto' && lack !== hardware.unusable)
-    throw new SettingError('power.driver', lack.cause, lack.remedy);
+  if (config.driver !== 'auto' && !lack.passing) throw new SettingError('power.driver', lack.cause, lack.remedy);
   log.warn(`${lack.cause}. ${lack.remedy}`);
 }

@@ -27,6 +27,7 @@ function offProblem({ dir }: Zone): Diagnosis {
     cause: `${dir} reads enabled=0: the firmware has locked its limits, or left them switched off`,
     remedy:
       'Unlock or enable the package power limit in the BIOS, or use cpufreq. `wattmesh doctor --probe` tells a lock from a zone that is off',
+    passing: true,
   };
 }
 

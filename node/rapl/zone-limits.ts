@@ -46,7 +46,7 @@ export function zoneLimits(files: Sysfs, zone: Zone, longTerm: Constraint, twin:
     values(limitUw, limits) {
       const values: [Knob, number][] = [[limit, limitUw]];
       if (window && limits.allowed(window) > WINDOW_US * 1.25) values.push([window, WINDOW_US]);
-      // Only a zone that release 0.2.0 switched on differs from its original here, and it stays on under the cap.
+      // A zone that is on by an inherited journal entry stays so under the cap. No other differs from its original.
       if (enabled && limits.present(enabled) === 1) values.push([enabled, 1]);
       if (burst && limits.allowed(burst) === 0) return values;
       // Bursts above the cap would spend at the least efficient speed what the cap saves.

@@ -47,6 +47,15 @@ describe('the script', () => {
     expect(fs.readdirSync(dir)).not.toContain('gone');
   });
 
+  test("goes on past a file that fails both reads and writes, as an offline CPU's does", async () => {
+    const { guardian, entry, guard } = await startGuardian();
+    const next = entry('next', 80);
+    // It gives EINVAL for a read, and for any number over 5.
+    guard([{ ...next, file: '/proc/self/clear_refs' }, next], NEVER_MS);
+    await guardian.close();
+    expect(read(next)).toBe('150');
+  });
+
   test('restores exactly where `guardianRestores` says so', async () => {
     const { guardian, entry, guard } = await startGuardian();
     const texts = ['', 'x', '7x', '-2', '-1', 'max', 'max 9', '0', '69', '70', '075', '75 9', '80', '81', '90', '150'];

@@ -43,6 +43,22 @@ export const hsmpSocket = (number) =>
     power1_cap_max: 240e6,
   });
 
+export const acpiMeter = (number, watts, more = {}) =>
+  under(`class/hwmon/hwmon${number}/device`, {
+    name: 'power_meter',
+    power1_average: watts * 1e6,
+    power1_average_interval: 1000,
+    ...more,
+  });
+
+/** Each socket's meters nest: Module holds Grace, which holds CPU and SysIO. */
+export const grace = (sockets) =>
+  Array.from({ length: sockets }, (_, socket) =>
+    Object.entries({ Module: 200, Grace: 170, CPU: 120, SysIO: 10 }).map(([level, watts], i) =>
+      acpiMeter(4 * socket + i, watts, { power1_oem_info: `${level} Power Socket ${socket}` }),
+    ),
+  ).flat();
+
 export const policyDir = (number) => `devices/system/cpu/cpufreq/policy${number}`;
 
 export const maxFreq = (number) => `${policyDir(number)}/scaling_max_freq`;

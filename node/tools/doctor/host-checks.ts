@@ -4,6 +4,7 @@ import { readSecretFile } from '../../config/secret-file.ts';
 import type { Config } from '../../config/schema.ts';
 import { readMeshSecret } from '../../mesh/secret.ts';
 import { policyDirs } from '../../power/cpufreq.ts';
+import type { Diagnosis } from '../../power/driver.ts';
 import { spareDirOf } from '../../power/folders.ts';
 import { hasGuardianPipes, noGuardian } from '../../power/guardian-link.ts';
 import { Guardian } from '../../power/guardian.ts';
@@ -30,6 +31,11 @@ const RIVALS: Readonly<Record<string, string>> = {
   geopmd: 'lets its clients set RAPL and frequency limits',
 };
 
+const UNSEEN: Diagnosis = {
+  cause: "The host's processes cannot be seen from here, so a daemon such as thermald may compete for the limits",
+  remedy: "Run it as root in the host's PID namespace: with --pid=host, or `hostPID: true` in a pod",
+};
+
 export function processNames(files: Sysfs, procRoot: string): Set<string> {
   const pids = files.list(procRoot).filter((name) => /^\d+$/.test(name));
   return new Set(pids.map((pid) => readProc(files, procRoot, `${pid}/comm`).trim()));
@@ -41,7 +47,10 @@ export function checkDaemons(running: ReadonlySet<string>): Check[] {
   const checks = Object.entries(RIVALS)
     .filter(([name]) => running.has(name))
     .map(([name, habit]) => flaw('daemons', 'warning', { cause: `${name} is running and ${habit}`, remedy }));
-  return checks.length > 0 ? checks : [fine('daemons', 'No known daemon competes for the limits')];
+  // Kernel threads are in the host's PID namespace alone, and hidepid hides them with all else.
+  if (running.size > 0 && !running.has('kthreadd')) checks.push(flaw('daemons', 'warning', UNSEEN));
+  if (checks.length > 0 || running.size === 0) return checks;
+  return [fine('daemons', 'No known daemon competes for the limits')];
 }
 
 export function checkGovernor(files: Sysfs, sysRoot: string): Check[] {

@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Config } from '../../config/schema.ts';
 import { round, sum } from '../../model/numbers.ts';
 import { LOCK_CODES } from '../../power/driver-choice.ts';
-import type { Diagnosis, Driver, UnusableLimits } from '../../power/driver.ts';
-import { type Hardware, lackOf } from '../../power/hardware.ts';
+import type { Diagnosis, Driver, Meter, UnusableLimits } from '../../power/driver.ts';
+import { type Hardware, isSlow, lackOf } from '../../power/hardware.ts';
 import { probe, type Refusal } from '../../power/probe.ts';
 import { readText } from '../../power/sysfs.ts';
 import { monotonicMs } from '../../runtime/clock.ts';
@@ -24,9 +24,20 @@ function refused({ file, code }: Refusal): Diagnosis {
   };
 }
 
+function slowMeter({ name, averageMs = 0 }: Meter, replaced: boolean): Diagnosis {
+  const outcome = replaced ? 'the curve is used instead' : 'a cap is corrected only that often';
+  const shorten = "Shorten the meter's power1_average_interval, if its firmware allows";
+  return {
+    cause: `${name} averages over ${averageMs / 1000} s, so ${outcome}`,
+    remedy: replaced ? shorten : `${shorten}, or set power.curveFile`,
+  };
+}
+
 export async function checkMeter(config: Config, hardware: Hardware): Promise<Check[]> {
   const { meter, measuredBy, origin, problems, whyNoMeter } = hardware;
   const others = problems.filter((problem) => measuredBy !== null || problem !== whyNoMeter);
+  const slow = meter ?? hardware.passedOver;
+  if (slow && isSlow(slow)) others.push(slowMeter(slow, slow !== meter));
   const passedOver = others.map((problem) => flaw('meter', 'warning', problem));
   if (measuredBy === null) return [flaw('meter', 'error', whyNoMeter), ...passedOver];
   if (!meter) return [fine('meter', `Watts are ${origin} from ${config.power.curveFile ?? ''}`), ...passedOver];

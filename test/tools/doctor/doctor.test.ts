@@ -2,10 +2,11 @@ import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
+import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { loadConfig } from '../../../node/config/load.ts';
 import { examine } from '../../../node/tools/doctor/examine.ts';
-import { counterZone, Kernel, PL1, policy, raplZone } from '../../power/kernel.ts';
+import { acpiMeter, counterZone, Kernel, PL1, policy, raplZone } from '../../power/kernel.ts';
 
 const enforce = { control: { mode: 'enforce' } };
 
@@ -83,12 +84,42 @@ describe('the hardware', () => {
       policy(0, { scaling_governor: 'powersave', scaling_driver: 'acpi-cpufreq' }),
       policy(1, { scaling_governor: 'userspace', scaling_driver: 'acpi-cpufreq' }),
     );
+    kernel.set('2/comm', 'kthreadd', kernel.procRoot);
     kernel.set('812/comm', 'thermald', kernel.procRoot);
     const report = await examined(kernel, { power: { curveFile: 'none.csv' }, mesh: { secretFile: 'none' } });
     expect(about(report, 'governor')).toMatchObject([problem('warning', 'powersave'), problem('warning', 'userspace')]);
     expect(about(report, 'daemons')).toMatchObject([problem('warning', 'thermald')]);
     expect(about(report, 'meter')[0]).toMatchObject(problem('error', 'power.curveFile'));
     expect(about(report, 'files')[1]).toMatchObject(problem('error', 'mesh.secretFile', 'wattmesh keygen'));
+  });
+
+  test("there is no all-clear on daemons unless the host's processes are seen", async () => {
+    const kernel = new Kernel(raplZone());
+    kernel.set('1/comm', 'node', kernel.procRoot);
+    expect(about(await examined(kernel), 'daemons')).toMatchObject([problem('warning', 'cannot be seen', 'hostPID')]);
+    kernel.set('2/comm', 'kthreadd', kernel.procRoot);
+    expect(about(await examined(kernel), 'daemons')).toMatchObject([{ severity: 'ok' }]);
+  });
+
+  test.each([
+    ['flink.slice', 'systemctl set-property flink.slice CPUWeight=100'],
+    ['jobs/flink', 'jobs/cgroup.subtree_control'],
+  ])('%s, which has no cpu.max, gets the way to it', async (group, remedy) => {
+    const kernel = new Kernel({ [`${group}/cgroup.type`]: 'domain' });
+    const power = { curveFile: kernel.curve(), cgroupDir: path.join(kernel.sysRoot, group) };
+    expect(about(await examined(kernel, { power }), 'driver')).toMatchObject([problem('warning', 'cpu.max', remedy)]);
+  });
+
+  test("HSMP's files need a recent kernel", async () => {
+    const report = await examined(new Kernel(counterZone('intel-rapl:0', 'package-0')), { power: { driver: 'hsmp' } });
+    expect(about(report, 'driver')).toMatchObject([problem('error', 'amd_hsmp_hwmon', 'kernel from 2025')]);
+  });
+
+  test('a slow meter is named, whether or not a curve takes its place', async () => {
+    const kernel = new Kernel(acpiMeter(0, 200, { power1_average_interval: 300_000 }));
+    const meter = async (power) => about(await examined(kernel, { power }), 'meter')[1];
+    expect(await meter({})).toMatchObject(problem('warning', '300 s', 'power.curveFile'));
+    expect(await meter({ curveFile: kernel.curve() })).toMatchObject(problem('warning', 'the curve is used'));
   });
 
   test("a cap is an error unless it is a running agent's", async () => {
