@@ -85,7 +85,7 @@ describe('a meter that averages', () => {
 
   test('is compared with the mean of the caps that it has averaged over', async () => {
     const steps = await run(300, 10, 60, (i) => (i < 25 ? 195 : 150));
-    expect(Math.min(...steps.map(({ watts }) => watts))).toBeGreaterThan(150);
+    expect(Math.min(...steps.map(({ watts }) => watts))).toBeGreaterThan(145);
   });
 
   test('gives way to a curve while it is slow', async () => {

@@ -81,5 +81,5 @@ test("however caps and the platform's limits come and go, the request ends as it
     await gate.close();
     expect(kernel.get(maxFreq(0))).toBe(TOP);
   });
-  await fc.assert(property, { seed: 1, numRuns: Number(process.env.RUNS ?? 20) });
-}, 300000);
+  await fc.assert(property, { seed: 1, numRuns: 20 });
+});
