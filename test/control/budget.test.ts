@@ -9,7 +9,7 @@ import { wantsOf } from '../../node/control/budget/wants.ts';
 import { Floor } from '../../node/control/floor.ts';
 import { utilityOf } from '../../node/control/utility.ts';
 import { plainIntent } from '../../node/model/intent.ts';
-import { jobSample, sample } from './support.ts';
+import { jobSample, sample, ScriptedHost } from './support.ts';
 
 test.each([
   [{}, { delaySeconds: 1, juice: 0.5 }, 4],
@@ -141,6 +141,21 @@ describe('moving watts', () => {
       transfer({ table: start, term: 1, members, claims: new Map() }, 200, new Map([['b', 140]]));
     expect(raise(['a', 'b'])).toBeNull();
     expect(raise(['b'])).toMatchObject({ dropped: ['a'], changed: [{ watts: 140 }] });
+  });
+
+  test('raises no host within its own reserve while more is reserved than there is', () => {
+    const table = { ...start, entries: [{ ...entry('a'), watts: 20, reservedWatts: 150 }, entry('b')] };
+    const claims = new Map([['a', { term: 1, version: 1, firm: true, mostWatts: 150 }]]);
+    const raise = transfer({ table, term: 1, members: ['a', 'b'], claims }, 200, new Map([['a', 150]]));
+    expect(raise.changed).toMatchObject([{ host: 'a', watts: 100 }]);
+  });
+
+  test('a restarted host acknowledges nothing before it knows what it may draw', () => {
+    const host = new ScriptedHost({ mode: 'observe', budgetWatts: 200 });
+    host.standing = { boundWatts: null, limitWatts: null };
+    host.answer(host.effects.report.at(-1).report, { allowance: { version: 3, watts: 50 } });
+    expect(host.sample.claim).toMatchObject({ term: 0, version: 0 });
+    expect(host.tick().sample.claim).toMatchObject({ term: 1, version: 3, mostWatts: 80 });
   });
 
   test('a command that commits late does nothing', () => {

@@ -41,6 +41,8 @@ export class DrivenHost {
   state = sharedStateMachine.initial;
   /** Set it to false to lose what the host proposes. */
   commits = true;
+  /** What the gate adds to its answers. */
+  standing = {};
   /** All effects so far, by kind. */
   effects = { order: [], report: [], propose: [], change: [], account: [] };
 
@@ -73,7 +75,7 @@ export class DrivenHost {
       if (effect.kind === 'propose' && this.commits) this.commit(effect.command);
       if (effect.kind !== 'order') continue;
       const boundWatts = this.order.allowanceWatts;
-      const standing = { ...UNBOUND, limitWatts: lowest(this.cap, boundWatts), boundWatts };
+      const standing = { ...UNBOUND, limitWatts: lowest(this.cap, boundWatts), boundWatts, ...this.standing };
       this.dispatch({ kind: 'enforced', enforcement: { capWatts: this.cap, refusal: null, standing } });
     }
     return this;

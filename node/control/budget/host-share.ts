@@ -8,6 +8,8 @@ import { DemandEstimator } from './demand-estimate.ts';
 /** An expected draw is rounded up to this, since each change of it is a write to Raft. */
 const EXPECTATION_STEP_WATTS = 5;
 
+const NOTHING_HEARD = { term: 0, version: 0 };
+
 interface KnownFloor {
   readonly floorWatts: number | null;
   readonly floorGuessed: boolean;
@@ -24,9 +26,10 @@ export class HostShare {
   /** `control.budgetWatts`. */
   fileWatts: number | null;
 
-  #heard = { term: 0, version: 0 };
+  #heard = NOTHING_HEARD;
   #estimator: DemandEstimator | null = null;
-  #highestDrawWatts = 0;
+  /** Null until the first interval has ended. */
+  #highestDrawWatts: number | null = null;
 
   constructor(fileWatts: number | null, savedWatts: number | null) {
     this.fileWatts = fileWatts;
@@ -45,7 +48,7 @@ export class HostShare {
   }
 
   meter(watts: number | null): void {
-    this.#highestDrawWatts = Math.max(this.#highestDrawWatts, watts ?? 0);
+    this.#highestDrawWatts = Math.max(this.#highestDrawWatts ?? 0, watts ?? 0);
   }
 
   learn(load: Load, window: PowerWindow | null): void {
@@ -60,12 +63,13 @@ export class HostShare {
   claim({ floorWatts, floorGuessed }: KnownFloor, jobs: number | null): Claim | null {
     if (!this.#active) return null;
     const { boundWatts, ceilingWatts, originalWatts, mostWatts, trouble } = this.standing;
-    const expectedWatts = Math.ceil(this.#highestDrawWatts / EXPECTATION_STEP_WATTS) * EXPECTATION_STEP_WATTS;
+    const expectedWatts = Math.ceil((this.#highestDrawWatts ?? 0) / EXPECTATION_STEP_WATTS) * EXPECTATION_STEP_WATTS;
     const bottomWatts = this.#estimator?.bottomWatts ?? null;
     const estimate = jobs ? this.#estimator?.estimate : null;
     return {
       fileWatts: this.fileWatts,
-      ...this.#heard,
+      // An acknowledgement frees the watts reserved for this host, so it waits until something is known of them.
+      ...((mostWatts ?? this.#highestDrawWatts) === null ? NOTHING_HEARD : this.#heard),
       mostWatts: mostWatts ?? boundWatts ?? expectedWatts,
       firm: mostWatts !== null,
       trouble: trouble?.slice(0, MAX_REASON_LENGTH) ?? null,
