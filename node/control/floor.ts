@@ -44,6 +44,11 @@ export class Floor {
     return Math.max((this.idleWatts ?? 0) * ABOVE_IDLE, blindWatts) || null;
   }
 
+  /** It has had readings, but so few that all of them may come from one slip of the meter. */
+  get unconfirmed(): boolean {
+    return this.#recent.length > 0 && this.#recent.length <= SPOILED_READINGS;
+  }
+
   /** The least power is kept for good, so it must have lasted longer than a slip of the meter does. */
   get #lasting(): Draw | undefined {
     return this.#recent.toSorted((a, b) => b.watts - a.watts)[0];
@@ -58,7 +63,7 @@ export class Floor {
     if (!reading.watts) return;
     this.#recent = [...this.#recent.slice(-SPOILED_READINGS), { watts: reading.watts, cpuBusy: reading.cpuBusy }];
     const lasting = this.#lasting;
-    if (!lasting || this.#recent.length <= SPOILED_READINGS) return;
+    if (!lasting || this.unconfirmed) return;
     const { watts, cpuBusy } = lasting;
     if (cpuBusy !== null && cpuBusy <= IDLE_CPU_BUSY)
       this.#measuredWatts = (watts + (this.#measuredWatts ?? watts) * 3) / 4;

@@ -17,6 +17,9 @@ export interface PlannerSettings {
   readonly floorWatts: number | null;
 }
 
+/** No cap goes below this share of the original limit while all that is known of the floor may be a slip of the meter. */
+const FIRST_CAP_SHARE = 1 / 3;
+
 type Situation = Omit<Observation, 'jobs' | 'load' | 'window'>;
 
 interface Workload {
@@ -77,9 +80,11 @@ export class Planner {
     if (proposal.saturated && window) this.#floor.saturatedAt({ throughput: load.throughput, watts: window.watts });
     if (proposal.capWatts === null) return proposal;
 
-    const floorWatts = Math.ceil((this.floorWatts ?? CAP_STEP_WATTS) / CAP_STEP_WATTS) * CAP_STEP_WATTS;
+    const { boundWatts, originalWatts } = this.#share.standing;
+    const firstWatts = this.floorGuessed && this.#floor.unconfirmed ? (originalWatts ?? 0) * FIRST_CAP_SHARE : 0;
+    const leastWatts = Math.max(this.floorWatts ?? CAP_STEP_WATTS, firstWatts);
+    const floorWatts = Math.ceil(leastWatts / CAP_STEP_WATTS) * CAP_STEP_WATTS;
     const steppedWatts = Math.round(proposal.capWatts / CAP_STEP_WATTS) * CAP_STEP_WATTS;
-    const { boundWatts } = this.#share.standing;
     // A bound holds with no lease, so a cap at or above it is no cap.
     if (Math.max(steppedWatts, floorWatts) >= (boundWatts ?? Infinity)) return { ...proposal, capWatts: null };
     if (steppedWatts < floorWatts) return { ...proposal, capWatts: floorWatts, decision: { kind: 'at-floor' } };

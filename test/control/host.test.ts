@@ -48,6 +48,20 @@ describe('lowering and raising', () => {
     expect(host.cap).toBeNull();
   });
 
+  it('lifts a directed cap when its job is past its objective, whatever the leader says', () => {
+    const host = new DrivenHost(
+      {},
+      { strategy: { name: 'linear', forHost: (memory) => new DirectedStrategy(memory) } },
+    );
+    const directive = { capWatts: 70, reason: 'trying', provenThroughput: null };
+    const capAt = (backlog) => {
+      const report = host.read((nowMs) => [{ reading: reading(nowMs, { backlog }), maxDelaySeconds: 2 }]);
+      return host.answer(report, { directive }).cap;
+    };
+    expect([0, 0, 150, 250].map(capAt)).toEqual([null, 70, 70, null]);
+    expect(host.sample.decision).toBe('past-objective');
+  });
+
   it('does not spend an old token on a newer proposal', () => {
     const host = new ScriptedHost();
     const old = host.tick();
@@ -188,7 +202,7 @@ describe('the floor', () => {
   it('is just above the power measured at idle', () => {
     const host = new ScriptedHost();
     host.wanted = 10;
-    expect(host.answer(host.tick({ power: { watts: 45, cpuBusy: 0 } })).cap).toBe(45.5);
+    for (let second = 0; second < 3; second++) host.tick({ power: { watts: 45, cpuBusy: 0 } });
     expect(host.capped().cap).toBe(45.5);
   });
 
