@@ -21,7 +21,8 @@ export async function restoreBounds({ dataDir, power }: RestoreConfig): Promise<
   await gate.close();
   // A speed is kept only while an agent runs, whatever locked limits lie above it.
   if (mostWatts === null || driver === 'cpufreq' || driver === 'cgroup') return null;
-  if (trouble === null) return boundWatts;
+  // A bound that is in force will do, even if the data folder cannot take it.
+  if (trouble === null || boundWatts !== null) return boundWatts;
   throw new UserError(`The allowance or ceiling cannot be set: ${trouble}`, 'Run it as root, or add --unbound');
 }
 

@@ -79,6 +79,14 @@ test('a failed write keeps the old allowance, owns up to it, and is tried again'
   expect([limits(kernel), gate.standing]).toMatchObject([[70, 70], { mostWatts: 70, trouble: null }]);
 });
 
+test('the limit that is shown is the one read back, not the one asked for', async () => {
+  const { kernel, gate, step } = await bounded(100);
+  expect(gate.standing.limitWatts).toBe(100);
+  kernel.set(PL1, 60e6);
+  step();
+  expect([kernel.get(PL1), gate.standing.limitWatts]).toEqual([60e6, 60]);
+});
+
 test('an allowance that cannot be saved is set, but not counted as kept', async () => {
   const { kernel, gate } = await bounded(80);
   fs.mkdirSync(path.join(kernel.dataDir, 'bounds.json.new'));

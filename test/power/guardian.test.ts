@@ -133,6 +133,15 @@ describe('the script', () => {
     expect(read(limit)).toBe('150');
   });
 
+  test('does not count a replacement before that has greeted', async () => {
+    const { guardian } = await startGuardian();
+    const { pid } = guardian;
+    process.kill(pid, 'SIGKILL');
+    while ((guardian.pid ?? pid) === pid) await new Promise(setImmediate);
+    expect(guardian.running).toBe(false);
+    await until(() => guardian.running);
+  });
+
   test.each(['/no/such/shell', process.execPath])('does not count as running in %s', async (shell) => {
     const { guardian, started } = await startGuardian(shell);
     expect([started, guardian.running]).toEqual([false, false]);

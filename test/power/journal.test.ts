@@ -82,17 +82,6 @@ describe('while running', () => {
     expect(kernel.journals()).toEqual([]);
   });
 
-  test.each(['limits.json.new', 'limits-live.json'])('no cap is set while %s cannot be written', async (name) => {
-    const kernel = new Kernel(raplZone());
-    const { cap, step } = await kernel.open();
-    fs.mkdirSync(path.join(kernel.dataDir, name));
-    expect(cap(80)).toEqual({ capWatts: null, refusal: expect.stringContaining(name) });
-    expect(kernel.writes).toEqual([]);
-    fs.rmdirSync(path.join(kernel.dataDir, name));
-    step({}, 3);
-    expect(cap(80).refusal).toBeNull();
-  });
-
   test("a second agent on the folder neither starts nor undoes the first one's cap", async () => {
     const kernel = new Kernel(raplZone());
     (await kernel.open()).cap(80);

@@ -1,0 +1,93 @@
+// The way back outlasts whatever happens to the data folder.
+import fs from 'node:fs';
+import path from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { spareDirOf } from '../../node/power/folders.ts';
+import { restoreBounds, restoreLimits } from '../../node/tools/restore-limits.ts';
+import { allow, Kernel, PL1, PL2, raplZone } from './kernel.ts';
+
+const limits = (kernel) => [PL1, PL2].map((file) => kernel.get(file) / 1e6);
+const configOf = (kernel) => ({ dataDir: kernel.dataDir, power: kernel.config() });
+const copies = (kernel, name) => [kernel.dataDir, spareDirOf(kernel.config())].map((dir) => path.join(dir, name));
+const empty = (kernel) => fs.rmSync(kernel.dataDir, { recursive: true });
+
+/** An agent has exited under an allowance of 80 W. */
+async function bounded() {
+  const kernel = new Kernel(raplZone());
+  const { gate } = await kernel.open();
+  allow(gate, 80);
+  await gate.close();
+  kernel.writes = [];
+  return kernel;
+}
+
+describe('with the data folder gone', () => {
+  test('a new agent keeps the allowance, and knows the originals', async () => {
+    const kernel = await bounded();
+    empty(kernel);
+    const { gate } = await kernel.open();
+    expect([limits(kernel), gate.standing.originalWatts]).toEqual([[80, 80], 180]);
+    allow(gate, null);
+    expect(kernel.changed).toEqual([]);
+  });
+
+  test('restore goes back to the allowance, or to the originals', async () => {
+    const kernel = await bounded();
+    empty(kernel);
+    expect(await restoreBounds(configOf(kernel))).toBe(80);
+    await restoreLimits(configOf(kernel), { unbound: true });
+    expect(kernel.changed).toEqual([]);
+  });
+
+  test('a running agent is still known to restore, and saves its bounds again', async () => {
+    const kernel = new Kernel(raplZone());
+    const { gate, step } = await kernel.open();
+    allow(gate, 80);
+    empty(kernel);
+    await expect(restoreLimits(configOf(kernel), { unbound: true })).rejects.toThrow(/locked by a running agent/);
+    fs.mkdirSync(kernel.dataDir);
+    step();
+    expect(copies(kernel, 'bounds.json').map((file) => fs.existsSync(file))).toEqual([true, true]);
+  });
+});
+
+test.each([1, 2])('an allowance is not lifted when %i of its copies are damaged', async (count) => {
+  const kernel = await bounded();
+  for (const file of copies(kernel, 'bounds.json').slice(0, count)) fs.writeFileSync(file, '{"vers');
+  const { gate } = await kernel.open();
+  expect(kernel.writes.filter(([file, text]) => [PL1, PL2].includes(file) && Number(text) > 80e6)).toEqual([]);
+  expect(gate.bounds.allowanceWatts).toBe(80);
+});
+
+test.each([
+  ['a damaged database', (lock) => fs.writeFileSync(path.join(lock, 'CURRENT'), 'rubbish')],
+  ['a file', (lock) => (fs.rmSync(lock, { recursive: true }), fs.writeFileSync(lock, ''))],
+])('restore works where the lock is %s', async (_, damage) => {
+  const kernel = await bounded();
+  copies(kernel, 'lock').forEach(damage);
+  await restoreLimits(configOf(kernel), { unbound: true });
+  expect(kernel.changed).toEqual([]);
+});
+
+describe.each(['limits.json.new', 'limits-live.json'])('while %s cannot be written', (name) => {
+  test('the second copy allows a cap', async () => {
+    const kernel = new Kernel(raplZone());
+    const { cap } = await kernel.open();
+    fs.symlinkSync('/dev/full', path.join(kernel.dataDir, name));
+    expect(cap(80).capWatts).toBe(80);
+    expect(fs.readFileSync(copies(kernel, 'limits-live.json')[1], 'utf8')).toContain('150000000');
+  });
+
+  test('no cap is set if there is no second copy, of which the agent has warned', async () => {
+    const kernel = new Kernel(raplZone());
+    fs.writeFileSync(kernel.runDir, '');
+    const { cap, step, lines } = await kernel.open();
+    expect(lines).toMatchObject([{ level: 40, reason: expect.stringContaining('power.runDir') }]);
+    fs.symlinkSync('/dev/full', path.join(kernel.dataDir, name));
+    expect(cap(80)).toEqual({ capWatts: null, refusal: expect.stringContaining('ENOSPC') });
+    expect(kernel.writes).toEqual([]);
+    fs.rmSync(path.join(kernel.dataDir, name), { force: true });
+    step({}, 3);
+    expect(cap(80).refusal).toBeNull();
+  });
+});
