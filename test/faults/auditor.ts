@@ -1,7 +1,10 @@
-import { reservedWatts, type BudgetTable } from '../../node/control/budget/table.ts';
+import { reservedWatts, type AllowanceEntry, type BudgetTable } from '../../node/control/budget/table.ts';
 import { sum } from '../../node/model/numbers.ts';
 import type { Rig } from './rig.ts';
 import { demand, type World } from './world.ts';
+
+const describe = ({ host, watts, reservedWatts, firm }: AllowanceEntry): string =>
+  `${host} ${watts}${reservedWatts === watts ? '' : ` (${reservedWatts} reserved)`}${firm ? '' : ' not firm'}`;
 
 /** Holds the hosts' registers against the budget, after every step of any agent and as time passes. */
 export class Auditor {
@@ -26,7 +29,7 @@ export class Auditor {
   /** The host's agent has had its chance, if it could write and its data folder still told it what. */
   acted(rig: Rig): void {
     const excusedWatts = this.#excusedWatts.get(rig) ?? 0;
-    if (rig.cpu.peakWatts <= excusedWatts || !(rig.witness.excused || rig.folder.emptied))
+    if (rig.cpu.peakWatts <= excusedWatts || !(rig.witness.excused || rig.folder.forgetful))
       this.#excusedWatts.delete(rig);
     this.check();
   }
@@ -37,6 +40,7 @@ export class Auditor {
     if (this.#recovered) this.#promise = null;
     if (this.#recovered || version <= this.#version) return;
     this.#version = version;
+    this.#world.tell(() => `allowances of ${String(watts)} W: ${entries.map(describe).join(', ')}`);
     const hosts = entries.map(({ host }) => host).sort();
     if (this.#promise?.watts !== watts || this.#promise.hosts.join() !== hosts.join()) this.#promise = null;
     if (watts !== null && entries.every(({ firm }) => firm) && reservedWatts(entries) <= watts) {

@@ -11,8 +11,8 @@ const isData = (file: string): boolean => file.startsWith(DATA_DIR);
 export class Folders implements Disk {
   /** The data folder is. */
   full = false;
-  /** It has been emptied, and so may know of no bound after a boot. */
-  emptied = false;
+  /** It has been emptied or damaged, and so may know of no bound after a boot. */
+  forgetful = false;
   #cached = new Map<string, string>();
   readonly #durable = new Map<string, string>();
 
@@ -57,6 +57,12 @@ export class Folders implements Disk {
   empty(): void {
     for (const file of [...this.#cached.keys()].filter(isData)) this.#cached.delete(file);
     this.#durable.clear();
-    this.emptied = true;
+    this.forgetful = true;
+  }
+
+  damageBounds(): void {
+    const file = `${DATA_DIR}/bounds.json`;
+    for (const files of [this.#cached, this.#durable]) if (files.has(file)) files.set(file, '{"vers');
+    this.forgetful = true;
   }
 }

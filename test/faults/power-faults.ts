@@ -48,6 +48,11 @@ export function powerFaults(fleet: Fleet): Record<string, Fault> {
       rig.folder.empty();
       return () => fleet.start(host);
     }),
+    'damaged bounds': onRig((rig, host) => {
+      fleet.stop(host);
+      rig.folder.damageBounds();
+      return () => fleet.start(host);
+    }),
     exits: onRig((_, host) => {
       fleet.stop(host);
       return () => fleet.start(host);

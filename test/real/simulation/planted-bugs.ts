@@ -149,6 +149,35 @@ export const CONTROL_BUGS = [
     'unknown is never zero',
   ),
   bug('nothing that is learned is proposed', 'control/host.ts', 'entry && leaderId !== null', 'false', 'cache'),
+  bug(
+    'a host waits for the leader to see its latency',
+    'control/health.ts',
+    '(job.latencySeconds ?? 0) / (job.intent?.maxLatencySeconds ?? Infinity)',
+    '0',
+    'raising needs nobody',
+  ),
+  bug(
+    'a directed host waits for the leader to raise it',
+    'control/published/directed-strategy.ts',
+    'jobs.some((job) => isPastObjective(jobSampleOf(job)))',
+    'false',
+    'raising needs nobody',
+  ),
+  bug(
+    'a host that has missed its allowance is never raised',
+    'control/budget/allocator.ts',
+    'if (unable.length === 0) return raises;',
+    'return raises;',
+    'is late',
+  ),
+  bug('a removed member regulates', 'control/host-controller.ts', ' && this.member', '', 'a cap is a lease'),
+  bug('a stalled counter is believed', 'control/meter-check.ts', 'READINGS = 2', 'READINGS = 0', 'below the floor'),
+  bug(
+    'an absurd backlog is taken for input',
+    'model/delay.ts',
+    'clamp(throughput + (backlogGrowth ?? 0), 0, MAX_RATE)',
+    'Math.max(0, throughput + (backlogGrowth ?? 0))',
+  ),
 ];
 
 export const GATE_BUGS = [
@@ -208,6 +237,21 @@ export const GATE_BUGS = [
     'return { allowanceWatts, ceilingWatts };',
     'return NO_BOUNDS;',
     'the budget holds',
+  ),
+  bug('the originals are in the data folder alone', 'power/folders.ts', '[dataDir, spareDir].flat', '[dataDir].flat'),
+  bug(
+    'damaged bounds count as none',
+    'power/bounds-file.ts',
+    'spare ?? (this.exists ? null : NO_BOUNDS)',
+    'this.durable ? NO_BOUNDS : (spare ?? NO_BOUNDS)',
+    'the budget holds',
+  ),
+  bug(
+    'status shows the limit that was asked for',
+    'power/power-gate.ts',
+    'readBack === undefined ? askedWatts : readBack',
+    'askedWatts',
+    'status shows the limit in force',
   ),
 ];
 
