@@ -69,11 +69,14 @@ test.each([
   expect(kernel.changed).toEqual([]);
 });
 
-describe.each(['limits.json.new', 'limits-live.json'])('while %s cannot be written', (name) => {
+describe.each([
+  ['limits.json.new', (file) => fs.mkdirSync(file), 'limits.json.new'],
+  ['limits-live.json', (file) => fs.symlinkSync('/dev/full', file), 'ENOSPC'],
+])('while %s cannot be written', (name, block, cause) => {
   test('the second copy allows a cap', async () => {
     const kernel = new Kernel(raplZone());
     const { cap } = await kernel.open();
-    fs.symlinkSync('/dev/full', path.join(kernel.dataDir, name));
+    block(path.join(kernel.dataDir, name));
     expect(cap(80).capWatts).toBe(80);
     expect(fs.readFileSync(copies(kernel, 'limits-live.json')[1], 'utf8')).toContain('150000000');
   });
@@ -83,10 +86,10 @@ describe.each(['limits.json.new', 'limits-live.json'])('while %s cannot be writt
     fs.writeFileSync(kernel.runDir, '');
     const { cap, step, lines } = await kernel.open();
     expect(lines).toMatchObject([{ level: 40, reason: expect.stringContaining('power.runDir') }]);
-    fs.symlinkSync('/dev/full', path.join(kernel.dataDir, name));
-    expect(cap(80)).toEqual({ capWatts: null, refusal: expect.stringContaining('ENOSPC') });
+    block(path.join(kernel.dataDir, name));
+    expect(cap(80)).toEqual({ capWatts: null, refusal: expect.stringContaining(cause) });
     expect(kernel.writes).toEqual([]);
-    fs.rmSync(path.join(kernel.dataDir, name), { force: true });
+    fs.rmSync(path.join(kernel.dataDir, name), { recursive: true });
     step({}, 3);
     expect(cap(80).refusal).toBeNull();
   });
