@@ -1,5 +1,4 @@
 # From the root of a clone: docker build -f config/Dockerfile -t wattmesh:0.3.0 .
-# This file has not been through `docker build`. Its steps are those of the tarball, which is tested.
 FROM node:24-bookworm-slim AS build
 WORKDIR /source
 COPY . .
