@@ -16,6 +16,8 @@ export interface Knob {
   readonly role: 'limit' | 'setting' | 'switch' | 'watched';
   /** The hardware may round a value down by this much. */
   readonly step?: number;
+  /** The sizes that its unit may have, falling. A value that it holds rules out those that do not divide it. */
+  readonly units?: readonly number[];
   /** What the part is made for. A higher value that turns up during a cap is not taken for the original. */
   readonly rated?: number;
   /** Firmware may round a value up to a floor of its own. */

@@ -29,7 +29,7 @@ export interface LimitState {
   restore(): void;
 }
 
-export function roundsTo({ step = 0 }: Knob, asked: number | null, found: number): boolean {
+export function roundsTo({ step = 0 }: Pick<Knob, 'step'>, asked: number | null, found: number): boolean {
   return asked !== null && found <= asked && found >= asked - step;
 }
 
@@ -43,10 +43,13 @@ export class KnobState implements LimitState {
   #highest: LimitValue;
   /** What we asked for, while the file holds it. */
   #asked: number | null = null;
+  /** The knob's, or less once a finer unit has shown: a small change that was ignored then does not pass as rounded. */
+  #step: number;
 
   constructor(files: Sysfs, knob: Knob) {
     this.knob = knob;
     this.#files = files;
+    this.#step = knob.step ?? 0;
     this.original = this.#highest = this.#held = readLimit(files, knob.file);
   }
 
@@ -109,12 +112,13 @@ export class KnobState implements LimitState {
   }
 
   write(value: number): void {
-    const { file, suffix = '', clips } = this.knob;
+    const { file, suffix = '', clips, units } = this.knob;
     const text = `${value}${suffix}`;
     writeLimit(this.#files, file, text);
     [this.#asked, this.#held] = [value, { text, value }];
     const found = (this.#held = readLimit(this.#files, file)).value;
-    if (clips || roundsTo(this.knob, value, found)) return;
+    this.#step = Math.min(this.#step, (units?.find((unit) => found % unit === 0) ?? Infinity) - 1);
+    if (clips || roundsTo({ step: this.#step }, value, found)) return;
     // Firmware may have put a value of its own there, which must not be taken for the original.
     this.#asked = found;
     throw new WriteFailure(file, 'IGNORED', `no error, but it holds ${found}, not ${value}`);

@@ -19,6 +19,7 @@ export function zoneLimits(files: Sysfs, zone: Zone, longTerm: Constraint, twin:
     file: limitFile,
     role: 'limit',
     step: COARSEST_UNIT_UW - 1,
+    units: [1, 2, 4, 8].map((parts) => COARSEST_UNIT_UW / parts),
     rated: longTerm.ratedUw ?? 0,
   });
   const ifReadable = (knob: Knob): Knob | null => (readNumber(files, knob.file) === null ? null : knob);

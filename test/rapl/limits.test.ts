@@ -54,6 +54,14 @@ describe('writing', () => {
     expect(kernel.writes).toEqual([]);
   });
 
+  test('a raise of under a watt that is ignored does not pass for rounding', async () => {
+    const kernel = zoneWith({});
+    const { cap } = await kernel.open();
+    for (const watts of [64.125, 64]) cap(watts);
+    kernel.writeErrors[PL1] = 'ignore';
+    expect(cap(64.875).refusal).toContain('holds 64000000');
+  });
+
   test('a cap that would overflow the register is not written', async () => {
     const kernel = zoneWith({ constraint_0_power_limit_uw: 0, constraint_1_power_limit_uw: 0 });
     expect((await kernel.open()).cap(4100)).toEqual({ refusal: null, capWatts: null });
