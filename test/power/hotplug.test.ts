@@ -15,7 +15,7 @@ describe('an offline CPU', () => {
     const kernel = new Kernel(policy(0), policy(1));
     prepare(kernel);
     const requests = () => [0, 1].map(maxFreq).map(kernel.get);
-    return { kernel, requests, ...(await kernel.open({ curveFile: kernel.curve() })) };
+    return { kernel, requests, ...(await kernel.open({ curveFile: kernel.curve(), guarded: false })) };
   }
 
   test('does not stop the others from being capped, and takes the cap when it returns', async () => {
@@ -48,11 +48,7 @@ describe('an offline CPU', () => {
     const { kernel, gate, cap, requests, lines } = await start();
     cap(100);
     kernel.setOnline(1, false);
-    // The guardian is real, and would find an ordinary file there that takes its write.
-    const [file, aside] = [path.join(kernel.sysRoot, maxFreq(1)), path.join(kernel.dir, 'aside')];
-    fs.renameSync(file, aside);
     await gate.close();
-    fs.renameSync(aside, file);
     expect(JSON.stringify(lines.at(-1))).toContain(maxFreq(1));
 
     const journal = new Journal(
@@ -66,7 +62,7 @@ describe('an offline CPU', () => {
       remedy: expect.stringContaining('online'),
     });
 
-    const next = await kernel.open({ curveFile: kernel.curve() });
+    const next = await kernel.open({ curveFile: kernel.curve(), guarded: false });
     expect([next.cap(60).refusal, requests()]).toEqual([null, [AT_60_W, AT_100_W]]);
     kernel.setOnline(1, true);
     next.step({}, 10);
@@ -98,7 +94,7 @@ describe('hardware that comes later', () => {
 
   test('a better driver takes the cap over, and the earlier one is restored', async () => {
     const kernel = new Kernel(policy(0));
-    const { gate, cap, step } = await kernel.open({ curveFile: kernel.curve() });
+    const { gate, cap, step } = await kernel.open({ curveFile: kernel.curve(), guarded: false });
     cap(100);
     kernel.add(raplZone());
     step({}, 10);
@@ -107,7 +103,7 @@ describe('hardware that comes later', () => {
 
   test('a second socket shares the allowance, and the first keeps its original', async () => {
     const kernel = new Kernel(raplZone());
-    const { gate, step } = await kernel.open();
+    const { gate, step } = await kernel.open({ guarded: false });
     allow(gate, 120);
     kernel.add(raplZone('intel-rapl:1', 'package-1'));
     step({}, 10);

@@ -3,8 +3,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { onTestFinished } from 'vitest';
 import { powerSchema } from '../../node/config/power.ts';
-import { openGate } from '../../node/agent/open-gate.ts';
-import { sysfs } from '../../node/power/real-files.ts';
+import { hardwarePorts, openGate } from '../../node/agent/open-gate.ts';
+import { createGate } from '../../node/power/create-gate.ts';
+import { disk, sysfs } from '../../node/power/real-files.ts';
 import { recordingLog, scratchDir } from '../support/helpers.ts';
 
 export const RANGE_UJ = 262143328850;
@@ -97,6 +98,17 @@ function order(gate, lease = null, allowanceWatts = gate.bounds.allowanceWatts) 
 
 export const release = (gate) => order(gate, null);
 export const allow = (gate, allowanceWatts) => order(gate, leases.get(gate), allowanceWatts);
+
+/** The real guardian writes past the stand-in, to files that refuse nothing. This one does nothing at all. */
+async function openUnguarded(config, { dataDir, enforce, files, ...ports }) {
+  const nothing = async () => undefined;
+  const guardian = { running: true, start: nothing, watch: nothing, renew: nothing, close: nothing };
+  const hardware = await hardwarePorts(config, files);
+  fs.mkdirSync(dataDir, { recursive: true });
+  const gate = createGate(config, { dataDir, spareDir: null, enforce }, { ...hardware, ...ports, disk, guardian });
+  if (enforce) await gate.arm();
+  return gate;
+}
 
 export class Kernel {
   dir = scratchDir();
@@ -243,9 +255,9 @@ export class Kernel {
     return powerSchema.parse({ sysRoot: this.sysRoot, procRoot: this.procRoot, runDir: this.runDir, ...settings });
   }
 
-  async open({ enforce = true, clock = () => this.nowMs, ...settings } = {}) {
+  async open({ enforce = true, guarded = true, clock = () => this.nowMs, ...settings } = {}) {
     const { log, lines } = recordingLog();
-    const gate = await openGate(this.config(settings), {
+    const gate = await (guarded ? openGate : openUnguarded)(this.config(settings), {
       dataDir: this.dataDir,
       enforce,
       clock,

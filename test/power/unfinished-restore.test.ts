@@ -20,9 +20,9 @@ describe.each(['EIO', 'ignore'])('a restore that meets %s', (fault) => {
 
   test.each([true, false])('at the start is tried again, with enforce: %s', async (enforce) => {
     const kernel = new Kernel(raplZone());
-    await kernel.crash(80);
+    await kernel.crash(80, { guarded: false });
     kernel.writeErrors[PL1] = fault;
-    const { gate, cap, step } = await kernel.open({ enforce });
+    const { gate, cap, step } = await kernel.open({ enforce, guarded: false });
     step();
     expect([kernel.changed, cap(60).capWatts]).toEqual([[PL1], null]);
     kernel.writeErrors = {};
@@ -64,7 +64,7 @@ describe('a journal of release 0.2.0, which wrote `enabled`', () => {
   test('keeps its allowance in the zone that it switched on, until that ends', async () => {
     const kernel = crashed(0);
     kernel.set('bounds.json', JSON.stringify({ version: 1, allowanceWatts: 80, ceilingWatts: null }), kernel.dataDir);
-    const { gate, step } = await kernel.open();
+    const { gate, step } = await kernel.open({ guarded: false });
     step();
     expect([kernel.get(ENABLED), gate.standing.mostWatts]).toEqual([1, 80]);
     allow(gate, null);

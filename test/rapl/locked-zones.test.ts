@@ -1,6 +1,6 @@
 // Ceilings and allowances where RAPL's limits cannot be moved, or move and do nothing.
 import { describe, expect, test } from 'vitest';
-import { allow, ENABLED, Kernel, maxFreq, PL1, policy, raplZone, release } from '../power/kernel.ts';
+import { allow, ENABLED, Kernel, maxFreq, PL1, policy, raplZone } from '../power/kernel.ts';
 
 const ZONE = 'intel-rapl:0';
 const BOUNDS = [
@@ -23,10 +23,7 @@ describe.each(BOUNDS)('%s goes through cpufreq', (_, bound) => {
   ])('where the zone %s', async (_, prepare) => {
     const kernel = new Kernel(raplZone(), policy(0));
     prepare(kernel);
-    const { gate, cap, step } = await kernel.open();
-    // A lease that writes nothing keeps the guardian, whose writes nothing refuses, from setting the bound.
-    cap(5000);
-    release(gate);
+    const { gate, step } = await kernel.open({ guarded: false });
     busy(kernel, step, 1);
     bound(gate, 90);
     expect(busy(kernel, step, 25)).toBeLessThan(95);
@@ -39,7 +36,7 @@ describe.each(BOUNDS)('%s goes through cpufreq', (_, bound) => {
 
 describe('a locked limit', () => {
   async function standingUnder(allowanceWatts, kernel, drawWatts = 100) {
-    const { gate, step } = await kernel.open();
+    const { gate, step } = await kernel.open({ guarded: false });
     allow(gate, allowanceWatts);
     for (let i = 0; i < 6; i++) step({ [ZONE]: drawWatts }, 3);
     return gate.standing;
