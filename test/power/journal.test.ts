@@ -120,7 +120,7 @@ describe('after a crash', () => {
   test('a leftover that cannot be undone keeps its journal and bars capping', async () => {
     const kernel = await crashed();
     kernel.writeErrors[PL1] = 'EIO';
-    const { gate, cap } = await kernel.open();
+    const { gate, cap } = await kernel.open({ guarded: false });
     expect(cap(60).refusal).toContain('unfinished');
     await gate.close();
     expect(kernel.journals()).toHaveLength(2);
