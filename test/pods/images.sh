@@ -3,6 +3,9 @@ set -euo pipefail
 exec 3>&1 >/var/log/images.log 2>&1
 trap 'tail -n 30 /var/log/images.log >&3' ERR
 version=$(node -p 'require("./package.json").version')
+# Buildah would leave a lock file in /etc.
+export CONTAINERS_CONF=$NODE_DIR/containers.conf
+printf '[network]\nnetwork_config_dir = "%s"\n' "$NODE_DIR/buildah-networks" >"$CONTAINERS_CONF"
 
 base=$(buildah from scratch)
 root=$(buildah mount "$base")
