@@ -20,7 +20,7 @@ mkdir -p "$prefix/bin" "$prefix/lib/wattmesh" "$prefix/lib/systemd/system" && [ 
 prefix=$(cd "$prefix" && pwd)
 
 # A running agent loads code from its own folder, so that folder is never changed.
-target=$(mktemp -d "$prefix/lib/wattmesh/$(node "$here/dist/wattmesh.js" --version)-XXXX")
+target=$(mktemp -d "$prefix/lib/wattmesh/$(node "$here/dist/wattmesh.js" --version)-XXXXXX")
 cp -R "$here/." "$target"
 chmod -R u=rwX,go=rX "$target"
 ln -sfn "$(basename "$target")" "$prefix/lib/wattmesh/current"
