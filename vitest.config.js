@@ -11,7 +11,7 @@ export default defineConfig({
         test: {
           name: 'quick',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/real/**'],
+          exclude: ['test/real/**', 'test/kernel/**'],
           isolate: false,
           setupFiles: 'test/support/between-files.js',
           // Only a test that fails waits this long, so it can allow for a busy machine.
@@ -26,6 +26,18 @@ export default defineConfig({
           include: ['test/real/**/*.test.ts'],
           fileParallelism: false,
           testTimeout: 300_000,
+          hookTimeout: 300_000,
+        },
+      },
+      // In one emulated machine; `.ci/suites/kernel` installs what that needs.
+      {
+        test: {
+          name: 'kernel',
+          include: ['test/kernel/*.test.ts'],
+          globalSetup: 'test/kernel/support/boot.ts',
+          setupFiles: 'test/kernel/support/each-file.ts',
+          fileParallelism: false,
+          testTimeout: 600_000,
           hookTimeout: 300_000,
         },
       },
