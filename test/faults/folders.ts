@@ -2,6 +2,7 @@ import type { Disk } from '../../node/power/ports.ts';
 import { systemError } from './cpu.ts';
 
 export const DATA_DIR = '/data';
+const BOUNDS = `${DATA_DIR}/bounds.json`;
 const isData = (file: string): boolean => file.startsWith(DATA_DIR);
 
 /**
@@ -13,6 +14,8 @@ export class Folders implements Disk {
   full = false;
   /** It has been emptied or damaged, and so may know of no bound after a boot. */
   forgetful = false;
+  /** The saved bounds cannot be replaced. */
+  #boundsFixed = false;
   #cached = new Map<string, string>();
   readonly #durable = new Map<string, string>();
 
@@ -31,6 +34,7 @@ export class Folders implements Disk {
 
   replace(file: string, text: string): void {
     if (this.full && isData(file)) throw systemError('ENOSPC');
+    if (this.#boundsFixed && file === BOUNDS) throw systemError('EIO');
     this.#cached.set(file, text);
     if (isData(file)) this.#durable.set(file, text);
   }
@@ -57,12 +61,18 @@ export class Folders implements Disk {
   empty(): void {
     for (const file of [...this.#cached.keys()].filter(isData)) this.#cached.delete(file);
     this.#durable.clear();
-    this.forgetful = true;
+    [this.forgetful, this.#boundsFixed] = [true, false];
   }
 
   damageBounds(): void {
-    const file = `${DATA_DIR}/bounds.json`;
-    for (const files of [this.#cached, this.#durable]) if (files.has(file)) files.set(file, '{"vers');
-    this.forgetful = true;
+    for (const files of [this.#cached, this.#durable]) if (files.has(BOUNDS)) files.set(BOUNDS, '{');
+    [this.forgetful, this.#boundsFixed] = [true, false];
+  }
+
+  /** Unless the saved allowance is above `mostWatts`, it can never be replaced from now on. */
+  fixBounds(mostWatts: number): void {
+    const text = this.forgetful ? undefined : this.#cached.get(BOUNDS);
+    const { allowanceWatts = Infinity } = JSON.parse(text ?? '{}') as { allowanceWatts?: number };
+    this.#boundsFixed ||= allowanceWatts <= mostWatts;
   }
 }

@@ -3,6 +3,9 @@ import { sum } from '../../node/model/numbers.ts';
 import type { Fleet } from './fleet.ts';
 import { OBJECTIVE_SECONDS } from './source.ts';
 
+/** A host's part of a budget under which every job can catch up. */
+export const AMPLE_WATTS = 100;
+
 /** What still keeps the fleet from being one healthy cluster, or null. */
 export function disorder(fleet: Fleet): string | null {
   const { leader, running } = fleet;

@@ -1,5 +1,6 @@
 import type { Fleet } from './fleet.ts';
 import type { Host } from './host.ts';
+import { AMPLE_WATTS } from './liveness.ts';
 import type { Rig } from './rig.ts';
 import type { SourceFault } from './source.ts';
 import type { WriteFault } from './cpu.ts';
@@ -53,6 +54,8 @@ export function powerFaults(fleet: Fleet): Record<string, Fault> {
       rig.folder.damageBounds();
       return () => fleet.start(host);
     }),
+    // This one is never healed. The allowance that stays reserved leaves the others an ample budget.
+    'allowances that cannot be saved': onRig(({ folder }) => void folder.fixBounds(AMPLE_WATTS)),
     exits: onRig((_, host) => {
       fleet.stop(host);
       return () => fleet.start(host);

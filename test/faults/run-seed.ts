@@ -1,7 +1,7 @@
 import type { SharedCommand } from '../../node/control/shared-state.ts';
 import { clamp } from '../../node/model/numbers.ts';
 import { Fleet, type Layout } from './fleet.ts';
-import { disorder, looseness } from './liveness.ts';
+import { AMPLE_WATTS, disorder, looseness } from './liveness.ts';
 import { Nemesis } from './nemesis.ts';
 import { demand, World, type RunOptions } from './world.ts';
 
@@ -10,8 +10,6 @@ const SUFFERING_MS = 45_000;
 const HEALING_MS = 90_000;
 /** How long an operator watches a leaderless cluster before `wattmesh recover`. */
 const OPERATOR_MS = 10_000;
-/** A host's part of a budget under which every job can catch up. */
-const AMPLE_WATTS = 100;
 
 /** From barely above the floors to more than any host needs. */
 function drawBudgetWatts(world: World, hosts: number): number {

@@ -1,13 +1,26 @@
 import { expect, test } from 'vitest';
+import { runSeed as runSoundSeed } from '../../faults/run-seed.ts';
 import { scratchDir } from '../../support/helpers.ts';
 import { CONTROL_BUGS, GATE_BUGS, RAFT_BUGS, runSeedWith } from './planted-bugs.ts';
 
 // Several times what the rarest needs, so changes that reshuffle the seeds will not hide it.
 const MOST_SEEDS = 1000;
 
+/** A bug may break other promises too, on earlier seeds. */
+function firstCatch(runSeed, bug) {
+  for (let seed = 1; seed <= MOST_SEEDS; seed++) {
+    try {
+      runSeed(seed, { raftAlone: RAFT_BUGS.includes(bug) });
+    } catch (error) {
+      if (error.name === 'Violation' && error.message.includes(bug.promise)) return seed;
+    }
+  }
+  return null;
+}
+
 test.each([...RAFT_BUGS, ...CONTROL_BUGS, ...GATE_BUGS])('the simulation catches it when $name', async (bug) => {
-  const runSeed = await runSeedWith(bug, scratchDir());
-  expect(() => {
-    for (let seed = 1; seed <= MOST_SEEDS; seed++) runSeed(seed, { raftAlone: RAFT_BUGS.includes(bug) });
-  }).toThrow(expect.objectContaining({ name: 'Violation', message: expect.stringContaining(bug.promise) }));
+  const seed = firstCatch(await runSeedWith(bug, scratchDir()), bug);
+  expect(seed, `no seed broke the promise "${bug.promise}"`).not.toBeNull();
+  // Without the bug that seed keeps every promise, so it is the bug that was caught.
+  expect(() => runSoundSeed(seed, { raftAlone: RAFT_BUGS.includes(bug) })).not.toThrow();
 });

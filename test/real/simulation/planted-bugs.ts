@@ -151,9 +151,9 @@ export const CONTROL_BUGS = [
   bug('nothing that is learned is proposed', 'control/host.ts', 'entry && leaderId !== null', 'false', 'cache'),
   bug(
     'a host waits for the leader to see its latency',
-    'control/health.ts',
-    '(job.latencySeconds ?? 0) / (job.intent?.maxLatencySeconds ?? Infinity)',
-    '0',
+    'control/host-controller.ts',
+    "isLate ? 'late' : ",
+    '',
     'raising needs nobody',
   ),
   bug(
@@ -177,6 +177,7 @@ export const CONTROL_BUGS = [
     'model/delay.ts',
     'clamp(throughput + (backlogGrowth ?? 0), 0, MAX_RATE)',
     'Math.max(0, throughput + (backlogGrowth ?? 0))',
+    'convergence',
   ),
 ];
 
