@@ -136,13 +136,16 @@ export class Capper {
 
   #stepHost(event: HostEvent): void {
     const { nowMs } = this.#process;
-    for (const effect of this.#host.step(nowMs, event)) {
+    const effects = this.#host.step(nowMs, event);
+    for (const effect of effects) {
       if (effect.kind === 'order') this.#stepHost({ kind: 'enforced', enforcement: this.gate.enforce(effect.order) });
       if (effect.kind === 'report') this.#report(effect.toId, effect.report);
       if (effect.kind !== 'propose') continue;
       this.#proposedEntry = true;
       this.#process.propose(effect.command);
     }
+    // Once the step is over, since the leader relies on a report until the next one.
+    for (const effect of effects) if (effect.kind === 'report') this.#rig.witness.reported(effect.report);
     if (event.kind !== 'enforced') return;
     this.#rig.witness.check(true);
     this.#site.auditor.check();
@@ -161,9 +164,7 @@ export class Capper {
   }
 
   #report(toId: string, report: Report): void {
-    const { witness, source } = this.#rig;
-    witness.reported(report);
-    this.#send(toId, { channel: 'report', report, trulyLate: source.showsLate });
+    this.#send(toId, { channel: 'report', report, trulyLate: this.#rig.source.showsLate });
   }
 
   #grant(toId: string, grant: Grant): void {

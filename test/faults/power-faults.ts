@@ -84,6 +84,10 @@ export function powerFaults(fleet: Fleet): Record<string, Fault> {
       source.silentBelowWatts = world.between(55, 85);
       return () => (source.silentBelowWatts = 0);
     }),
+    'latencies raised by the cap': onRig(({ source }) => {
+      source.slowBelowWatts = world.between(55, 85);
+      return () => (source.slowBelowWatts = 0);
+    }),
     surges: onRig(({ job }) => {
       job.setLoad(world.between(0.8, 1.3));
       return () => job.setLoad(0.4);

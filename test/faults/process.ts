@@ -9,6 +9,7 @@ import type { Host, Site } from './host.ts';
 import type { Command, State } from './machine.ts';
 import type { Endpoint, Packet } from './network.ts';
 import { CONTROL } from './rig.ts';
+import { demand } from './world.ts';
 
 const PROPOSAL_TIMEOUT_MS = 8000;
 
@@ -89,11 +90,11 @@ export class Process implements Endpoint {
     const mark = this.#site.nextMark();
     if (settled) this.#waiting.set(String(mark), settled);
     // Never from within a step, whose effects are carried out in order.
-    this.#after(0, () =>
-      this.act(() =>
-        this.participant.proposals.add(String(mark), encode(this.#site.machine.commandSchema.parse({ mark, shared }))),
-      ),
-    );
+    this.#after(0, () => {
+      const { success, data, error } = this.#site.machine.commandSchema.safeParse({ mark, shared });
+      demand(success, () => `every command can be read: ${this.self.name} proposed one with ${String(error?.message)}`);
+      this.act(() => this.participant.proposals.add(String(mark), encode(data)));
+    });
     this.#after(PROPOSAL_TIMEOUT_MS, () => {
       this.participant.proposals.withdraw(String(mark));
       this.#settle(String(mark));

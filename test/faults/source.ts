@@ -23,6 +23,8 @@ export class Source {
   fault: SourceFault | null = null;
   /** Under a lower cap, the engine is too starved to answer. */
   silentBelowWatts = 0;
+  /** Under a lower cap, records take longer than their objective, though the CPU has time to spare. */
+  slowBelowWatts = 0;
   /** The last answer. Null if it was unknown. */
   shown: JobReading | null = null;
   /** Whether that had new figures. */
@@ -66,7 +68,10 @@ export class Source {
     const unqueued = { ...seen, backlog: null, backlogGrowth: null, delaySeconds: null };
     if (this.fault === 'no delay') return unqueued;
     if (this.fault === 'partial') return { ...seen, backlog: 0, backlogGrowth: 0, delaySeconds: 0, partial: true };
-    if (this.#objective === 'latency') return { ...unqueued, latencySeconds: SERVICE_SECONDS + this.#job.delaySeconds };
+    if (this.#objective === 'latency') {
+      const slowSeconds = (this.#cpu.capWatts ?? Infinity) < this.slowBelowWatts ? OBJECTIVE_SECONDS : 0;
+      return { ...unqueued, latencySeconds: SERVICE_SECONDS + slowSeconds + this.#job.delaySeconds };
+    }
 
     if (this.fault === 'absurd') [this.fault, this.#before] = [null, { ...now, backlog: Number.MAX_VALUE }];
     const { backlog } = this.#before;

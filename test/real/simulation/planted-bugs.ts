@@ -177,7 +177,7 @@ export const CONTROL_BUGS = [
     'model/delay.ts',
     'clamp(throughput + (backlogGrowth ?? 0), 0, MAX_RATE)',
     'Math.max(0, throughput + (backlogGrowth ?? 0))',
-    'convergence',
+    'received NaN',
   ),
 ];
 
