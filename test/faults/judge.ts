@@ -62,11 +62,15 @@ export class Judge {
       demand(safe, () => `no committed entry lost: ${id} committed index ${index} on a minority`);
     }
 
+    const established = raft.leader?.established ?? false;
     return () => {
+      // One that never committed anything may vanish with its leader's disk, and nothing is lost.
+      if (established) this.#clusterId ??= cluster.id;
+      if (elected || established)
+        demand((this.#clusterId ?? cluster.id) === cluster.id, () => `one cluster: ${id} leads a second`);
       if (elected) {
         const rival = ledger.leaders.get(term);
         demand(rival === undefined, () => `one leader a term: ${id} and ${String(rival)} both lead term ${term}`);
-        demand((this.#clusterId ??= cluster.id) === cluster.id, () => `one cluster: ${id} leads a second`);
         ledger.leaders.set(term, id);
         this.#world.count('elections');
       }

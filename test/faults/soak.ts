@@ -30,7 +30,9 @@ async function soak(): Promise<void> {
   let [done, failed] = [0, 0];
   const take = (outcome: Outcome): void => {
     if ('failure' in outcome) {
-      console.error(`Seed ${outcome.seed} failed: ${outcome.failure}\nReplay it: npm run soak -- --seed ${outcome.seed}`);
+      console.error(
+        `Seed ${outcome.seed} failed: ${outcome.failure}\nReplay it: npm run soak -- --seed ${outcome.seed}`,
+      );
       if (!options.keepGoing) process.exit(1);
       failed++;
     } else for (const [kind, times] of outcome.tally) totals.set(kind, (totals.get(kind) ?? 0) + times);
