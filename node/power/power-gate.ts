@@ -101,6 +101,8 @@ export class PowerGate implements Gate {
   read(): PowerReading {
     const nowMs = this.#parts.clock();
     const upkeep: Upkeep = (this.#upkeep = {});
+    // A device that has returned must join the driver before `enforce` undoes its leftover, which would lift a bound.
+    if (this.#writer.ledger?.leftovers.entries.length) this.#hardware.suspect();
     if (this.#hardware.refresh(nowMs)) this.#adoptHardware();
     const measured = this.#hardware.measure(nowMs);
     const { ledger } = this.#writer;

@@ -127,6 +127,23 @@ describe('hardware that comes later', () => {
     expect(kernel.changed).toEqual([]);
   });
 
+  test('a zone that returns under an allowance is not raised on its way back', async () => {
+    const kernel = new Kernel(raplZone(), raplZone('intel-rapl:1', 'package-1'));
+    const { gate, step } = await kernel.open({ guarded: false });
+    const [zone, aside] = [path.join(kernel.sysRoot, 'class/powercap/intel-rapl:1'), path.join(kernel.dir, 'aside')];
+    allow(gate, 120);
+    fs.renameSync(zone, aside);
+    step();
+    step();
+    fs.renameSync(aside, zone);
+    kernel.writes = [];
+    step();
+    expect([PL1, PL1.replace(':0', ':1')].map(kernel.get)).toEqual([60e6, 60e6]);
+    expect(kernel.writes.filter(([, text]) => Number(text) > 60e6)).toEqual([]);
+    allow(gate, null);
+    expect(kernel.changed).toEqual([]);
+  });
+
   test('a slice is used once it has cpu.max', async () => {
     const kernel = new Kernel(topology([0, 0, 0, 0]), { 'job.slice/cgroup.type': 'domain' });
     const cgroupDir = path.join(kernel.sysRoot, 'job.slice');
