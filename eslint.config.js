@@ -50,7 +50,7 @@ export default defineConfig(
   },
   {
     files: ['node/power/*.ts', 'node/rapl/*.ts'],
-    ignores: ['node/power/{real-files,data-lock,guardian,guardian-link}.ts'],
+    ignores: ['node/power/{real-files,data-lock,lock-folders,guardian,guardian-link}.ts'],
     rules: {
       'no-restricted-globals': ['error', 'Date', 'performance', 'process', 'setTimeout', 'setInterval'],
       'no-restricted-imports': [

@@ -35,13 +35,15 @@ export class BoundsFile {
   }
 
   /** `saved` is what would outlast a boot. `asked` is null if there were bounds, and no copy tells which. */
-  load(log: Pick<Log, 'error'>): { saved: Bounds; asked: Bounds | null } {
+  load(log: Pick<Log, 'error' | 'warn'>): { saved: Bounds; asked: Bounds | null } {
     const saved = this.#read(this.#file, log);
     if (saved) {
       this.#saveSpare(saved);
       return { saved, asked: saved };
     }
     const spare = this.#spareFile === undefined ? null : this.#read(this.#spareFile, log);
+    // Nothing tells an emptied data folder from one whose bounds an older release has lifted, so the safer is assumed.
+    if (spare) log.warn(spare, 'Keeping the bounds of the second copy. `wattmesh restore --unbound` lifts them');
     return { saved: NO_BOUNDS, asked: spare ?? (this.exists ? null : NO_BOUNDS) };
   }
 

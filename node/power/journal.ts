@@ -2,8 +2,9 @@ import path from 'node:path';
 import { messageOf } from '../model/errors.ts';
 import { copiesOf, type GateFolders } from './folders.ts';
 import { formatJournal, type JournalEntry, type ParsedJournal, parseJournal } from './journal-format.ts';
-import type { Disk, Ports } from './ports.ts';
-import { readProc } from './sysfs.ts';
+import type { Disk, Ports, Sysfs } from './ports.ts';
+import { mayBeOurs } from './restore.ts';
+import { readProc, readText } from './sysfs.ts';
 
 export type Leftover =
   | { readonly kind: 'none' }
@@ -22,30 +23,31 @@ function load(disk: Disk, file: string): ParsedJournal | null {
 /**
  * Files of one format. The originals are synced, and rewritten only if they change. The live copies also say which
  * values are ours; they change with every cap and are never synced, since the page cache lasts as long as the limits do.
- * A live copy is up to date or is not there, so any one of them will do.
+ * A live copy that cannot be written is removed, so any one of them will do.
  */
 export class Journal {
   readonly file: string;
+  readonly #files: Sysfs;
   readonly #disk: Disk;
   readonly #liveFiles: readonly string[];
   readonly #bootId: string | null;
   #synced: string | null = null;
 
   constructor({ files, disk }: Pick<Ports, 'files' | 'disk'>, folders: GateFolders, procRoot: string) {
+    this.#files = files;
     this.#disk = disk;
     this.file = path.join(folders.dataDir, 'limits.json');
     this.#liveFiles = copiesOf(folders, 'limits-live.json');
     this.#bootId = readProc(files, procRoot, 'sys/kernel/random/boot_id').trim() || null;
   }
 
-  /** What an earlier run left. A data folder may have come back from a backup, so this boot's copy is the best. */
+  /**
+   * What an earlier run left. A data folder may have come back from a backup, and an older release passes the spare one
+   * over, so the best copy is the one of this boot that accounts for most of the present limits.
+   */
   leftover(): Leftover {
-    const copies = [...this.#liveFiles, this.file].flatMap((file): Leftover[] => {
-      const copy = load(this.#disk, file);
-      if (copy?.kind !== 'sound') return copy ? [copy] : [];
-      const { bootId, entries } = copy.content;
-      return [{ kind: 'found', entries, sameBoot: bootId === null || this.#bootId === null || bootId === this.#bootId }];
-    });
+    const live = this.#liveFiles.flatMap((file) => this.#load(file));
+    const copies = [...live.sort((a, b) => this.#accountedFor(b) - this.#accountedFor(a)), ...this.#load(this.file)];
     const found = copies.filter((copy) => copy.kind === 'found');
     return found.find(({ sameBoot }) => sameBoot) ?? found[0] ?? copies.at(-1) ?? { kind: 'none' };
   }
@@ -89,5 +91,17 @@ export class Journal {
   setAside(): void {
     for (const file of [this.file, ...this.#liveFiles])
       if (this.#disk.exists(file)) this.#disk.rename(file, `${file}.damaged`);
+  }
+
+  #load(file: string): Leftover[] {
+    const copy = load(this.#disk, file);
+    if (copy?.kind !== 'sound') return copy ? [copy] : [];
+    const { bootId, entries } = copy.content;
+    return [{ kind: 'found', entries, sameBoot: bootId === null || this.#bootId === null || bootId === this.#bootId }];
+  }
+
+  #accountedFor(copy: Leftover): number {
+    if (copy.kind !== 'found') return 0;
+    return copy.entries.filter((entry) => mayBeOurs(entry, readText(this.#files, entry.file))).length;
   }
 }

@@ -10,17 +10,19 @@ import { openGate } from '../agent/open-gate.ts';
 import { recover, type Recovery } from '../power/restore.ts';
 import { disk, sysfs } from '../power/real-files.ts';
 
+/** A speed is kept only while an agent runs, whatever locked limits lie above it. */
+const setsSpeed = (driver: string | null): boolean => driver === 'cpufreq' || driver === 'cgroup';
+
 /** Where a bound is saved, `wattmesh restore` goes back to that. Returns its watts, or null if there is none to keep. */
 export async function restoreBounds({ dataDir, power }: RestoreConfig): Promise<number | null> {
-  if (!new BoundsFile(disk, { dataDir, spareDir: spareDirOf(power) }).exists) return null;
+  if (setsSpeed(power.driver) || !new BoundsFile(disk, { dataDir, spareDir: spareDirOf(power) }).exists) return null;
   // The guardian in another container may be the very one that has died, and a bound needs no curve.
   const config = { ...power, batteryCeilingWatts: undefined, guardianDir: undefined, curveFile: undefined };
   const gate = await openGate(config, { dataDir, enforce: true, rescue: true, clock, log: createLog('silent') });
   const { boundWatts, mostWatts, trouble } = gate.standing;
   const { driver } = gate.info;
   await gate.close();
-  // A speed is kept only while an agent runs, whatever locked limits lie above it.
-  if (mostWatts === null || driver === 'cpufreq' || driver === 'cgroup') return null;
+  if (mostWatts === null || setsSpeed(driver)) return null;
   // A bound that is in force will do, even if the data folder cannot take it.
   if (trouble === null || boundWatts !== null) return boundWatts;
   throw new UserError(`The allowance or ceiling cannot be set: ${trouble}`, 'Run it as root, or add --unbound');

@@ -4,7 +4,8 @@ import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { spareDirOf } from '../../node/power/folders.ts';
 import { restoreBounds, restoreLimits } from '../../node/tools/restore-limits.ts';
-import { allow, Kernel, PL1, PL2, raplZone } from './kernel.ts';
+import { wattmesh } from '../support/cluster.ts';
+import { allow, Kernel, PL1, PL2, policy, raplZone } from './kernel.ts';
 
 const limits = (kernel) => [PL1, PL2].map((file) => kernel.get(file) / 1e6);
 const configOf = (kernel) => ({ dataDir: kernel.dataDir, power: kernel.config() });
@@ -93,4 +94,65 @@ describe.each([
     step({}, 3);
     expect(cap(80).refusal).toBeNull();
   });
+});
+
+test('a running agent is known though its data folder was emptied in place, lock and all', async () => {
+  const kernel = new Kernel(raplZone());
+  const { gate, step } = await kernel.open();
+  allow(gate, 80);
+  empty(kernel);
+  fs.mkdirSync(kernel.dataDir);
+  allow(gate, 70);
+  step();
+  const restored = await wattmesh('restore', '--unbound', '--config', kernel.configFile());
+  expect(restored).toMatchObject({ code: 1, stderr: expect.stringContaining('locked by a running agent') });
+  expect(limits(kernel)).toEqual([70, 70]);
+});
+
+test('an agent with a data folder of its own starts beside another, without the second copy', async () => {
+  const kernel = new Kernel(raplZone());
+  await kernel.open({ enforce: false });
+  kernel.dataDir += '-other';
+  expect((await kernel.open()).lines).toMatchObject([{ reason: expect.stringContaining('locked') }]);
+});
+
+test.each([
+  ['no cap', null],
+  ['another cap', 100],
+])("the originals outlast a data folder from this boot's backup, which knows of %s", async (_, earlierWatts) => {
+  const kernel = new Kernel(raplZone());
+  const { gate } = await kernel.open();
+  allow(gate, 120);
+  allow(gate, earlierWatts);
+  const backup = kernel.journals().map((file) => [file, fs.readFileSync(file)]);
+  allow(gate, 80);
+  await gate.close();
+  for (const [file, bytes] of backup) fs.writeFileSync(file, bytes);
+  await restoreLimits(configOf(kernel), { unbound: true });
+  expect(kernel.changed).toEqual([]);
+});
+
+test('a ceiling that only the second copy knows is kept, with a word on how to lift it', async () => {
+  const kernel = new Kernel(raplZone());
+  const first = await kernel.open();
+  first.gate.setCeiling(80);
+  await first.gate.close();
+  // As an older release would, this one knows of no second copy.
+  const older = await kernel.open({ guarded: false });
+  older.gate.setCeiling(null);
+  await older.gate.close();
+  const { gate, lines } = await kernel.open();
+  expect([limits(kernel), JSON.stringify(lines)]).toEqual([[80, 80], expect.stringContaining('restore --unbound')]);
+  await gate.close();
+  await restoreLimits(configOf(kernel), { unbound: true });
+  expect(kernel.changed).toEqual([]);
+});
+
+test('restore has no ceiling to keep under a named driver that sets a speed by a curve', async () => {
+  const kernel = new Kernel(policy(0));
+  const settings = { driver: 'cpufreq', curveFile: kernel.curve() };
+  const { gate } = await kernel.open(settings);
+  gate.setCeiling(100);
+  await gate.close();
+  expect(await restoreBounds({ dataDir: kernel.dataDir, power: kernel.config(settings) })).toBeNull();
 });
