@@ -81,7 +81,9 @@ export async function checkGuardian({ control, power: { guardianDir } }: Config,
 }
 
 export async function checkJournal({ dataDir, power, http }: Config, files: Sysfs): Promise<Check> {
-  const folders = { dataDir, spareDir: spareDirOf(power) };
+  const spareDir = spareDirOf(power);
+  // One that this user may not enter is passed over, as the agent would.
+  const folders = { dataDir, spareDir: disk.exists(`${spareDir}/.`) ? spareDir : null };
   const journal = new Journal({ files, disk }, folders, power.procRoot);
   const leftover = journal.leftover();
   if (leftover.kind === 'damaged') return flaw('journal', 'error', damagedJournal(journal, leftover.reason));

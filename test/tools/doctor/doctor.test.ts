@@ -27,6 +27,13 @@ async function serve(handler) {
   return `127.0.0.1:${server.address().port}`;
 }
 
+test('a run folder that this user cannot enter is no damaged journal', async () => {
+  const kernel = new Kernel(raplZone());
+  // A loop stops root too, as mode 0700 stops the others.
+  fs.symlinkSync(kernel.runDir, kernel.runDir);
+  expect(about(await examined(kernel), 'journal')).toMatchObject([{ severity: 'ok' }]);
+});
+
 describe('the hardware', () => {
   test('a zone that may be locked is a warning, and nothing is written', async () => {
     const kernel = new Kernel(raplZone(undefined, undefined, { enabled: 0 }), raplZone('intel-rapl:1', 'package-1'));
