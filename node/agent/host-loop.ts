@@ -5,7 +5,7 @@ import type { StrategyKind } from '../control/strategy.ts';
 import type { Trial } from '../control/verify/trial.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Sample } from '../model/sample.ts';
-import type { Gate } from '../power/power.ts';
+import type { Gate, PowerInfo } from '../power/power.ts';
 import { commitInTime } from './commit.ts';
 import type { JobSources } from './job-sources.ts';
 import type { Parts } from './parts.ts';
@@ -20,32 +20,19 @@ type HostParts = Pick<Parts, 'config' | 'replica' | 'events' | 'accounts' | 'clo
 /** Drives the host's step from the meter, the sources, Raft and the mesh, and carries out its effects. */
 export class HostLoop {
   #parts: HostParts;
-  readonly #host: Host;
-  #inTrial = false;
+  #host: Host;
+  /** The hardware that the host was made for. */
+  #info: PowerInfo;
+  #trial: Trial | null = null;
   #logged: { capped: boolean; unknownReason: string | null } = { capped: false, unknownReason: null };
   #stopped = false;
 
   constructor(parts: HostParts) {
-    const { config, gate, strategy, replica, events } = parts;
     this.#parts = parts;
-    this.#host = new Host({
-      host: config.name,
-      cpu: gate.info.cpu,
-      strategy,
-      floorWatts: config.power.floorWatts ?? null,
-      control: config.control,
-      wattsOrigin: gate.info.origin,
-      allowanceWatts: gate.bounds.allowanceWatts,
-      firstSerial: randomInt(2 ** 31),
-      history: { lastWatts: events.last?.newWatts ?? null },
-    });
-    const follow = (): void => {
-      const { leadership, state, members } = replica;
-      const cluster = { term: leadership.term, leaderId: leadership.leader?.id ?? null, state, hosts: members.length };
-      this.dispatch({ kind: 'cluster', cluster });
-    };
-    follow();
-    replica.watch(follow);
+    this.#info = parts.gate.info;
+    this.#host = this.#createHost();
+    this.#follow();
+    parts.replica.watch(() => this.#follow());
   }
 
   get sample(): Sample {
@@ -71,6 +58,7 @@ export class HostLoop {
     if (this.#stopped) return;
     // The meter is read last, so that it covers the same time as the engine's counters.
     const power = gate.read();
+    this.#followHardware();
     sources.cpuBusy = power.cpuBusy;
     this.dispatch({ kind: 'readings', readings: { power, sources: jobs, obstacle: gate.obstacle } });
     this.#logChanges(jobs.kind === 'unknown' ? jobs.reason : null);
@@ -86,7 +74,7 @@ export class HostLoop {
 
   /** The gate is armed first. */
   setTrial(trial: Trial | null): void {
-    this.#inTrial = trial !== null;
+    this.#trial = trial;
     this.#reconfigureGate();
     this.dispatch({ kind: 'trial', trial });
   }
@@ -103,9 +91,40 @@ export class HostLoop {
     this.dispatch({ kind: 'stop' });
   }
 
+  #createHost(): Host {
+    const { config, gate, strategy, events } = this.#parts;
+    return new Host({
+      host: config.name,
+      cpu: this.#info.cpu,
+      strategy,
+      floorWatts: config.power.floorWatts ?? null,
+      control: config.control,
+      wattsOrigin: this.#info.origin,
+      allowanceWatts: gate.bounds.allowanceWatts,
+      firstSerial: randomInt(2 ** 31),
+      history: { lastWatts: events.last?.newWatts ?? null },
+    });
+  }
+
+  #follow(): void {
+    const { leadership, state, members } = this.#parts.replica;
+    const cluster = { term: leadership.term, leaderId: leadership.leader?.id ?? null, state, hosts: members.length };
+    this.dispatch({ kind: 'cluster', cluster });
+  }
+
+  /** What was learned of other CPUs, or from watts of another origin, does not carry over. It is as after a restart. */
+  #followHardware(): void {
+    const { info } = this.#parts.gate;
+    if (info.origin === this.#info.origin && info.cpu === this.#info.cpu) return;
+    this.#info = info;
+    this.#host = this.#createHost();
+    this.#follow();
+    if (this.#trial) this.dispatch({ kind: 'trial', trial: this.#trial });
+  }
+
   #reconfigureGate(): void {
     const { config, gate } = this.#parts;
-    gate.reconfigure(config.power, config.control.mode === 'enforce' || this.#inTrial);
+    gate.reconfigure(config.power, config.control.mode === 'enforce' || this.#trial !== null);
   }
 
   #perform(effect: HostEffect): void {
