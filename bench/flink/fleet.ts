@@ -27,7 +27,7 @@ export async function createAgents(testbed: Testbed, job: string, control: Contr
           logLevel: 'debug',
           mesh: { listen: join[index], join, expect: join.length, secretFile },
           http: { listen: await address() },
-          power: { driver: 'rapl', sysRoot: tree.sysRoot, procRoot: tree.procRoot },
+          power: { driver: 'rapl', sysRoot: tree.sysRoot, procRoot: tree.procRoot, runDir: tree.runDir },
           control,
           jobs: [{ name: job, slo: { maxDelay: `${MAX_DELAY_SECONDS}s` }, source }],
         }),

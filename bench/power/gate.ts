@@ -16,7 +16,12 @@ const LAPSES = 50;
 
 const dataDir = fs.mkdtempSync(path.join(os.tmpdir(), 'wattmesh-bench-'));
 const tree = new HostTree(dataDir, 150);
-const config = powerSchema.parse({ driver: 'rapl', sysRoot: tree.sysRoot, procRoot: tree.procRoot });
+const config = powerSchema.parse({
+  driver: 'rapl',
+  sysRoot: tree.sysRoot,
+  procRoot: tree.procRoot,
+  runDir: tree.runDir,
+});
 const gate = await openGate(config, { dataDir, enforce: true, clock: monotonicMs, log: createLog('error') });
 
 function cap(capWatts: number, untilMs: number): void {

@@ -17,7 +17,7 @@ export async function liveRoutes(): Promise<Route[]> {
       dataDir: 'data',
       mesh: { listen: `127.0.0.1:${await freePort()}`, secretFile: 'secret' },
       http: { listen: `127.0.0.1:${await freePort()}` },
-      power: { sysRoot: '.', procRoot: '.' },
+      power: { sysRoot: '.', procRoot: '.', runDir: 'run' },
       jobs: [{ name: 'JOB', source: { type: 'push', tokenFile: 'secret' } }],
     };
     const agent = await startAgent(

@@ -62,8 +62,8 @@ test('is told everything again when its shell is killed', async () => {
 
 test('is refused to a second agent, which would replace the list of the first', async () => {
   const { dir } = await setUp();
-  const { sysRoot, procRoot } = new HostTree(scratchDir(), 100);
-  const config = powerSchema.parse({ sysRoot, procRoot, guardianDir: dir });
+  const { sysRoot, procRoot, runDir } = new HostTree(scratchDir(), 100);
+  const config = powerSchema.parse({ sysRoot, procRoot, runDir, guardianDir: dir });
   const open = () =>
     openGate(config, { dataDir: scratchDir(), enforce: true, clock: monotonicMs, log: recordingLog().log });
   const first = await until(() => open().catch(() => null));

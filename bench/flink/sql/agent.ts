@@ -26,13 +26,13 @@ export async function createAgent(job: SqlJob, sourceName: SourceName, plan: Cas
     rest: { type: 'flink', url: job.restUrl, taskManagers: '$host' },
     reporter: { type: 'flink-reporter', url: job.reporterUrl },
   }[sourceName];
-  const { sysRoot, procRoot } = job.bridge.tree;
+  const { sysRoot, procRoot, runDir } = job.bridge.tree;
   return new AgentProcess(dir, {
     name: job.name,
     logLevel: 'debug',
     mesh: { listen: `127.0.0.1:${await freePort()}`, secretFile },
     http: { listen: `127.0.0.1:${await freePort()}` },
-    power: { driver: 'rapl', sysRoot, procRoot },
+    power: { driver: 'rapl', sysRoot, procRoot, runDir },
     control: { mode: plan.enforcedSeconds === null ? 'observe' : 'enforce' },
     jobs: [{ name: job.name, slo: { maxDelay: `${plan.maxDelaySeconds}s` }, source }],
   });

@@ -31,7 +31,7 @@ function settingsFor(cgroupDir) {
   const dataDir = scratchDir();
   const curveFile = path.join(dataDir, 'curve.csv');
   fs.writeFileSync(curveFile, `speed,watts\n0,10\n1,${wattsFor(os.cpus().length)}\n`);
-  return { dataDir, config: powerSchema.parse({ driver: 'cgroup', cgroupDir, curveFile }) };
+  return { dataDir, config: powerSchema.parse({ driver: 'cgroup', cgroupDir, curveFile, runDir: scratchDir() }) };
 }
 
 async function open(cgroupDir) {

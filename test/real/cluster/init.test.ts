@@ -9,12 +9,13 @@ import { launch } from '../../support/cluster.ts';
 
 function host() {
   const dir = scratchDir();
-  const { sysRoot, procRoot } = new HostTree(dir, 100);
+  const { sysRoot, procRoot, runDir } = new HostTree(dir, 100);
   const at = (name) => path.join(dir, 'etc', name);
   const init = (...args) =>
     launch(['init', '--config', at('w.yaml'), '--data-dir', `${dir}/data`, ...args], {
       WATTMESH_POWER_SYS_ROOT: sysRoot,
       WATTMESH_POWER_PROC_ROOT: procRoot,
+      WATTMESH_POWER_RUN_DIR: runDir,
     }).ended;
   return { at, init };
 }

@@ -21,7 +21,7 @@ async function startAgent(source) {
     dataDir: 'data',
     mesh: { listen: meshAddress, join: [meshAddress], expect: 1, secretFile: fileWith('c'.repeat(64)) },
     http: { listen: httpAddress, tokenFile: fileWith(OPERATOR) },
-    power: { sysRoot: dir, procRoot: dir },
+    power: { sysRoot: dir, procRoot: dir, runDir: dir },
     control: { interval: '500ms' },
     jobs: [{ name: 'web clicks', source }],
   };

@@ -9,11 +9,11 @@ dir=$1 sys=$2 proc=$3 checkout=$4
 run=$dir/run
 mkdir -p "$run" "$sys/fs/cgroup"
 mount -t tmpfs -o mode=755 tmpfs "$run"
-(cd "$run" && mkdir bin dev modelled-proc output upper wattmesh work)
+(cd "$run" && mkdir bin dev modelled-proc output upper checkout work)
 mount --bind "$proc" "$run/modelled-proc"
-mount --bind "$checkout" "$run/wattmesh"
+mount --bind "$checkout" "$run/checkout"
 mount --bind "$dir/output" "$run/output"
-ln -s /run/wattmesh/dist/wattmesh.js "$run/bin/wattmesh"
+ln -s /run/checkout/dist/wattmesh.js "$run/bin/wattmesh"
 cp -r "$dir/units" "$run/units"
 touch "$run/output/console"
 
