@@ -93,8 +93,10 @@ export class Planner {
 
   /** The cap to keep while the sources are unknown. */
   planUnseen(nowMs: number, capWatts: number | null): number | null {
-    const strategy = this.#workload?.strategy;
-    return strategy?.planUnseen ? strategy.planUnseen(nowMs, capWatts) : capWatts;
+    // Just after a restart of the strategy, nothing remembers whether the cap is a step that may have done harm.
+    if (!this.#workload) return null;
+    const { strategy } = this.#workload;
+    return strategy.planUnseen ? strategy.planUnseen(nowMs, capWatts) : capWatts;
   }
 
   /** Called once an interval: an entry that is worth committing now, if there is one. */

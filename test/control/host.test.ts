@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { controlSchema } from '../../node/config/control.ts';
 import { DirectedStrategy } from '../../node/control/published/directed-strategy.ts';
 import { UNBOUND } from '../../node/model/bounds.ts';
 import { DrivenHost, reading, ScriptedHost } from './support.ts';
@@ -127,6 +128,14 @@ describe('the lease', () => {
     const host = new ScriptedHost().capped();
     expect(secondsCapped(host, () => host.answer(host.tick({ blind: true })))).toBe(10);
     expect(host.reason).toBe('metrics are unknown: no answer');
+  });
+
+  it('is given up by a blind host whose strategy has started anew since its last step', () => {
+    const host = new ScriptedHost().capped();
+    const [control, strategy] = [controlSchema.parse({ mode: 'enforce' }), { name: 'other' }];
+    host.dispatch({ kind: 'settings', changes: { control, strategy, floorWatts: null } });
+    host.tick({ blind: true });
+    expect(host.cap).toBeNull();
   });
 
   it('is given up early by a blind host whose CPU is saturated', () => {
