@@ -27,9 +27,9 @@ export class Auditor {
   }
 
   /** The host's agent has had its chance, if it could write and its data folder still told it what. */
-  acted(rig: Rig): void {
+  acted(rig: Rig, knowsAllowance: boolean): void {
     const excusedWatts = this.#excusedWatts.get(rig) ?? 0;
-    if (rig.cpu.peakWatts <= excusedWatts || !(rig.witness.excused || rig.folder.forgetful))
+    if ((knowsAllowance && rig.cpu.peakWatts <= excusedWatts) || !(rig.witness.excused || rig.folder.forgetful))
       this.#excusedWatts.delete(rig);
     this.check();
   }

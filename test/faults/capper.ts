@@ -68,7 +68,7 @@ export class Capper {
     const gate = (this.gate = openGateOn(rig, process, world));
     rig.source.reopen();
     rig.witness.agentStarted();
-    site.auditor.acted(rig);
+    site.auditor.acted(rig, gate.bounds.allowanceWatts !== null);
     const strategy = strategyKind(control);
     this.#host = new HostSteps({
       host: name,
@@ -114,7 +114,7 @@ export class Capper {
     });
     const { leader, state } = this.#shown;
     this.#checks.checkCached(this.#proposedEntry || leader === null || state.cache.some((each) => each.host === name));
-    this.#site.auditor.acted(this.#rig);
+    this.#site.auditor.acted(this.#rig, gate.bounds.allowanceWatts !== null);
     this.#stepLeader({ kind: 'tick' });
   }
 

@@ -50,7 +50,7 @@ export class IntervalChecks {
   /** `cached`: the host has a committed entry, or has just proposed one, or has nobody to propose it to. */
   checkCached(cached: boolean): void {
     const { name, witness, source, control } = this.#rig;
-    const capping = witness.leasedWatts !== null && !witness.stuck && source.fresh && control.strategy === 'curve';
+    const capping = witness.leasedWatts !== null && !witness.excused && source.fresh && control.strategy === 'curve';
     this.#uncachedIntervals = cached || !capping ? 0 : this.#uncachedIntervals + 1;
     demand(this.#uncachedIntervals < FIRST_ENTRY_INTERVALS, () => `a first cache entry is due: ${name} has none`);
   }

@@ -3,7 +3,10 @@ import type { Host } from './host.ts';
 import { AMPLE_WATTS } from './liveness.ts';
 import type { Rig } from './rig.ts';
 import type { SourceFault } from './source.ts';
-import type { WriteFault } from './cpu.ts';
+import type { Cpu, WriteFault } from './cpu.ts';
+
+/** A counter that stalls in every interval cannot be told from a CPU that draws less. */
+const BETWEEN_STALLS_MS = 3000;
 
 /** Does its harm to `victim`, and returns what undoes it. */
 export type Fault = (victim: Host) => (() => void) | undefined;
@@ -11,6 +14,7 @@ export type Fault = (victim: Host) => (() => void) | undefined;
 /** The faults of hardware, data folders, guardians and sources. */
 export function powerFaults(fleet: Fleet): Record<string, Fault> {
   const { world, auditor } = fleet.site;
+  const soundFromMs = new Map<Cpu, number>();
   const onRig =
     (harm: (rig: Rig, host: Host) => (() => void) | undefined): Fault =>
     (victim) =>
@@ -67,12 +71,15 @@ export function powerFaults(fleet: Fleet): Record<string, Fault> {
       return () => fleet.start(host);
     }),
     'stalled counters': onRig(({ cpu }) => {
+      if (world.nowMs < (soundFromMs.get(cpu) ?? 0)) return;
+      const stallMs = world.anyScale(300, 3000);
+      soundFromMs.set(cpu, world.nowMs + stallMs + BETWEEN_STALLS_MS);
       const stall = (stalled: boolean): void => {
         cpu.settle();
         cpu.counterStalled = stalled;
       };
       stall(true);
-      world.after(world.anyScale(300, 3000), () => stall(false));
+      world.after(stallMs, () => stall(false));
       return undefined;
     }),
     'lost metrics': sources('lost'),
