@@ -19,7 +19,7 @@ const LAYERS = [
   ['tools', 'sim'],
   ['cli'],
 ];
-const TESTS_OF_THE_WHOLE = ['faults', 'real', 'kernel', 'released', 'support'];
+const TESTS_OF_THE_WHOLE = ['faults', 'real', 'kernel', 'pods', 'released', 'support'];
 
 const folderOf = (file) => file.split(path.sep)[0];
 const layerOf = (file) => LAYERS.findIndex((row) => row.includes(folderOf(file)));

@@ -3,7 +3,7 @@ import { messageOf } from '../model/errors.ts';
 import { copiesOf, type GateFolders } from './folders.ts';
 import { formatJournal, type JournalEntry, type ParsedJournal, parseJournal } from './journal-format.ts';
 import type { Disk, Ports, Sysfs } from './ports.ts';
-import { mayBeOurs } from './restore.ts';
+import { mayBeOurs } from './may-be-ours.ts';
 import { readProc, readText } from './sysfs.ts';
 
 export type Leftover =

@@ -1,6 +1,6 @@
 import type { Knob } from './driver.ts';
 import type { JournalEntry } from './journal-format.ts';
-import { mayBeOurs } from './restore.ts';
+import { mayBeOurs } from './may-be-ours.ts';
 import type { Sysfs } from './ports.ts';
 import { type LimitValue, parseLimit, readLimit } from './sysfs.ts';
 import { WriteFailure, writeLimit, writeOriginal } from './write-limit.ts';

@@ -3,7 +3,7 @@ import type { Knob } from './driver.ts';
 import type { JournalEntry } from './journal-format.ts';
 import { type LimitState, roundsTo } from './knob-state.ts';
 import type { Sysfs } from './ports.ts';
-import { mayBeOurs } from './restore.ts';
+import { mayBeOurs } from './may-be-ours.ts';
 import { type LimitValue, readLimit } from './sysfs.ts';
 import { writeLimit, writeOriginal } from './write-limit.ts';
 

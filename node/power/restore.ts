@@ -1,7 +1,8 @@
 import { codeOf, messageOf } from '../model/errors.ts';
-import { COARSEST_UNIT_UW, type Diagnosis } from './driver.ts';
+import type { Diagnosis } from './driver.ts';
 import type { JournalEntry } from './journal-format.ts';
 import type { Journal, Leftover } from './journal.ts';
+import { mayBeOurs } from './may-be-ours.ts';
 import type { Sysfs } from './ports.ts';
 import { parseLimit, readText } from './sysfs.ts';
 import { isOffline, writeOriginal } from './write-limit.ts';
@@ -17,15 +18,6 @@ export interface Restored {
    */
   readonly outcome: 'restored' | 'unchanged' | 'left' | 'gone' | 'offline' | 'failed';
   readonly error: string | null;
-}
-
-/** A value that cannot be read may be ours. */
-export function mayBeOurs({ original, least, most, fallback = 0 }: JournalEntry, found: string | null): boolean {
-  const value = parseLimit(found ?? '');
-  if (found === original || value === null) return found !== original;
-  return (
-    (value >= least && value <= most) || (fallback > 0 && value <= fallback && value > fallback - COARSEST_UNIT_UW)
-  );
 }
 
 /** The rule of the guardian's script. `found` is empty for a file that cannot be read. */
