@@ -85,6 +85,8 @@ export class Arbiter {
 
     const grants = new Map<string, Grant>();
     for (const [host, report] of [...this.#waiting].sort(([, a], [, b]) => merit(b) - merit(a))) {
+      // A healthy job's token is kept for the host's next report, which may already be on its way and would void this one.
+      if (this.#health(report) === 'healthy') continue;
       if (isPaused(authority.state, host) || !this.#buckets.take(report.sample)) continue;
       grants.set(host, this.#grant(host, report, true, authority));
     }

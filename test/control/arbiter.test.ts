@@ -25,10 +25,15 @@ describe('the arbiter', () => {
     const round = (nowMs) => Array.from({ length: hosts }, (_, i) => arbiter.answer(`h${i}`, report(), at(nowMs)));
     expect(round(0).filter(({ token }) => token)).toHaveLength(hosts);
     expect(round(1).filter(({ token }) => token)).toHaveLength(0);
-    arbiter.tick(at(1000));
-    expect(round(1000).filter(({ token }) => token)).toHaveLength(0);
-    for (const nowMs of [2000, 3000]) arbiter.tick(at(nowMs));
-    expect(round(3000).filter(({ token }) => token)).toHaveLength(hosts);
+    for (const nowMs of [1000, 2000]) arbiter.tick(at(nowMs));
+    expect([...round(2000), ...round(2001)].filter(({ token }) => token)).toHaveLength(hosts);
+  });
+
+  it('does not starve a healthy host whose reports cross each tick on their way', () => {
+    const arbiter = new Arbiter(1, 1000);
+    expect([0, 1].map((nowMs) => arbiter.answer('a', report(), at(nowMs)).token)).toEqual([true, false]);
+    expect(arbiter.tick(at(1000)).size).toBe(0);
+    expect(arbiter.answer('a', report(), at(1001)).token).toBe(true);
   });
 
   it('gives the few tokens of a strained job to the most gain for the cost', () => {
