@@ -9,9 +9,10 @@ export interface GateFolders {
   readonly spareDir: string | null;
 }
 
-/** It belongs to the hardware, so that an agent finds it under another `dataDir` too. */
-export function spareDirOf({ runDir, sysRoot }: Pick<PowerConfig, 'runDir' | 'sysRoot'>): string {
-  return path.join(runDir, `limits-${createHash('sha256').update(sysRoot).digest('hex').slice(0, 12)}`);
+/** It belongs to what is capped, so that an agent finds it under another `dataDir` too. */
+export function spareDirOf(config: Pick<PowerConfig, 'runDir' | 'sysRoot' | 'cgroupDir'>): string {
+  const hash = createHash('sha256').update(config.cgroupDir ?? config.sysRoot);
+  return path.join(config.runDir, `limits-${hash.digest('hex').slice(0, 12)}`);
 }
 
 /** The data folder's copy is the first, since an older release keeps only that one up to date. */

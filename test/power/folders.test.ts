@@ -52,6 +52,12 @@ describe('with the data folder gone', () => {
   });
 });
 
+test('agents that cap different cgroups of one host keep their copies apart', () => {
+  const kernel = new Kernel();
+  const [first, second] = ['/a', '/b'].map((cgroupDir) => spareDirOf(kernel.config({ cgroupDir })));
+  expect(first).not.toBe(second);
+});
+
 test.each([1, 2])('an allowance is not lifted when %i of its copies are damaged', async (count) => {
   const kernel = await bounded();
   for (const file of copies(kernel, 'bounds.json').slice(0, count)) fs.writeFileSync(file, '{"vers');
