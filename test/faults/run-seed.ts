@@ -2,6 +2,7 @@ import type { SharedCommand } from '../../node/control/shared-state.ts';
 import { clamp } from '../../node/model/numbers.ts';
 import { Fleet, type Layout } from './fleet.ts';
 import { AMPLE_WATTS, disorder, looseness } from './liveness.ts';
+import type { State } from './machine.ts';
 import { Nemesis } from './nemesis.ts';
 import { demand, World, type RunOptions } from './world.ts';
 
@@ -101,27 +102,24 @@ export function runSeed(seed: number, options: RunOptions = {}): ReadonlyMap<str
   const healedMs = world.nowMs;
   world.tell(() => 'HEALED');
   converge(fleet, nemesis, () => disorder(fleet));
+  const ampleWatts = layout.capping?.budgetWatts === undefined ? undefined : layout.hosts * AMPLE_WATTS;
   let [marks, proposedMs]: [number[], number] = [[], -Infinity];
+  // A command from before the healing may commit after these, and undo them.
+  const isResumed = ({ shared, marks: made }: State): boolean =>
+    !shared.paused &&
+    !shared.pausedHosts &&
+    shared.budget.live?.watts === ampleWatts &&
+    marks.every((mark) => made.includes(mark));
   converge(fleet, nemesis, () => {
-    const applied = fleet.running.map(({ participant }) => participant.applier.state);
-    if (
-      marks.length === 0 ||
-      applied.some(
-        ({ shared, marks: made }) => shared.paused || shared.pausedHosts || marks.some((mark) => !made.includes(mark)),
-      )
-    ) {
+    if (marks.length === 0 || !fleet.running.every(({ participant }) => isResumed(participant.applier.state))) {
       if (world.nowMs - proposedMs < OPERATOR_MS) return 'not every host can resume the cluster';
       proposedMs = world.nowMs;
       marks = fleet.running.flatMap((process) => [
         process.propose({ type: 'pause', paused: false }),
         process.propose({ type: 'pause-host', host: process.self.name, paused: false }),
       ]);
-      if (layout.capping?.budgetWatts !== undefined)
-        marks.push(
-          ...fleet.running.map((process) =>
-            process.propose({ type: 'budget', live: { watts: layout.hosts * AMPLE_WATTS } }),
-          ),
-        );
+      if (ampleWatts !== undefined)
+        marks.push(...fleet.running.map((process) => process.propose({ type: 'budget', live: { watts: ampleWatts } })));
       return 'no host has tried to resume the cluster';
     }
     return looseness(fleet, healedMs) ?? disorder(fleet);
