@@ -113,7 +113,11 @@ export class HostController {
     this.#pausedByName = isHostPaused(state, this.#settings.host);
     this.#share.budgeted = (state.budget.live?.watts ?? state.budget.watts) !== null;
     // A host that has just joined planned without the cache so far.
-    if (this.#planner.cache.length === 0 && state.cache.length > 0 && !this.#grant) this.#planner.restart();
+    if (this.#planner.cache.length === 0 && state.cache.length > 0 && !this.#grant) {
+      this.#planner.restart();
+      // The new strategy would not know that step for its own, and so would not learn from its harm.
+      this.#asked = null;
+    }
     if (this.#state && mustStartOver(this.#state, state, this.#settings.host)) this.#planner.forget();
     this.#planner.cache = state.cache;
     this.#state = state;

@@ -2,6 +2,7 @@
 import { describe, expect, it } from 'vitest';
 import { controlSchema } from '../../node/config/control.ts';
 import { wattsAt } from '../../node/control/cache.ts';
+import { HarmWatch } from '../../node/control/guard/harm-watch.ts';
 import { jobSampleOf } from '../../node/control/load.ts';
 import { strategyKind } from '../../node/control/strategies.ts';
 import { ADVICE } from '../../node/metrics/advice.ts';
@@ -173,6 +174,21 @@ describe('silence', () => {
     expect(caps.at(-1)).toBeLessThan(caps.at(-2));
     expect(host.tick(null)).toBeGreaterThanOrEqual(caps.at(-2));
     expect(host.tick(null)).toBeNull();
+  });
+
+  it('is remembered for the load that really came, where more was still expected', () => {
+    const watch = new HarmWatch(() => undefined);
+    watch.see({
+      nowMs: 0,
+      capWatts: null,
+      drawnWatts: 63,
+      rate: 400,
+      arrival: 200,
+      feedbackMs: 1000,
+      safeUntilMs: 9e9,
+    });
+    expect(watch.unseen(1000, 58)).toBeNull();
+    expect(watch.backoff.boundWatts(2000, 200)).toBe(63);
   });
 
   it('with no step before it leaves the cap only while the job cannot be late', () => {

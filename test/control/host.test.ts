@@ -83,6 +83,14 @@ describe('lowering and raising', () => {
     expect(host.capped().cap).toBe(50);
   });
 
+  it('does not spend a token on what it proposed before the cache came', () => {
+    const host = new ScriptedHost();
+    const report = host.tick();
+    host.follow({ ...host.state, cache: [{ host: 'b', jobs: ['other'], strategy: 'curve', points: [] }] });
+    expect(host.answer(report).cap).toBeNull();
+    expect(host.capped().cap).toBe(70);
+  });
+
   it('spends a token once', () => {
     const host = new ScriptedHost();
     const report = host.tick();

@@ -110,7 +110,7 @@ export class CurveStrategy implements Strategy {
     const evidence = this.#absorb(observation, liftTest);
     const [{ rate }, { stalled }] = [this.#demand, this.#debt];
     const drawnWatts = evidence?.watts ?? this.#averageWatts;
-    this.#harm.see({ nowMs, capWatts: seen.capWatts, drawnWatts, rate, feedbackMs, safeUntilMs });
+    this.#harm.see({ nowMs, capWatts: seen.capWatts, drawnWatts, rate, arrival, feedbackMs, safeUntilMs });
     if (clearance.testFailed) this.#explorer.metLimit(nowMs, rate, true);
     if (clearance.testFailed || (isLate(observation) && seen.capWatts !== null)) this.#harm.blame(nowMs, load.arrival);
     this.#harm.backoff.trust(nowMs, feedbackMs, lateness <= TRIAL_LATENESS && !stalled);

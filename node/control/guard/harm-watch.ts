@@ -8,6 +8,8 @@ export interface SeenInterval {
   readonly drawnWatts: number;
   /** Records a second that are expected. */
   readonly rate: number;
+  /** Those that came in, which that expectation follows only slowly on the way down. */
+  readonly arrival: number;
   readonly feedbackMs: number;
   /** Until then, no job can have become late unseen. */
   readonly safeUntilMs: number;
@@ -61,8 +63,8 @@ export class HarmWatch {
     return step.fromCapWatts;
   }
 
-  #noteCap(nowMs: number, capWatts: number | null, { drawnWatts, rate }: SeenInterval): void {
+  #noteCap(nowMs: number, capWatts: number | null, { drawnWatts, rate, arrival }: SeenInterval): void {
     this.backoff.note(nowMs, capWatts, drawnWatts);
-    if (capWatts !== null) this.#suspect = { capWatts, step: this.backoff.step, rate };
+    if (capWatts !== null) this.#suspect = { capWatts, step: this.backoff.step, rate: Math.min(rate, arrival) };
   }
 }
