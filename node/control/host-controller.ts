@@ -107,18 +107,21 @@ export class HostController {
   }
 
   /** Takes up what Raft knows. */
-  follow(term: number, state: SharedState): void {
+  follow(nowMs: number, term: number, state: SharedState): void {
     this.#lease.fence(term);
     this.#paused = state.paused;
     this.#pausedByName = isHostPaused(state, this.#settings.host);
     this.#share.budgeted = (state.budget.live?.watts ?? state.budget.watts) !== null;
     // A host that has just joined planned without the cache so far.
-    if (this.#planner.cache.length === 0 && state.cache.length > 0 && !this.#grant) {
-      this.#planner.restart();
-      // The new strategy would not know that step for its own, and so would not learn from its harm.
-      this.#asked = null;
+    const lacked = this.#planner.cache.length === 0 && state.cache.length > 0 && !this.#grant;
+    const forgets = this.#state !== null && mustStartOver(this.#state, state, this.#settings.host);
+    if (forgets) this.#planner.forget();
+    else if (lacked) this.#planner.restart();
+    if (forgets || lacked) {
+      // The new strategy would not know the old one's step for its own, and so would not learn from its harm.
+      this.#proposal = { capWatts: null, decision: { kind: 'starting' } };
+      this.#adopt(nowMs, false);
     }
-    if (this.#state && mustStartOver(this.#state, state, this.#settings.host)) this.#planner.forget();
     this.#planner.cache = state.cache;
     this.#state = state;
   }

@@ -107,7 +107,7 @@ export class Host {
         // A new leader renews the lease at once, so a failover moves no cap.
         this.#reportDue = term !== this.#cluster.term || leaderId !== this.#cluster.leaderId;
         this.#cluster = event.cluster;
-        controller.follow(term, state);
+        controller.follow(nowMs, term, state);
         break;
       }
       case 'grant': {

@@ -91,6 +91,12 @@ describe('lowering and raising', () => {
     expect(host.capped().cap).toBe(70);
   });
 
+  it('lifts a cap that rests on what it is told to forget', () => {
+    const host = new ScriptedHost();
+    host.follow({ ...host.state, cache: [{ host: 'a', jobs: ['other'], strategy: 'curve', points: [] }] }).capped();
+    expect([host.cap, host.follow({ ...host.state, cache: [] }).cap]).toEqual([70, null]);
+  });
+
   it('spends a token once', () => {
     const host = new ScriptedHost();
     const report = host.tick();
