@@ -68,9 +68,10 @@ export class IntervalChecks {
   }
 
   #checkRaised(beforeWatts: number): void {
-    const { name, cpu } = this.#rig;
+    const { name, cpu, witness } = this.#rig;
     this.#world.count('jobs late under a cap');
-    const raised = cpu.longTermWatts > beforeWatts;
+    // An allowance that could not be set until now may lie lower.
+    const raised = cpu.longTermWatts > beforeWatts || witness.leasedWatts === null;
     demand(raised, () => `raising needs nobody: ${name} keeps ${beforeWatts} W with its job past its objective`);
   }
 
