@@ -35,6 +35,7 @@ export class IntervalChecks {
   around(interval: () => Sample): void {
     const { cpu, source, witness, control } = this.#rig;
     const [watts, leasedWatts] = [cpu.longTermWatts, witness.leasedWatts];
+    witness.intervalBegins();
     const sample = interval();
     this.#checkAccount(sample);
     if (!witness.excused && leasedWatts !== null) {

@@ -32,6 +32,8 @@ export class Witness {
   /** Until then, nothing has been able to put the limits back. */
   #excusedUntilMs = -Infinity;
   #stuck = false;
+  /** A write that failed is tried again once an interval, which a frozen agent has yet to reach. */
+  #awaitsRetry = false;
   /** The long-term limit that wattmesh last wrote. */
   #writtenWatts = NaN;
 
@@ -89,6 +91,7 @@ export class Witness {
   agentStarted(): void {
     // An agent that cannot undo an earlier run's cap says so, and leaves it to `wattmesh restore` or the next start.
     this.#stuck = this.#rig.cpu.writeFault !== null && !this.#rig.cpu.untouched;
+    this.#awaitsRetry = false;
     this.check(true);
     [this.#orphaned, this.#term, this.ban, this.removed] = [false, 0, null, false];
   }
@@ -100,6 +103,10 @@ export class Witness {
 
   sawTerm(term: number): void {
     this.#term = Math.max(this.#term, term);
+  }
+
+  intervalBegins(): void {
+    this.#awaitsRetry = false;
   }
 
   readWell(): void {
@@ -138,11 +145,12 @@ export class Witness {
     deliver();
   }
 
-  /** After each of the agent's steps, when `acted`, and several times a second besides. */
-  check(acted: boolean): void {
+  /** After each of the agent's steps, when `stepped`, and several times a second besides. */
+  check(stepped: boolean): void {
     const [{ name, guardian }, { nowMs }, { leasedWatts }] = [this.#rig, this.#world, this];
     const guarded = guardian?.running ?? false;
-    if (this.#hindered) this.#excusedUntilMs = nowMs + RETRY_MS;
+    if (this.#hindered) [this.#excusedUntilMs, this.#awaitsRetry] = [nowMs + RETRY_MS, true];
+    const acted = stepped && !this.#awaitsRetry;
     if (leasedWatts === null) return;
     this.cappedMs = nowMs;
     // With no guardian, or none that could write before it ended, it falls to the agent's next step.
