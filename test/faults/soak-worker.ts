@@ -1,4 +1,5 @@
 // One thread of `npm run soak`.
+import { setImmediate } from 'node:timers/promises';
 import { parentPort, workerData } from 'node:worker_threads';
 import { messageOf } from '../../node/model/errors.ts';
 import { runSeed } from './run-seed.ts';
@@ -19,4 +20,6 @@ for (let seed = first; seed <= last; seed += stride) {
   } catch (error) {
     parentPort?.postMessage({ seed, failure: messageOf(error) } satisfies Outcome);
   }
+  // The promises of the gates that were closed hold on to the whole run until they are let settle.
+  await setImmediate();
 }
