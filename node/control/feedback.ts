@@ -1,6 +1,7 @@
 // How long it takes until a job's figures show what a cap did, and whether that is soon enough to cap at all.
 import { quantile } from '../model/numbers.ts';
 import type { DatedJob, Readings } from './load.ts';
+import { TailWatch } from './slack/tail-watch.ts';
 
 /** Figures that come within this many intervals are as fresh as the control loop can use. */
 export const PROMPT_INTERVALS = 2.5;
@@ -29,21 +30,22 @@ interface Arrivals {
   toMs: number;
   feedbackMs: number;
   readonly waitsMs: number[];
+  readonly tail: TailWatch;
 }
 
-/** Learns each job's feedback time from when its readings come. */
+/** Adds to each job's reading what only a run of them shows: its feedback time, and its tail latency. */
 export class FeedbackTimes {
   /** Of the jobs that were last seen, by name. */
   #jobs = new Map<string, Arrivals>();
 
   /** Called once an interval. */
-  date(nowMs: number, { power, sources, obstacle }: Readings, intervalMs: number): Readings<DatedJob> {
+  date(nowMs: number, { power, sources, pressures, obstacle }: Readings, intervalMs: number): Readings<DatedJob> {
     if (sources.kind === 'unknown')
-      return { power, obstacle, sources: { ...sources, lastSeen: [...this.#jobs.keys()] } };
+      return { power, pressures, obstacle, sources: { ...sources, lastSeen: [...this.#jobs.keys()] } };
     const known = this.#jobs;
     this.#jobs = new Map();
-    const jobs = sources.jobs.map(({ reading, maxDelaySeconds, intent, advice }): DatedJob => {
-      const arrivals = known.get(reading.job) ?? { toMs: reading.fromMs, feedbackMs: 0, waitsMs: [] };
+    const jobs = sources.jobs.map(({ reading, maxDelaySeconds, intent, advice, latencyQuantile }): DatedJob => {
+      const arrivals = known.get(reading.job) ?? { toMs: reading.fromMs, feedbackMs: 0, waitsMs: [], tail: new TailWatch() };
       this.#jobs.set(reading.job, arrivals);
       const [waitedMs, isNew] = [nowMs - arrivals.toMs, reading.toMs > arrivals.toMs];
       if (isNew) {
@@ -52,8 +54,8 @@ export class FeedbackTimes {
       }
       const { feedbackMs } = arrivals;
       const overdue = !isNew && waitedMs > feedbackMs * OVERDUE_FEEDBACKS + intervalMs / 2;
-      return { reading, maxDelaySeconds, intent, advice, isNew, overdue, feedbackMs };
+      return arrivals.tail.judge({ reading, maxDelaySeconds, intent, advice, latencyQuantile, isNew, overdue, feedbackMs });
     });
-    return { power, obstacle, sources: { kind: 'good', jobs } };
+    return { power, pressures, obstacle, sources: { kind: 'good', jobs } };
   }
 }

@@ -30,6 +30,8 @@ export class Floor {
   #lowestAwakeWatts = Infinity;
   #slowest: Point | null = null;
   #recent: Draw[] = [];
+  /** The highest of those. The least power is kept for good, so it must have lasted longer than a slip of the meter does. */
+  #lasting: Draw | null = null;
 
   get idleWatts(): number | null {
     if (this.#measuredWatts === null && this.#extrapolatedWatts === null) return null;
@@ -49,11 +51,6 @@ export class Floor {
     return this.#recent.length > 0 && this.#recent.length <= SPOILED_READINGS;
   }
 
-  /** The least power is kept for good, so it must have lasted longer than a slip of the meter does. */
-  get #lasting(): Draw | undefined {
-    return this.#recent.toSorted((a, b) => b.watts - a.watts)[0];
-  }
-
   /** Takes up what an earlier run learned. */
   recall(idleWatts: number | null): void {
     this.#extrapolatedWatts ??= idleWatts;
@@ -62,9 +59,9 @@ export class Floor {
   meter(reading: PowerReading): void {
     if (!reading.watts) return;
     this.#recent = [...this.#recent.slice(-SPOILED_READINGS), { watts: reading.watts, cpuBusy: reading.cpuBusy }];
-    const lasting = this.#lasting;
-    if (!lasting || this.unconfirmed) return;
-    const { watts, cpuBusy } = lasting;
+    this.#lasting = this.#recent.reduce((highest, draw) => (draw.watts > highest.watts ? draw : highest));
+    if (this.unconfirmed) return;
+    const { watts, cpuBusy } = this.#lasting;
     if (cpuBusy !== null && cpuBusy <= IDLE_CPU_BUSY)
       this.#measuredWatts = (watts + (this.#measuredWatts ?? watts) * 3) / 4;
     else this.#lowestWatts = Math.min(this.#lowestWatts, watts);

@@ -127,7 +127,7 @@ export class HostController {
   }
 
   observe(nowMs: number, readings: Readings<DatedJob>): void {
-    const { power, sources } = readings;
+    const { power, sources, pressures } = readings;
     this.#readings = readings;
     this.#planner.meter(nowMs, power);
     this.#trialWindow = this.trial?.at(nowMs) ?? null;
@@ -137,7 +137,7 @@ export class HostController {
 
     if (sources.kind === 'unknown') {
       const saturated = (power.cpuBusy ?? 0) >= SATURATED_CPU_BUSY;
-      const capWatts = this.#planner.planUnseen(nowMs, this.#capWatts);
+      const capWatts = this.#planner.planUnseen(nowMs, this.#capWatts, pressures);
       this.#proposal = {
         capWatts: saturated ? null : capWatts,
         decision: { kind: 'metrics-unknown', cause: sources.reason },
@@ -146,7 +146,7 @@ export class HostController {
       this.#lease.read(nowMs);
       const grant = nowMs < this.#lease.renewalUntilMs ? this.#grant : null;
       const isLate = sources.jobs.some((job) => healthOf(jobSampleOf(job), false) === 'late');
-      this.#proposal = this.#planner.plan(sources.jobs, {
+      this.#proposal = this.#planner.plan(sources.jobs, pressures, {
         nowMs,
         capWatts: this.#capWatts,
         cpuBusy: power.cpuBusy,

@@ -1,8 +1,9 @@
 import { arrivalOf } from '../model/delay.ts';
 import { guardedDelaySeconds, plainIntent, sameIntent, type Intent } from '../model/intent.ts';
-import type { Advice, JobReading, PowerReading } from '../model/readings.ts';
+import type { Advice, JobReading, PowerReading, PressureReading } from '../model/readings.ts';
 import type { JobSample } from '../model/sample.ts';
 import { STRAINED_LATENESS } from './health.ts';
+import type { Strain } from './slack/strain.ts';
 
 export interface JobInput {
   readonly reading: JobReading;
@@ -11,6 +12,8 @@ export interface JobInput {
   /** Left out where it is `plainIntent(maxDelaySeconds)`. */
   readonly intent?: Intent;
   readonly advice?: Advice;
+  /** `slo.latencyQuantile`. */
+  readonly latencyQuantile?: number;
 }
 
 /** A job's figures, with what the times at which they come say of them. */
@@ -21,7 +24,14 @@ export interface DatedJob extends JobInput {
   readonly overdue: boolean;
   /** From a change in the job until a reading shows it, at worst. */
   readonly feedbackMs: number;
+  /** If it has an objective of latency, and a figure to judge that by. */
+  readonly strain?: Strain;
 }
+
+/** Known only if that of every protected cgroup is. */
+export type Pressures =
+  | { readonly kind: 'good'; readonly readings: readonly PressureReading[] }
+  | { readonly kind: 'unknown'; readonly reason: string };
 
 /** All that a host reads in one interval. */
 export interface Readings<Job extends JobInput = JobInput> {
@@ -36,6 +46,8 @@ export interface Readings<Job extends JobInput = JobInput> {
         readonly named?: readonly string[];
         readonly lastSeen?: readonly string[];
       };
+  /** Left out on a host that protects no cgroup. */
+  readonly pressures?: Pressures;
   /** Why the gate cannot set a cap, or null. */
   readonly obstacle: string | null;
 }

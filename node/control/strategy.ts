@@ -3,9 +3,15 @@ import type { CacheEntry } from './cache.ts';
 import type { DatedJob, Load } from './load.ts';
 import type { PowerWindow } from './power-history.ts';
 import type { Directive, Health, Report } from './protocol.ts';
+import type { Tuning } from './tuning.ts';
 
 /** RAPL's usual unit. The hardware rounds down, so a finer cap would only be lower than was meant. */
 export const CAP_STEP_WATTS = 0.125;
+
+export interface CapWindow extends PowerWindow {
+  /** The least cap under which the package could have drawn its watts. See `CapYield`. */
+  readonly neededWatts: number;
+}
 
 /** What a strategy knows in one interval. */
 export interface Observation {
@@ -18,7 +24,9 @@ export interface Observation {
   readonly jobs: readonly DatedJob[];
   readonly load: Load;
   /** The power over the same stretch of time. Null if `load` has been seen before, or the meter failed. */
-  readonly window: PowerWindow | null;
+  readonly window: CapWindow | null;
+  /** The lowest cap that latency and pressure allow. The planner raises any proposal to it. */
+  readonly leastWatts: number;
   /** From the leader's last grant. */
   readonly health: Health;
   readonly directive: Directive | null;
@@ -75,6 +83,8 @@ export interface Coordinator {
 
 export interface StrategyKind {
   readonly name: string;
+  /** For what the planner does under any strategy. Default: `TUNING`. */
+  readonly tuning?: Tuning;
   forHost(memory: Memory): Strategy;
   forLeader?(): Coordinator;
 }

@@ -35,6 +35,11 @@ export type Condition =
   | 'new-load'
   | 'backing-off'
   | 'at-floor'
+  | 'cpu-idle'
+  | 'cpu-saturated'
+  | 'no-saving'
+  | 'measuring-saving'
+  | 'burst-due'
   | 'search-settled'
   | 'allowance-changed'
   | 'ceiling-set'
@@ -46,7 +51,9 @@ export type Condition =
 export type Decision =
   | { readonly kind: Activity | Condition }
   /** `cause` is in the words of the source, the engine, the gate or the search. */
-  | { readonly kind: 'metrics-unknown' | 'held' | 'obstacle' | 'search-restarted'; readonly cause: string }
+  | { readonly kind: 'metrics-unknown' | 'held' | 'obstacle' | 'search-restarted' | 'pressure-unknown'; readonly cause: string }
+  /** `name` is the job whose latency, or the cgroup whose pressure, sets the cap or forbids one. */
+  | { readonly kind: 'keeping-slack' | 'overdrawn'; readonly name: string }
   | { readonly kind: 'delay-unseen'; readonly job: string; readonly advice: Advice | undefined }
   | {
       readonly kind: 'figures-too-old';

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 
 export const DEFAULT_MAX_DELAY_SECONDS = 2;
+export const DEFAULT_LATENCY_QUANTILE = 0.99;
 
 /** What a job needs, and what it is worth. An objective that is not stated is null. This is a stored format. */
 export const intentSchema = z.object({

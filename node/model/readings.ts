@@ -1,5 +1,6 @@
 // What a host learns about itself in one interval. Null means unknown, which is never zero.
 // Times are on the host's monotonic clock.
+import type { Histogram } from './histogram.ts';
 
 /** Where a figure in watts comes from: a meter, a curve and the CPU's load, or a model of a host. */
 export const WATTS_ORIGINS = ['measured', 'estimated', 'modelled'] as const;
@@ -42,10 +43,21 @@ export interface JobReading {
   readonly juice?: number;
   /** The time that a record takes through the whole job. */
   readonly latencySeconds?: number;
+  /** The times of the requests that ended between `fromMs` and `toMs`. The host's step makes `latencySeconds` of it. */
+  readonly latencyHistogram?: Histogram;
   /** Why no cap should be lowered now, such as "the job is restoring", or that a figure has gone stale or vanished. */
   readonly hold?: string;
   /** `hold` is only for the warm-up after a start, which passes by itself. */
   readonly warmingUp?: true;
+}
+
+/** For how long some task of a protected cgroup waited for a CPU, since the previous reading. */
+export interface PressureReading {
+  readonly cgroup: string;
+  /** The share of the time that it may. */
+  readonly maxPressure: number;
+  readonly seconds: number;
+  readonly waitedSeconds: number;
 }
 
 /** What an operator can change to improve a source's evidence. Each is a clause in the imperative. */

@@ -36,6 +36,11 @@ const CONDITIONS: Readonly<Record<Condition, string>> = {
   'new-load': 'the load is above any seen so far',
   'backing-off': 'a lower cap has lately done harm',
   'at-floor': 'the cap is at the floor',
+  'cpu-idle': 'the CPU is nearly idle',
+  'cpu-saturated': 'the CPU has no time to spare',
+  'no-saving': 'caps saved nothing measurable at this load; they will be tried again later',
+  'measuring-saving': 'the host runs without a cap for a moment, to see whether caps save anything',
+  'burst-due': "the job's periodic burst of work is due",
   'search-settled': 'the lowest cap that held, plus the margin',
   'allowance-changed': "the host's share of the budget changed",
   'ceiling-set': 'a ceiling was set',
@@ -51,6 +56,12 @@ function wordsOf(decision: Decision): string {
   switch (decision.kind) {
     case 'metrics-unknown':
       return `metrics are unknown: ${decision.cause}`;
+    case 'pressure-unknown':
+      return `the pressure on protected work is unknown: ${decision.cause}`;
+    case 'keeping-slack':
+      return `a lower cap would bring ${decision.name} too near its objective`;
+    case 'overdrawn':
+      return `${decision.name} has lately been slower than its objective allows`;
     case 'held':
     case 'obstacle':
       return decision.cause;

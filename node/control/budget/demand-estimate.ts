@@ -6,7 +6,8 @@ import { Demand } from '../curve/demand.ts';
 import { PowerModel } from '../curve/power-model.ts';
 import { Saturation } from '../curve/saturation.ts';
 import type { Load } from '../load.ts';
-import type { PowerWindow } from '../power-history.ts';
+import type { CapWindow } from '../strategy.ts';
+import { TUNING } from '../tuning.ts';
 
 /** Beyond the points, watts follow the throughput to these powers. The CPUs in sim/cpus.ts lie from 1.1 to over 2. */
 const EXPONENT = { below: 1.4, above: 2.2 };
@@ -53,9 +54,9 @@ export class DemandEstimator {
   /** A lower allowance would free watts on paper only. */
   bottomWatts: number | null = null;
 
-  readonly #saturation = new Saturation();
-  readonly #demand = new Demand();
-  readonly #model = new PowerModel(null);
+  readonly #saturation = new Saturation(TUNING);
+  readonly #demand = new Demand(TUNING);
+  readonly #model = new PowerModel(null, TUNING);
   #pinned: DemandEstimate['pinned'] = 'no';
   #blockedReadings = 0;
   #overReadings = 0;
@@ -67,8 +68,8 @@ export class DemandEstimator {
     return points.length > 0 ? { points, arrival: this.#demand.rate, pinned: this.#pinned } : null;
   }
 
-  update(load: Load, window: PowerWindow): void {
-    const evidence = this.#saturation.weigh(load, window, false);
+  update(load: Load, window: CapWindow): void {
+    const evidence = this.#saturation.weigh(load, window);
     const { pinned, saturated, busy } = evidence;
     // One low reading may be the meter's error, and would make the work look cheap for a long time.
     const watts = Math.max(evidence.watts, Math.min(this.#lastWatts, window.capWatts ?? Infinity));
@@ -84,7 +85,7 @@ export class DemandEstimator {
     this.#model.learn(stretched, window.capWatts === null, false);
   }
 
-  #watchBottom({ watts, capWatts }: PowerWindow): void {
+  #watchBottom({ watts, capWatts }: CapWindow): void {
     const before = within(watts, this.#lastWatts, BOTTOM.steady) ? this.#overReadings : 0;
     this.#overReadings = watts > (capWatts ?? Infinity) * BOTTOM.above ? before + 1 : 0;
     this.#lastWatts = watts;

@@ -1,8 +1,8 @@
 import { lowest, UNBOUND, type Claim, type Standing } from '../../model/bounds.ts';
 import { MAX_REASON_LENGTH } from '../../model/limits.ts';
 import type { Load } from '../load.ts';
-import type { PowerWindow } from '../power-history.ts';
 import type { Grant } from '../protocol.ts';
+import type { CapWindow } from '../strategy.ts';
 import { DemandEstimator } from './demand-estimate.ts';
 
 /** An expected draw is rounded up to this, since each change of it is a write to Raft. */
@@ -51,7 +51,7 @@ export class HostShare {
     this.#highestDrawWatts = Math.max(this.#highestDrawWatts ?? 0, watts ?? 0);
   }
 
-  learn(load: Load, window: PowerWindow | null): void {
+  learn(load: Load, window: CapWindow | null): void {
     if (window && this.#active) (this.#estimator ??= new DemandEstimator()).update(load, window);
   }
 

@@ -1,23 +1,25 @@
 import { clamp } from '../../model/numbers.ts';
+import type { Tuning } from '../tuning.ts';
 
-/** An error is a jump if it is at least this share of the rate, and this many times the usual error. */
-const LEAST_JUMP = 0.05;
+/** Chance seldom gives an error this many times the usual. */
 const JUMP_OVER_NOISE = 4;
-/** The weight of one reading in the noise, in the trend, and at least in the rate. */
-const NOISE_WEIGHT = 0.03;
-const TREND_WEIGHT = 0.15;
-const LEAST_WEIGHT = 0.03;
 
 /**
  * Smooths the arrival rate. Errors that alternate are noise and barely move it; errors of one sign are a trend and are
  * followed closely (after Trigg and Leach's adaptive smoothing); an error far beyond the noise is taken whole.
  */
 export class Demand {
+  readonly #tuning: Tuning;
   #rate = 0;
   /** Running means of the relative error: its size over a long time, and its sign and size lately. */
-  #noise = 0.02;
+  #noise: number;
   #bias = 0;
-  #spread = 0.02;
+  #spread: number;
+
+  constructor(tuning: Tuning) {
+    this.#tuning = tuning;
+    this.#noise = this.#spread = tuning.noise;
+  }
 
   get rate(): number {
     return this.#rate;
@@ -28,14 +30,15 @@ export class Demand {
       this.#rate = arrival;
       return;
     }
+    const { slowWeight, quickWeight, notable } = this.#tuning;
     const error = arrival / this.#rate - 1;
-    const jumpAt = Math.max(LEAST_JUMP, this.#noise * JUMP_OVER_NOISE);
+    const jumpAt = Math.max(notable, this.#noise * JUMP_OVER_NOISE);
     const bounded = clamp(error, -jumpAt, jumpAt);
-    this.#noise += (Math.abs(bounded) - this.#noise) * NOISE_WEIGHT;
-    this.#bias += (bounded - this.#bias) * TREND_WEIGHT;
-    this.#spread += (Math.abs(bounded) - this.#spread) * TREND_WEIGHT;
+    this.#noise += (Math.abs(bounded) - this.#noise) * slowWeight;
+    this.#bias += (bounded - this.#bias) * quickWeight;
+    this.#spread += (Math.abs(bounded) - this.#spread) * quickWeight;
     const trend = this.#spread > 0 ? Math.abs(this.#bias) / this.#spread : 0;
-    const weight = bounded === error && arrival > 0 ? Math.max(LEAST_WEIGHT, trend ** 4) : 1;
+    const weight = bounded === error && arrival > 0 ? Math.max(slowWeight, trend ** 4) : 1;
     this.#rate += (arrival - this.#rate) * weight;
   }
 }

@@ -1,7 +1,7 @@
 // How each job is doing, from the samples of its hosts.
 import { sum } from '../../model/numbers.ts';
 import type { JobSample, Sample } from '../../model/sample.ts';
-import { capBinds } from '../curve/saturation.ts';
+import { capBinds } from '../cap-yield.ts';
 import { intentOf, serviceOf, utilityOf } from '../utility.ts';
 
 /** Rates are too noisy to tell this from 1. */

@@ -1,8 +1,11 @@
 import { speedAtWatts, wattsAtSpeed, type CpuCurve } from '../../model/cpu-curve.ts';
+import { FIRMWARES, heldWatts, type Firmware } from './firmware.ts';
 import { averageWatts, fastestWithin, governorSpeed, SLOWEST_SPEED, type Governor } from './package-power.ts';
 
 /** Allows for rounding in the job's sums. */
 const FLAT_OUT = 1 - 1e-6;
+/** Sakasegawa's approximation, for 32 cores: the chance that a task must wait is the busy share to this power. */
+const WAITING_EXPONENT = Math.sqrt(2 * 33) - 1;
 
 export interface HostSpec {
   readonly cpu: CpuCurve;
@@ -12,6 +15,12 @@ export interface HostSpec {
   readonly governor?: Governor;
   /** The time over which RAPL averages power. Default 0: the cap holds at every instant. */
   readonly windowSeconds?: number;
+  /** The short-term limit is at the cap too, so an average below the cap allows no burst above it. */
+  readonly shortTermLimit?: boolean;
+  /** Default: it holds the cap exactly. */
+  readonly firmware?: Firmware;
+  /** Other work that is protected: its share of the uncapped CPU, and the share of the time that it may wait. */
+  readonly neighbour?: { readonly load: number; readonly maxPressure: number };
   /** The share of the host's cores that the job's threads can keep busy. Default 1. */
   readonly coreShare?: number;
 }
@@ -23,7 +32,7 @@ export class ModelledHost {
   /** A limit that heat imposes, beside the cap. */
   heatLimitWatts = Infinity;
   /** What another process takes, as a share of the uncapped CPU. It is served first. */
-  otherLoad = 0;
+  otherLoad: number;
 
   joules = 0;
   /** What the same input would have cost with no cap, and with the lowest cap that sustains it. */
@@ -34,12 +43,17 @@ export class ModelledHost {
   /** As the kernel counts it, per core. */
   cpuBusySeconds = 0;
   throttledSeconds = 0;
+  /** For which the other process has waited for a CPU. */
+  otherWaitedSeconds = 0;
+  /** The speed that the load left over in the last run. */
+  spareSpeed = 1;
 
   /** RAPL's running average. */
   #averageWatts: number;
 
   constructor(spec: HostSpec) {
     this.spec = spec;
+    this.otherLoad = spec.neighbour?.load ?? 0;
     this.#averageWatts = spec.cpu[0].watts;
   }
 
@@ -61,18 +75,23 @@ export class ModelledHost {
     const busy = Math.min(1, load / speed);
 
     this.joules += watts * seconds;
+    this.spareSpeed = speed - load;
+    if (this.otherLoad > 0) this.otherWaitedSeconds += Math.min(1, this.otherLoad / load) * busy ** WAITING_EXPONENT * seconds;
     this.busySeconds += (blocked ? 1 : busy) * seconds;
     this.cpuBusySeconds += busy * coreShare * seconds;
     if (this.heatLimitWatts <= limitWatts && watts >= limitWatts * 0.999) this.throttledSeconds += seconds;
     this.#averageWatts += (watts - this.#averageWatts) * this.#windowWeight(seconds);
   }
 
-  /** Adds to the two baselines what `workRate` would cost. */
-  account(workRate: number, seconds: number): void {
-    const { cpu, peakRate, governor = 'performance' } = this.spec;
+  /** Adds to the two baselines what `workRate` would cost. The ideal keeps `spareSpeed`, and its neighbour's objective. */
+  account(workRate: number, seconds: number, spareSpeed = 0): void {
+    const { cpu, peakRate, governor = 'performance', neighbour } = this.spec;
     const load = Math.min(1, workRate / peakRate + this.otherLoad);
-    this.uncappedJoules += averageWatts(cpu, load, governorSpeed(governor, load)) * seconds;
-    this.idealJoules += wattsAtSpeed(cpu, load) * seconds;
+    const mostBusy = neighbour ? ((neighbour.maxPressure * load) / neighbour.load) ** (1 / WAITING_EXPONENT) : 1;
+    const uncappedSpeed = governorSpeed(governor, load);
+    const idealSpeed = Math.min(uncappedSpeed, Math.max(load + spareSpeed, load / mostBusy));
+    this.uncappedJoules += averageWatts(cpu, load, uncappedSpeed) * seconds;
+    this.idealJoules += (idealSpeed > load ? averageWatts(cpu, load, idealSpeed) : wattsAtSpeed(cpu, load)) * seconds;
   }
 
   #topSpeed(seconds: number): number {
@@ -87,6 +106,9 @@ export class ModelledHost {
   #limitWatts(seconds: number): number {
     if (this.capWatts === Infinity) return this.heatLimitWatts;
     const gain = Math.min(1, 1 / this.#windowWeight(seconds) - 1);
-    return Math.min(this.heatLimitWatts, this.capWatts + (this.capWatts - this.#averageWatts) * gain);
+    const { cpu, firmware = FIRMWARES.exact, shortTermLimit } = this.spec;
+    const aimWatts = heldWatts(firmware, cpu, this.capWatts);
+    const steeredWatts = aimWatts + (aimWatts - this.#averageWatts) * gain;
+    return Math.min(this.heatLimitWatts, steeredWatts, shortTermLimit ? aimWatts : Infinity);
   }
 }

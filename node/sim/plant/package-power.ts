@@ -3,7 +3,7 @@
 import { wattsAtSpeed, type CpuCurve } from '../../model/cpu-curve.ts';
 import { clamp } from '../../model/numbers.ts';
 
-export const GOVERNORS = ['performance', 'schedutil'] as const;
+export const GOVERNORS = ['performance', 'ondemand', 'powersave', 'schedutil'] as const;
 export type Governor = (typeof GOVERNORS)[number];
 
 /** The cliff: a Xeon 4316 capped at its idle power was measured still doing 3% of its work. */
@@ -12,8 +12,14 @@ export const SLOWEST_SPEED = 0.03;
 /** The kernel's schedutil asks for 1.25 times the frequency that the load needs. */
 const SCHEDUTIL_MARGIN = 1.25;
 
+/**
+ * How much of the way to that speed each governor goes. This `schedutil` is an ideal, with no lag. Real governors saved
+ * about 2% against `performance` in H. Dong's runs of Flink, and so do the other two on that job's curve.
+ */
+const FOLLOWED_SHARE: Readonly<Record<Governor, number>> = { performance: 0, ondemand: 0.13, powersave: 0.13, schedutil: 1 };
+
 export function governorSpeed(governor: Governor, load: number): number {
-  return governor === 'performance' ? 1 : clamp(load * SCHEDUTIL_MARGIN, SLOWEST_SPEED, 1);
+  return 1 - (1 - clamp(load * SCHEDUTIL_MARGIN, SLOWEST_SPEED, 1)) * FOLLOWED_SHARE[governor];
 }
 
 export function averageWatts(curve: CpuCurve, load: number, speed: number): number {

@@ -1,6 +1,7 @@
 import type { ControlConfig } from '../../config/control.ts';
 import type { VerificationConfig } from '../../config/verification.ts';
 import type { CacheEntry } from '../../control/cache.ts';
+import type { StrategyKind } from '../../control/strategy.ts';
 import type { Account } from '../../control/verify/account.ts';
 import type { ModelledHost } from '../plant/modelled-host.ts';
 import type { ModelledJob } from '../plant/modelled-job.ts';
@@ -15,6 +16,8 @@ export interface Instruments {
   readonly refreshSeconds?: number;
   /** Whether a host's source fails to answer now. */
   readonly silent?: (host: ModelledHost) => boolean;
+  /** A service shows a gauge of its quantile, and no histogram. */
+  readonly latencyGauge?: boolean;
   /** Metrics that the source lacks. */
   readonly missing?: readonly ('backlog' | 'busy' | 'backPressure')[];
 }
@@ -37,6 +40,8 @@ export interface Scenario {
   readonly durationSeconds: number;
   /** With `mode: observe`, this is the uncapped run. */
   readonly control: ControlConfig;
+  /** Replaces the one that `control` names. */
+  readonly strategy?: StrategyKind;
   readonly verification?: VerificationConfig;
   readonly maxDelaySeconds: number;
   readonly seed: number;
@@ -60,6 +65,9 @@ export interface Outcome {
   readonly p99DelaySeconds: number;
   readonly worstDelaySeconds: number;
   readonly processedShare: number;
+  /** On the worst host: a service's requests that missed its objective, and the share of the time that other work waited. */
+  readonly slowShare: number;
+  readonly otherPressure: number;
   readonly cache: readonly CacheEntry[];
   readonly cacheWrites: number;
   /** Each host's, as its agent would have kept it. They are empty without `verification`. */

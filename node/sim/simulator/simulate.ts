@@ -26,7 +26,7 @@ export function noisyRate({
 /** Runs the production control code against modelled hosts on a virtual clock. */
 export function simulate(scenario: Scenario): Outcome {
   const { job, control, verification } = scenario;
-  const kind = strategyKind(control);
+  const kind = scenario.strategy ?? strategyKind(control);
   const meterRandom = seededRandom(~scenario.seed);
   const agents = job.hosts.map(
     (host, index) => new SimulatedAgent(`host-${index + 1}`, host, scenario, kind, meterRandom),
@@ -67,6 +67,8 @@ export function simulate(scenario: Scenario): Outcome {
     p99DelaySeconds: quantile(delays, 0.99) ?? 0,
     worstDelaySeconds: delays.reduce((worst, delay) => Math.max(worst, delay), 0),
     processedShare: job.offered > 0 ? job.processed / job.offered : 1,
+    slowShare: Math.max(0, ...[...job.requestTimes.values()].map(({ slowShare }) => slowShare)),
+    otherPressure: Math.max(...job.hosts.map((host) => host.otherWaitedSeconds)) / (cluster.nowMs / 1000),
     cache: cluster.state.cache,
     cacheWrites: cluster.commits.learn ?? 0,
     accounts: agents.map((agent) => agent.closeAccount()),

@@ -1,11 +1,13 @@
 import { Host, type ClusterState, type HostEffect, type HostEvent } from '../../control/host.ts';
-import type { JobInput, Readings } from '../../control/load.ts';
+import { jobInputOf, type JobInput, type Pressures, type Readings } from '../../control/load.ts';
 import type { StrategyKind } from '../../control/strategy.ts';
 import type { Account } from '../../control/verify/account.ts';
 import { Bookkeeper } from '../../control/verify/bookkeeper.ts';
 import { lowest, UNBOUND } from '../../model/bounds.ts';
 import { queueDelaySeconds } from '../../model/delay.ts';
+import { countOf, type Histogram } from '../../model/histogram.ts';
 import type { Intent } from '../../model/intent.ts';
+import { clamp } from '../../model/numbers.ts';
 import type { Enforcement, Order } from '../../model/order.ts';
 import { gaussian, type Random } from '../../model/random.ts';
 import type { JobReading, PowerReading } from '../../model/readings.ts';
@@ -27,6 +29,8 @@ interface CounterSnapshot {
   readonly joules: number;
   readonly cpuBusySeconds: number;
   readonly throttledSeconds: number;
+  readonly otherWaitedSeconds: number;
+  readonly requestTimes: Histogram | undefined;
 }
 
 /** Drives a host's step, with a modelled host in place of its meter, its source and its gate. */
@@ -94,6 +98,7 @@ export class SimulatedAgent {
     const readings: Readings = {
       power: this.#powerReading(before, after),
       sources: job ? { kind: 'good', jobs: [job] } : { kind: 'unknown', reason: 'the engine gives no figures' },
+      pressures: this.#pressures(before, after),
       obstacle: null,
     };
     this.dispatch(nowMs, { kind: 'readings', readings });
@@ -116,13 +121,39 @@ export class SimulatedAgent {
     const shownMs = nowMs - (this.#scenario.instruments?.staleSeconds ?? 0) * 1000;
     while ((this.#readings[1]?.toMs ?? Infinity) <= shownMs) this.#readings.shift();
     const [reading] = this.#readings;
-    const { maxDelaySeconds, named } = this.#scenario;
-    return reading && reading.toMs <= shownMs ? { reading, maxDelaySeconds, intent: named?.intent } : null;
+    if (!reading || reading.toMs > shownMs) return null;
+    const { maxDelaySeconds, named, job } = this.#scenario;
+    if (!job.spec.service) return { reading, maxDelaySeconds, intent: named?.intent };
+    const { maxLatencySeconds, quantile: latencyQuantile } = job.spec.service;
+    const intent = { priority: 1, maxDelaySeconds: null, maxLatencySeconds, minJuice: null };
+    return { ...jobInputOf(reading, intent), latencyQuantile };
   }
 
   #snapshot(atMs: number): CounterSnapshot {
-    const { joules, cpuBusySeconds, throttledSeconds } = this.#host;
-    return { atMs, counters: this.#scenario.job.counters(this.#host), joules, cpuBusySeconds, throttledSeconds };
+    const [{ joules, cpuBusySeconds, throttledSeconds, otherWaitedSeconds }, { job }] = [this.#host, this.#scenario];
+    const [counters, requestTimes] = [job.counters(this.#host), job.requestTimes.get(this.#host)?.buckets];
+    return { atMs, counters, joules, cpuBusySeconds, throttledSeconds, otherWaitedSeconds, requestTimes };
+  }
+
+  #pressures(before: CounterSnapshot, after: CounterSnapshot): Pressures | undefined {
+    const { neighbour } = this.#host.spec;
+    if (!neighbour) return undefined;
+    const [seconds, waitedSeconds] = [(after.atMs - before.atMs) / 1000, after.otherWaitedSeconds - before.otherWaitedSeconds];
+    return { kind: 'good', readings: [{ cgroup: 'neighbour', maxPressure: neighbour.maxPressure, seconds, waitedSeconds }] };
+  }
+
+  #latency(before: Histogram, after: Histogram): Pick<JobReading, 'latencySeconds' | 'latencyHistogram'> {
+    const { job, instruments } = this.#scenario;
+    if (instruments?.latencyGauge) return { latencySeconds: job.requestTimes.get(this.#host)?.quantileSeconds };
+    // Requests are whole, so a thin tail shows as none or one.
+    const slower = (histogram: Histogram, index: number): number => Math.round(countOf(histogram) - (histogram[index]?.count ?? 0));
+    const all = Math.round(countOf(after)) - Math.round(countOf(before));
+    let count = 0;
+    const latencyHistogram = after.map(({ leSeconds }, index) => {
+      count = clamp(all - slower(after, index) + slower(before, index), count, all);
+      return { leSeconds, count };
+    });
+    return { latencyHistogram };
   }
 
   #powerReading(before: CounterSnapshot, after: CounterSnapshot): PowerReading {
@@ -152,6 +183,7 @@ export class SimulatedAgent {
       backlogGrowth: missing.includes('backlog') ? null : queue.backlogGrowth,
       busy: missing.includes('busy') ? null : rate('busySeconds'),
       backPressure: missing.includes('backPressure') ? null : rate('backPressuredSeconds'),
+      ...(before.requestTimes && after.requestTimes && this.#latency(before.requestTimes, after.requestTimes)),
     };
   }
 }
