@@ -52,7 +52,7 @@ export const ROUGH_GRID: readonly (readonly [string, Condition])[] = Object.entr
   ),
 );
 
-const CONTROL = controlSchema.parse({ mode: 'enforce' });
+export const CONTROL = controlSchema.parse({ mode: 'enforce' });
 
 export function outcomeOf(study: Study, strategy?: StrategyKind): Outcome {
   return simulate({ ...scenarioOf(study, CONTROL), strategy });

@@ -1,11 +1,13 @@
 // The made-up loads on which the controller is tuned. No public trace is among them.
+import { strategyKind } from '../../node/control/strategies.ts';
 import type { StrategyKind } from '../../node/control/strategy.ts';
-import { mean } from '../../node/model/numbers.ts';
+import type { Tuning } from '../../node/control/tuning.ts';
+import { mean, sum } from '../../node/model/numbers.ts';
 import { Trace } from '../../node/model/trace.ts';
 import { FLINK_Q1, XEON_4316, XEON_E3_1240L } from '../../node/sim/cpus.ts';
 import { STUDY_DEFAULTS } from '../../node/sim/study/defaults.ts';
 import type { Study } from '../../node/sim/study/study.ts';
-import { CONDITIONS, outcomeOf, ROUGH_GRID, strainOf, type Condition } from '../control/conditions.ts';
+import { CONDITIONS, CONTROL, outcomeOf, ROUGH_GRID, strainOf, type Condition } from '../control/conditions.ts';
 
 const CPUS = [FLINK_Q1, XEON_4316, XEON_E3_1240L];
 
@@ -72,7 +74,7 @@ export interface Mark {
   readonly merit: number;
 }
 
-export function mark({ studies }: Lesson, strategy: StrategyKind): Mark {
+function mark({ studies }: Lesson, strategy: StrategyKind): Mark {
   const runs = studies.map((study) => {
     const outcome = outcomeOf(study, strategy);
     const { joules, uncappedJoules, idealJoules, worstDelaySeconds } = outcome;
@@ -83,5 +85,19 @@ export function mark({ studies }: Lesson, strategy: StrategyKind): Mark {
     share: mean(runs.map(({ share }) => share)),
     worstStrain: Math.max(...runs.map(({ strain }) => strain)),
     merit: mean(runs.map(({ share, strain }) => share - LATENESS_COST * Math.max(0, strain - SAFE_STRAIN))),
+  };
+}
+
+export interface Marks {
+  /** The weighted mean over the lessons. */
+  readonly merit: number;
+  readonly lessons: readonly (Mark & { readonly name: string })[];
+}
+
+export function marksOf(tuning: Tuning, seed: number): Marks {
+  const marked = lessons(seed).map((lesson) => ({ ...lesson, ...mark(lesson, strategyKind(CONTROL, tuning)) }));
+  return {
+    merit: sum(marked.map(({ merit, weight }) => merit * weight)) / sum(marked.map(({ weight }) => weight)),
+    lessons: marked.map(({ name, share, worstStrain, merit }) => ({ name, share, worstStrain, merit })),
   };
 }

@@ -23,8 +23,6 @@ import { Saturation, type Evidence } from './saturation.ts';
 import { SavingWatch } from './saving-watch.ts';
 import { UnseenBacklog } from './unseen-backlog.ts';
 
-const STR = 1;
-const AIM = 1;
 type Choice = Pick<Proposal, 'capWatts' | 'decision' | 'cost'>;
 
 function isLate({ load, health }: Observation): boolean {
@@ -60,8 +58,6 @@ export class CurveStrategy implements Strategy {
   #neededWatts = 0;
   /** The demand when the job last had no debt to work off. */
   #calmRate = Infinity;
-  /** The throughput that the last cap was chosen for. */
-  #aimedRate = 0;
 
   constructor(intervalMs: number, { own, peers }: Memory, tuning: Tuning) {
     [this.#intervalMs, this.#tuning] = [intervalMs, tuning];
@@ -128,7 +124,7 @@ export class CurveStrategy implements Strategy {
     const expectedRate = this.#demand.rate;
     const fell = this.#explorer.trying && this.#isHeldBack(observation);
     const evidence = window && this.#saturation.weigh(load, window, fell, testing);
-    const burst = load.throughput > Math.max(this.#calmRate, AIM * this.#aimedRate) * (1 + this.#tuning.notable);
+    const burst = load.throughput > this.#calmRate * (1 + this.#tuning.notable);
     // Under heat, while the job restores, or across a silence, a reading says nothing about what a cap allows.
     if (evidence && !window.throttled && !load.hold && load.fromMs >= this.#harm.silentMs)
       this.#model.learn(evidence, window.capWatts === null, burst);
@@ -174,8 +170,7 @@ export class CurveStrategy implements Strategy {
     if (this.#saving.verdict) return lift({ kind: this.#saving.verdict });
 
     const burst = this.#rhythm.boost(nowMs + this.#intervalMs);
-    this.#aimedRate = this.#aimedThroughput(observation);
-    const throughput = this.#aimedRate * burst;
+    const throughput = this.#aimedThroughput(observation) * burst;
     const watts = alone
       ? this.#model.provenWatts(throughput)
       : this.#model.likelyWatts(throughput, this.#explorer.trial);
@@ -215,7 +210,7 @@ export class CurveStrategy implements Strategy {
     if (!evidence || !window || this.#explorer.awaits(load)) return follow;
     const room = stepShare * (1 - this.#rhythm.unexpectedLateness(load) / trialLateness);
     // A trial must be safe, and must show something.
-    if (room <= 0 || (health !== 'healthy' && !(STR && health === 'strained' && load.lateness > this.#rhythm.unexpectedLateness(load))) || evidence.pinned || window.throttled || this.#isHeldBack(observation)) {
+    if (room <= 0 || health !== 'healthy' || evidence.pinned || window.throttled || this.#isHeldBack(observation)) {
       this.#explorer.pause();
       return follow;
     }
