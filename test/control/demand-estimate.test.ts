@@ -38,3 +38,12 @@ test('one low reading of the meter does not make the work look cheap', () => {
 test('a host that is flat out far below its cap asks for no more watts', () => {
   expect(read(new DemandEstimator(), { throughput: 300, watts: 60, capWatts: 100 }, 4).pinned).toBe('otherwise');
 });
+
+test('a host that its watts hold back near idle is thought to need more, though its points lie level', () => {
+  const points = [
+    [32, 46.8],
+    [39, 46.875],
+  ];
+  expect(wattsFor({ points, arrival: 39, pinned: 'by-watts' }, 39 * 1.25)).toBeGreaterThan(48);
+  expect(wattsFor({ points, arrival: 39, pinned: 'no' }, 39 * 1.25)).toBeLessThan(47.1);
+});

@@ -12,6 +12,8 @@ import type { PowerWindow } from '../power-history.ts';
 const EXPONENT = { below: 1.4, above: 2.2 };
 /** With one point, one percent more throughput is taken to cost this percent more watts. */
 const FIRST_ELASTICITY = 0.8;
+/** Near idle two points can lie level. A host that its watts hold back would then never be thought to need more. */
+const LEAST_PINNED_ELASTICITY = 0.1;
 /** Two points must be this factor apart in throughput for their slope to be more than noise. */
 const LEAST_SPREAD = 1.12;
 /** A host that is flat out below its cap for so many readings waits for something that watts cannot buy. */
@@ -22,11 +24,12 @@ const SPARE_TIME = { yield: 0.4, most: 0.25 };
 const BOTTOM = { above: 1.06, steady: 1.05, readings: 3, disproved: 0.9 };
 
 /** The watts that a host needs for `throughput`: on the line between two points, and on a curve beyond them. */
-export function wattsFor({ points }: DemandEstimate, throughput: number): number {
+export function wattsFor({ points, pinned }: DemandEstimate, throughput: number): number {
   const below = points.every(([at]) => at >= throughput);
   if (!below && points.some(([at]) => at >= throughput)) return interpolate(points, 0, 1, throughput);
   const [[at, watts] = [1, 0], inner] = below ? points : points.toReversed();
-  const slope = inner ? (watts - inner[1]) / (at - inner[0]) : (FIRST_ELASTICITY * watts) / at;
+  const measured = inner ? (watts - inner[1]) / (at - inner[0]) : (FIRST_ELASTICITY * watts) / at;
+  const slope = below || pinned !== 'by-watts' ? measured : Math.max(measured, (LEAST_PINNED_ELASTICITY * watts) / at);
   const exponent = below ? EXPONENT.below : EXPONENT.above;
   return watts + ((slope * at) / exponent) * ((throughput / at) ** exponent - 1);
 }
