@@ -4,7 +4,7 @@ import { Command } from 'commander';
 import { wholeNumber } from '../../node/cli/values.ts';
 import { TUNING, type Tuning } from '../../node/control/tuning.ts';
 import { mean } from '../../node/model/numbers.ts';
-import { formatTable } from '../../node/runtime/table.ts';
+import { formatTable, type Column } from '../../node/runtime/table.ts';
 import { WITHOUT } from './ablation.ts';
 import { search } from './search.ts';
 import { marksOf, type Marks } from './training.ts';
@@ -23,8 +23,13 @@ function marked(tuning: Tuning): Marks {
 }
 
 function printMarks({ merit, lessons }: Marks): void {
-  const rows = lessons.map((each) => [each.name, each.share.toFixed(2), each.worstStrain.toFixed(2), each.merit.toFixed(2)]);
-  console.log(formatTable([['Lesson', 'Of ideal', 'Worst, of the objective', 'Merit'], ...rows, ['all', '', '', merit.toFixed(3)]]));
+  const columns: Column<(typeof lessons)[number]>[] = [
+    { title: 'LESSON', cell: ({ name }) => name },
+    { title: 'OF IDEAL', figure: true, cell: ({ share }) => share.toFixed(2) },
+    { title: 'WORST, OF THE OBJECTIVE', figure: true, cell: ({ worstStrain }) => worstStrain.toFixed(2) },
+    { title: 'MERIT', figure: true, cell: (lesson) => lesson.merit.toFixed(2) },
+  ];
+  console.log(`${formatTable(columns, lessons)}\n\nThe weighted merit is ${merit.toFixed(3)}.`);
 }
 
 function printAblation(): void {
@@ -34,9 +39,14 @@ function printAblation(): void {
     const most = lessons
       .map((lesson, index) => ({ name: lesson.name, loss: (whole.lessons[index]?.merit ?? 0) - lesson.merit }))
       .reduce((highest, each) => (each.loss > highest.loss ? each : highest));
-    return [rule, (whole.merit - merit).toFixed(3), `${most.loss.toFixed(2)}, ${most.name}`];
+    return { rule, earns: whole.merit - merit, most };
   });
-  console.log(formatTable([['Rule', 'Earns', 'Most in one lesson'], ...rows]));
+  const columns: Column<(typeof rows)[number]>[] = [
+    { title: 'RULE', cell: ({ rule }) => rule },
+    { title: 'EARNS', figure: true, cell: ({ earns }) => earns.toFixed(3) },
+    { title: 'MOST IN ONE LESSON', cell: ({ most }) => `${most.loss.toFixed(2)}, ${most.name}` },
+  ];
+  console.log(formatTable(columns, rows));
 }
 
 function printSearch(generations: number): void {

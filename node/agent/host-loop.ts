@@ -1,8 +1,10 @@
 import { randomInt } from 'node:crypto';
+import { protectedOfThisHost } from '../config/schema.ts';
 import { Host, type HostEffect, type HostEvent } from '../control/host.ts';
 import type { Report } from '../control/protocol.ts';
 import type { StrategyKind } from '../control/strategy.ts';
 import type { Trial } from '../control/verify/trial.ts';
+import { PressureMeter } from '../metrics/pressure.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Sample } from '../model/sample.ts';
 import type { Gate, PowerInfo } from '../power/power.ts';
@@ -21,6 +23,7 @@ type HostParts = Pick<Parts, 'config' | 'replica' | 'events' | 'accounts' | 'clo
 export class HostLoop {
   #parts: HostParts;
   #host: Host;
+  readonly #pressure = new PressureMeter();
   /** The hardware that the host was made for. */
   #info: PowerInfo;
   #trial: Trial | null = null;
@@ -53,14 +56,15 @@ export class HostLoop {
 
   /** Called once an interval. */
   async tick(): Promise<void> {
-    const { gate, sources, replica } = this.#parts;
+    const { config, gate, sources, replica, clock } = this.#parts;
     const jobs = await sources.read(replica.state);
     if (this.#stopped) return;
     // The meter is read last, so that it covers the same time as the engine's counters.
     const power = gate.read();
+    const pressures = this.#pressure.read(protectedOfThisHost(config), clock());
     this.#followHardware();
     sources.cpuBusy = power.cpuBusy;
-    this.dispatch({ kind: 'readings', readings: { power, sources: jobs, obstacle: gate.obstacle } });
+    this.dispatch({ kind: 'readings', readings: { power, sources: jobs, pressures, obstacle: gate.obstacle } });
     this.#logChanges(jobs.kind === 'unknown' ? jobs.reason : null);
   }
 

@@ -98,7 +98,8 @@ export class JobSources {
         const hold = reading.job === this.rescaling && { hold: 'the job is being reconfigured' };
         const named = { ...hold, ...reading, job: reading.job.slice(0, MAX_NAME_LENGTH) };
         const intent = liveIntentOf(state, named.job) ?? intentFromConfig(job);
-        jobs.set(reading.job, jobInputOf(named, intent, ADVICE[job.source.type]));
+        const { latencyQuantile } = job.slo;
+        jobs.set(reading.job, { ...jobInputOf(named, intent, ADVICE[job.source.type]), latencyQuantile });
       }
     }
     if (jobs.size > MAX_JOBS) return this.#unknown(`more than ${MAX_JOBS} jobs run here`);

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { DEFAULT_MAX_DELAY_SECONDS, type Intent } from '../model/intent.ts';
+import { DEFAULT_LATENCY_QUANTILE, DEFAULT_MAX_DELAY_SECONDS, type Intent } from '../model/intent.ts';
 import { duration } from './fields.ts';
 
 export const MAX_PRIORITY = 1_000_000;
@@ -11,6 +11,12 @@ export const sloSchema = z.strictObject({
     .optional()
     .describe(`The longest backlog, in seconds of input. Without it, caps keep to ${DEFAULT_MAX_DELAY_SECONDS}s.`),
   maxLatency: duration(1).optional().describe('The longest time that a record may take through the job.'),
+  latencyQuantile: z
+    .number()
+    .min(0.5, 'must be at least 0.5, the median')
+    .lt(1, 'must be a share of the requests, below 1: write 0.99 for the 99th percentile')
+    .optional()
+    .describe(`The share of the requests that must keep to \`maxLatency\`. By default, ${DEFAULT_LATENCY_QUANTILE}.`),
   minJuice: z
     .number()
     .positive()

@@ -8,6 +8,7 @@ import { formatDuration, hostPort } from './fields.ts';
 import { prioritySchema, sloSchema } from './intent.ts';
 import { meshSchema } from './mesh.ts';
 import { powerSchema } from './power.ts';
+import { MAX_PROTECTED, protectFields, type ProtectConfig } from './protect.ts';
 import { reportSchema } from './report.ts';
 import { sourceSchema } from './source.ts';
 import { LEAST_WINDOW_INTERVALS, verificationSchema } from './verification.ts';
@@ -47,6 +48,15 @@ const jobsSchema = z
     });
   });
 
+const protectSchema = z
+  .array(
+    z.strictObject({
+      ...protectFields,
+      hosts: z.array(name).optional().describe('The names of the hosts that have this cgroup. By default, all.'),
+    }),
+  )
+  .max(MAX_PROTECTED, `must list at most ${MAX_PROTECTED} cgroups`);
+
 export const configSchema = z
   .strictObject({
     name: name
@@ -74,7 +84,10 @@ export const configSchema = z
     control: controlSchema.prefault({}),
     verification: verificationSchema.prefault({}).describe('Measures the saving. Use the same settings on every host.'),
     report: reportSchema.prefault({}),
-    jobs: jobsSchema.default([]).describe('The jobs to protect. With none, the agent only measures.'),
+    jobs: jobsSchema.default([]).describe('The jobs whose objectives bound the cap.'),
+    protect: protectSchema
+      .default([])
+      .describe('Other work whose CPU pressure bounds the cap. With neither this nor a job, the agent only measures.'),
   })
   .superRefine(({ control, verification }, context) => {
     const leastMs = control.interval * LEAST_WINDOW_INTERVALS;
@@ -92,6 +105,14 @@ export const configSchema = z
 export type Config = z.output<typeof configSchema>;
 export type JobConfig = Config['jobs'][number];
 
+function ofThisHost<Entry extends Pick<JobConfig, 'hosts'>>(config: Config, entries: readonly Entry[]): Entry[] {
+  return entries.filter(({ hosts }) => hosts?.includes(config.name) ?? true);
+}
+
 export function jobsOfThisHost(config: Config): JobConfig[] {
-  return config.jobs.filter((job) => job.hosts?.includes(config.name) ?? true);
+  return ofThisHost(config, config.jobs);
+}
+
+export function protectedOfThisHost(config: Config): ProtectConfig[] {
+  return ofThisHost(config, config.protect);
 }

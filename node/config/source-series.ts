@@ -10,7 +10,7 @@ const seriesFields = {
   backlog: series("A gauge of waiting records: this host's share. The latest series gives the delay.").optional(),
   busy: series('A counter that gains 1 a second when saturated. The busiest series counts.').optional(),
   backPressure: series('A counter that gains 1 a second when back-pressured. The highest series counts.').optional(),
-  latency: series('A gauge of the time that a record takes through the job. The highest series counts.').optional(),
+  latency: series("A Prometheus histogram of a record's time through the job, or a gauge, whose highest series counts.").optional(),
   timeUnit: z.enum(['s', 'ms']).default('s').describe('The unit that `busy`, `backPressure` and `latency` count in.'),
 };
 
@@ -41,6 +41,7 @@ export const graphiteSchema = z.strictObject({
   ...endpointFields("The web application's address, without /render."),
   maxAge: maxAge('3m').describe('Older data is unknown. Allow for at least two steps of the retention.'),
   ...seriesFields,
+  latency: series('A gauge of the time that a record takes through the job. The highest series counts.').optional(),
   counts: z
     .enum(['cumulative', 'per-step', 'per-second'])
     .default('cumulative')

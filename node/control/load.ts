@@ -1,6 +1,6 @@
 import { arrivalOf } from '../model/delay.ts';
 import { guardedDelaySeconds, plainIntent, sameIntent, type Intent } from '../model/intent.ts';
-import type { Advice, JobReading, PowerReading, PressureReading } from '../model/readings.ts';
+import type { Advice, JobReading, PowerReading, Pressures } from '../model/readings.ts';
 import type { JobSample } from '../model/sample.ts';
 import { STRAINED_LATENESS } from './health.ts';
 import type { Strain } from './slack/strain.ts';
@@ -27,11 +27,6 @@ export interface DatedJob extends JobInput {
   /** If it has an objective of latency, and a figure to judge that by. */
   readonly strain?: Strain;
 }
-
-/** Known only if that of every protected cgroup is. */
-export type Pressures =
-  | { readonly kind: 'good'; readonly readings: readonly PressureReading[] }
-  | { readonly kind: 'unknown'; readonly reason: string };
 
 /** All that a host reads in one interval. */
 export interface Readings<Job extends JobInput = JobInput> {

@@ -1,10 +1,10 @@
-import type { PowerReading, WattsOrigin } from '../model/readings.ts';
+import type { PowerReading, Pressures, WattsOrigin } from '../model/readings.ts';
 import type { HostShare } from './budget/host-share.ts';
 import { sameWorkload, type CacheEntry, type WorkloadKey } from './cache.ts';
 import { CacheWriter } from './cache-writer.ts';
 import { CapYield } from './cap-yield.ts';
 import { Floor } from './floor.ts';
-import { combine, type DatedJob, type Pressures } from './load.ts';
+import { combine, type DatedJob } from './load.ts';
 import { MeterCheck } from './meter-check.ts';
 import { PowerHistory, type PowerWindow } from './power-history.ts';
 import { proposalWithoutJobs, Slack } from './slack/slack.ts';

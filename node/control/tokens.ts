@@ -50,9 +50,9 @@ export class TokenBuckets {
     for (const job of this.#buckets.keys()) this.#fill(job, 1);
   }
 
-  /** A host that runs several jobs needs a token of each. */
-  take({ jobs }: Sample): boolean {
-    if (jobs.length === 0 || jobs.some(({ name }) => this.#bucket(name).tokens < 1)) return false;
+  /** A host that runs several jobs needs a token of each. One that runs none, and caps by pressure, slows no other host. */
+  take({ jobs, unknownJobs }: Sample): boolean {
+    if (unknownJobs !== undefined || jobs.some(({ name }) => this.#bucket(name).tokens < 1)) return false;
     for (const { name } of jobs) {
       this.#bucket(name).tokens--;
       this.#bucket(name).granted++;

@@ -12,7 +12,7 @@ export interface SeriesSnapshot {
   /** Counters of seconds. */
   readonly busy?: Series | undefined;
   readonly backPressure?: Series | undefined;
-  /** Gauges of seconds. */
+  /** Gauges of seconds, or the buckets of a histogram. */
   readonly latency?: Series | undefined;
   /** Anything that changes for as long as the others are live. */
   readonly heartbeat?: Series | undefined;

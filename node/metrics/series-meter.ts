@@ -2,6 +2,7 @@
 import type { JobReading } from '../model/readings.ts';
 import type { Log } from '../runtime/log.ts';
 import { BacklogMeter } from './backlog-meter.ts';
+import { BucketMeter } from './buckets.ts';
 import {
   ABANDONED_MS,
   absenceOf,
@@ -32,6 +33,7 @@ export class SeriesMeter {
   readonly #rates = new RecordRates();
   readonly #busy = new TimeShare('busy');
   readonly #backPressure = new TimeShare('backPressure');
+  readonly #buckets = new BucketMeter();
   readonly #backlog: BacklogMeter;
   readonly #rosters: readonly (readonly [(typeof ROSTERED)[number], Roster])[];
 
@@ -61,15 +63,15 @@ export class SeriesMeter {
     if (!rates) return null;
     const { hold: backlogHold, partial, ...backlog } = this.#backlog.between(span, rates.each);
     const [busy, backPressure] = [this.#busy.between(span, rates.total), this.#backPressure.between(span, rates.total)];
-    // A summary's quantile is NaN while no record comes.
-    const latencies = [...(after.latency?.values() ?? [])].filter((value) => value >= 0 && value < Infinity);
-    const showsDelay = backlog.delaySeconds !== null || latencies.length > 0;
+    const { hold: latencyHold, ...latency } = this.#latencyOf(span);
+    const showsDelay = backlog.delaySeconds !== null || (latency.latencySeconds ?? latency.latencyHistogram) !== undefined;
     // A warning signal that the operator counts on, but that is not there, is a reason to lower no cap.
     const hold = [
       ...SERIES_KEYS.map((key) => absenceOf(after, key)),
       backlogHold,
       ...this.#gapsOf(span, rates),
       rates.hold,
+      latencyHold,
       holdForGauge('busy', busy, showsDelay),
       holdForGauge('backPressure', backPressure, showsDelay || (busy.kind === 'counter' && busy.share !== null)),
     ].find((reason) => reason !== undefined);
@@ -81,10 +83,19 @@ export class SeriesMeter {
       ...backlog,
       busy: busy.share,
       backPressure: backPressure.share,
-      ...(latencies.length > 0 && { latencySeconds: latencies.reduce((a, b) => Math.max(a, b)) }),
+      ...latency,
       ...(partial && { partial }),
       ...(hold !== undefined && { hold }),
     };
+  }
+
+  #latencyOf({ before, after }: SnapshotSpan): Pick<JobReading, 'latencySeconds' | 'latencyHistogram' | 'hold'> {
+    if (!after.latency) return {};
+    const ofBuckets = this.#buckets.between(before.latency, after.latency);
+    if (ofBuckets) return ofBuckets;
+    // A summary's quantile is NaN while no record comes.
+    const gauges = [...after.latency.values()].filter((value) => value >= 0 && value < Infinity);
+    return gauges.length > 0 ? { latencySeconds: gauges.reduce((a, b) => Math.max(a, b)) } : {};
   }
 
   #gapsOf({ after, toMs }: SnapshotSpan, { each, total }: SeriesRates): (string | undefined)[] {

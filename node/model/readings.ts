@@ -60,6 +60,11 @@ export interface PressureReading {
   readonly waitedSeconds: number;
 }
 
+/** Known only if that of every protected cgroup is. */
+export type Pressures =
+  | { readonly kind: 'good'; readonly readings: readonly PressureReading[] }
+  | { readonly kind: 'unknown'; readonly reason: string };
+
 /** What an operator can change to improve a source's evidence. Each is a clause in the imperative. */
 export interface Advice {
   /** For figures that come sooner. */

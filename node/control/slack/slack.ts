@@ -1,10 +1,11 @@
 import type { Decision } from '../../model/decision.ts';
 import { clamp } from '../../model/numbers.ts';
+import type { Pressures } from '../../model/readings.ts';
 import type { Point } from '../cache.ts';
 import { Demand } from '../curve/demand.ts';
 import { workShare } from '../curve/power-model.ts';
 import { PINNED_BUSY } from '../curve/saturation.ts';
-import type { DatedJob, Load, Pressures } from '../load.ts';
+import type { DatedJob, Load } from '../load.ts';
 import type { CapWindow, Observation, Proposal } from '../strategy.ts';
 import type { Tuning } from '../tuning.ts';
 import { ErrorBudgets } from './error-budgets.ts';

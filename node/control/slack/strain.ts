@@ -1,5 +1,4 @@
-import type { PressureReading } from '../../model/readings.ts';
-import type { Pressures } from '../load.ts';
+import type { PressureReading, Pressures } from '../../model/readings.ts';
 
 /** How near one objective of latency or pressure came to its bound in one reading. */
 export interface Strain {

@@ -1,5 +1,6 @@
 import type { ConfigOf } from '../../config/source.ts';
 import { messageOf, SettingError } from '../../model/errors.ts';
+import { BUCKET_SUFFIX, inSeconds } from '../buckets.ts';
 import { SERIES_KEYS, type SeriesKey, unitOf } from '../counters.ts';
 import { openHttpClient } from '../http-client.ts';
 import { type StampedPoint, type StampedPoints, snapshotOf, staleByAge } from '../points.ts';
@@ -8,7 +9,7 @@ import { PUSH_TIME, pushTimesOf } from '../pushgateway.ts';
 import { type Source, type SourceContext, sourceOf } from '../source.ts';
 import { StampedCounters } from '../stamped-counters.ts';
 import { parseSelector, type Selector } from './selector.ts';
-import { SeriesPicker } from './text-format.ts';
+import { type ExposedSample, SeriesPicker } from './text-format.ts';
 
 /**
  * Without this, exporters write underscores for the characters that need quotes. Selectors without quotes rely on just
@@ -31,9 +32,20 @@ function selectorsOf(config: ConfigOf<'exporter'>, context: SourceContext): Map<
   return selectors;
 }
 
+/** A histogram's own name is on no line of the page, so where `latency` finds nothing, its buckets are looked for. */
+function pickerOf(key: SeriesKey, selector: Selector): (page: Buffer) => ExposedSample[] {
+  const own = new SeriesPicker(selector);
+  if (key !== 'latency') return (page) => own.pick(page);
+  const buckets = new SeriesPicker({ ...selector, name: selector.name + BUCKET_SUFFIX });
+  return (page) => {
+    const samples = own.pick(page);
+    return samples.length > 0 ? samples : buckets.pick(page);
+  };
+}
+
 export async function openExporter(config: ConfigOf<'exporter'>, context: SourceContext): Promise<Source> {
   const selectors = [...selectorsOf(config, context)];
-  const pickers = selectors.map(([key, selector]) => [key, new SeriesPicker(selector)] as const);
+  const pickers = selectors.map(([key, selector]) => [key, pickerOf(key, selector)] as const);
   const pushes = new SeriesPicker(parseSelector(PUSH_TIME, context.host));
   const accept = selectors.some(([, { needsUtf8 }]) => needsUtf8) && { accept: ACCEPT_UTF8 };
   const client = await openHttpClient({ ...config, headers: { ...accept, ...config.headers } }, context);
@@ -47,14 +59,15 @@ export async function openExporter(config: ConfigOf<'exporter'>, context: Source
       const pushedMsOf = pushTimesOf(pushes.pick(body).map(({ series, value }) => [series, value]));
       const points: StampedPoints = {};
       let hasStamps = true;
-      for (const [key, picker] of pickers) {
+      for (const [key, pick] of pickers) {
         const unit = unitOf(key, config.timeUnit);
         const series = new Map<string, StampedPoint>();
         points[key] = series;
-        for (const sample of picker.pick(body)) {
+        for (const sample of pick(body)) {
           const stampMs = sample.stampMs ?? pushedMsOf(sample.series);
           if (key === 'processed' && stampMs === null) hasStamps = false;
-          series.set(sample.series, { value: sample.value * unit, stampMs: stampMs ?? wallMs });
+          const [name, value] = inSeconds(key, sample.series, sample.value, unit);
+          series.set(name, { value, stampMs: stampMs ?? wallMs });
         }
       }
       if (hasStamps) return stamped.observe(points, atMs, wallMs);

@@ -5,7 +5,7 @@
 import type { ConfigOf } from '../../config/source.ts';
 import { messageOf, SettingError } from '../../model/errors.ts';
 import { excerpt } from '../answer-shape.ts';
-import { isGauge, SERIES_KEYS, type SeriesKey, unitOf } from '../counters.ts';
+import { SERIES_KEYS, type SeriesKey, unitOf } from '../counters.ts';
 import { openHttpClient, RequestError } from '../http-client.ts';
 import { describeSeries } from '../labels.ts';
 import { type StampedPoints, snapshotOf, staleByAge } from '../points.ts';
@@ -14,7 +14,7 @@ import { Roster } from '../roster.ts';
 import { type Source, type SourceContext, type SourceResult, withHold } from '../source.ts';
 import { StampedCounters } from '../stamped-counters.ts';
 import { unhurriedSource } from '../unhurried-source.ts';
-import { fillQuery, rateFunctionIn, withStamps } from './promql.ts';
+import { fillQuery, givesBuckets, rateFunctionIn, withBuckets, withStamps } from './promql.ts';
 import { type Vector, vectorOf } from './vector.ts';
 
 type PrometheusConfig = ConfigOf<'prometheus'>;
@@ -33,14 +33,16 @@ interface Answered extends Vector {
 
 function pathOf(key: SeriesKey, query: string, config: PrometheusConfig, context: SourceContext): string {
   const setting = `${context.key}.${key}`;
-  const rate = isGauge(key) || key === 'heartbeat' ? undefined : rateFunctionIn(query);
+  const isCounter = key === 'latency' ? givesBuckets(query) : key !== 'backlog' && key !== 'heartbeat';
+  const rate = isCounter ? rateFunctionIn(query) : undefined;
   if (rate !== undefined) {
     throw new SettingError(setting, `${rate}() makes a rate`, 'Give the counter itself: the agent takes differences');
   }
   try {
+    const filled = fillQuery(query, context.host);
     // VictoriaMetrics answers as of 30 s ago unless `nocache` is set; older releases ignore `latency_offset`.
     const parameters = {
-      query: withStamps(fillQuery(query, context.host)),
+      query: withStamps(key === 'latency' ? withBuckets(filled) : filled),
       timeout: `${config.timeout / 1000}`,
       nocache: '1',
     };

@@ -1,3 +1,4 @@
+import { BUCKET_SUFFIX } from '../buckets.ts';
 import { escapePattern, fillHost, HOST_MARK } from '../host-name.ts';
 import { PUSH_TIME } from '../pushgateway.ts';
 
@@ -45,6 +46,20 @@ const TERM = new RegExp(
   ].join('|'),
   'gi',
 );
+
+const PLAIN_SELECTOR = new RegExp(String.raw`^\s*([a-z_:][\w:]*)(\s*${BRACES})?\s*$`, 'i');
+
+/** A histogram has no series of its own name. So a plain selector is made to match the buckets too. */
+export function withBuckets(query: string): string {
+  const [, name, labels = ''] = PLAIN_SELECTOR.exec(query) ?? [];
+  return name === undefined || name.endsWith(BUCKET_SUFFIX) ? query : `${query} or ${name}${BUCKET_SUFFIX}${labels}`;
+}
+
+/** Whether the query's result is still buckets, and no figure made of them. */
+export function givesBuckets(query: string): boolean {
+  const bare = query.replace(TOKEN, '');
+  return new RegExp(String.raw`${BUCKET_SUFFIX}\b`).test(bare) && !/\bhistogram_\w+\s*\(/.test(bare);
+}
 
 /** timestamp() drops the metric's name, and fails if two series then look alike. */
 function namesOneMetric(selector: string): boolean {

@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { sum } from '../../model/numbers.ts';
 import { excerpt, expectShape } from '../answer-shape.ts';
+import { inSeconds } from '../buckets.ts';
 import type { SeriesKey } from '../counters.ts';
 import { formatLabels } from '../labels.ts';
 import type { StampedPoint } from '../points.ts';
@@ -69,7 +70,8 @@ export function vectorOf(json: unknown, key: SeriesKey, unit: number): Vector {
     const stampMs = oldestMs + sum(timesMs.map((ms) => ms - oldestMs)) / Math.max(1, timesMs.length);
     // A sum of counters that gains or loses a term is another counter.
     const terms = own || key !== 'processed' ? '' : `wattmesh_terms="${from.length}"`;
-    points.set([row.name, terms].filter(Boolean).join(','), { value: row.value * unit, stampMs, oldestMs, newestMs });
+    const [series, value] = inSeconds(key, row.name, row.value, unit);
+    points.set([series, terms].filter(Boolean).join(','), { value, stampMs, oldestMs, newestMs });
     if (!own) for (const { name } of from) hidden.add(name);
   }
 

@@ -1,5 +1,5 @@
 import { Host, type ClusterState, type HostEffect, type HostEvent } from '../../control/host.ts';
-import { jobInputOf, type JobInput, type Pressures, type Readings } from '../../control/load.ts';
+import { jobInputOf, type JobInput, type Readings } from '../../control/load.ts';
 import type { StrategyKind } from '../../control/strategy.ts';
 import type { Account } from '../../control/verify/account.ts';
 import { Bookkeeper } from '../../control/verify/bookkeeper.ts';
@@ -10,7 +10,7 @@ import type { Intent } from '../../model/intent.ts';
 import { clamp } from '../../model/numbers.ts';
 import type { Enforcement, Order } from '../../model/order.ts';
 import { gaussian, type Random } from '../../model/random.ts';
-import type { JobReading, PowerReading } from '../../model/readings.ts';
+import type { JobReading, PowerReading, Pressures } from '../../model/readings.ts';
 import type { ModelledHost } from '../plant/modelled-host.ts';
 import type { HostCounters } from '../plant/modelled-job.ts';
 import type { Scenario } from './scenario.ts';
