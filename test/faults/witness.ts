@@ -34,7 +34,7 @@ export class Witness {
   #stuck = false;
   /** A write that failed is tried again once an interval, which a frozen agent has yet to reach. */
   #awaitsRetry = false;
-  /** The long-term limit that wattmesh last wrote. */
+  /** The long-term limit that wattmesh last wrote, as far as its journal can say. */
   #writtenWatts = NaN;
 
   constructor(rig: Rig, world: World) {
@@ -175,7 +175,8 @@ export class Witness {
     const watts = cpu.watts(file);
     demand(control.mode === 'enforce', () => `no cap unless enforcing: ${name} wrote ${file} while it observes`);
     if (file !== LONG_TERM || watts === beforeWatts) return;
-    this.#writtenWatts = watts;
+    // On a full disk, the journal goes on naming a cap that has been lifted.
+    if (!folder.full || watts < cpu.originalWatts(file)) this.#writtenWatts = watts;
     this.#world.tell(() => `${name}: limit ${watts} W, job ${this.#rig.job.delaySeconds.toFixed(1)} s behind`);
     const went = (): string => `${name} went from ${beforeWatts} W to ${watts} W`;
     demand(watts <= cpu.originalWatts(file), () => `another's limit is never raised: ${went()}`);
