@@ -3,7 +3,7 @@ import { formatTable, type Column } from '../node/runtime/table.ts';
 import { controlSchema } from '../node/config/control.ts';
 import type { CpuCurve } from '../node/model/cpu-curve.ts';
 import { quantile, sum } from '../node/model/numbers.ts';
-import { XEON_4316, XEON_E3_1240L } from '../node/sim/cpus.ts';
+import { XEON_4316, XEON_E3_1240L } from '../node/model/cpus.ts';
 import { ModelledHost } from '../node/sim/plant/modelled-host.ts';
 import { ModelledJob } from '../node/sim/plant/modelled-job.ts';
 import type { Scenario } from '../node/sim/simulator/scenario.ts';

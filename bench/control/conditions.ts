@@ -12,8 +12,16 @@ export type Condition = Partial<Study>;
 const UNDERSHOOT: Condition = { firmware: FIRMWARES.undershoot };
 const UNEVEN_WORK: Condition = { costNoise: 0.04, pause: { everySeconds: 11, seconds: 0.3 } };
 /** It leaves the spare speed that its objective needs even at the peak. */
-const SERVICE: Condition = { service: { serviceSeconds: 0.01, maxLatencySeconds: 0.2, quantile: 0.99 }, peakShare: 0.6 };
-const OLD_FIGURES: Condition = { instruments: { staleSeconds: 10 }, bufferSeconds: 3, governor: 'schedutil', maxDelaySeconds: 30 };
+const SERVICE: Condition = {
+  service: { serviceSeconds: 0.01, maxLatencySeconds: 0.2, quantile: 0.99 },
+  peakShare: 0.6,
+};
+const OLD_FIGURES: Condition = {
+  instruments: { staleSeconds: 10 },
+  bufferSeconds: 3,
+  governor: 'schedutil',
+  maxDelaySeconds: 30,
+};
 const WINDOWS: Condition = { window: { seconds: 30, costShare: 0.05 } };
 
 export const CONDITIONS = {

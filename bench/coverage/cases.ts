@@ -5,7 +5,7 @@ import { findingOf, JOULES_PER_KWH } from '../../node/control/verify/finding.ts'
 import { paceOf } from '../../node/control/verify/windows.ts';
 import { quantile } from '../../node/model/numbers.ts';
 import { gaussian, seededRandom } from '../../node/model/random.ts';
-import { XEON_4316 } from '../../node/sim/cpus.ts';
+import { XEON_4316 } from '../../node/model/cpus.ts';
 import { ModelledHost, type HostSpec } from '../../node/sim/plant/modelled-host.ts';
 import { ModelledJob, type JobSpec } from '../../node/sim/plant/modelled-job.ts';
 import type { Moment, Scenario } from '../../node/sim/simulator/scenario.ts';

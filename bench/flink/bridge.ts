@@ -1,7 +1,8 @@
 // Stands in for a CPU under RAPL. The limit that an agent writes to a powercap tree becomes a quota on a real
 // process, and the CPU time that the process really uses becomes the energy counter. Its watts are modelled.
 import { speedAtWatts, wattsAtSpeed, type CpuCurve } from '../../node/model/cpu-curve.ts';
-import { SLOWEST_SPEED, averageWatts, fastestWithin } from '../../node/sim/plant/package-power.ts';
+import { averageWatts } from '../../node/model/cpu-curve.ts';
+import { SLOWEST_SPEED, fastestWithin } from '../../node/sim/plant/package-power.ts';
 import { HostTree } from '../../node/sim/rig/host-tree.ts';
 import type { CpuGroup } from './cpu-group.ts';
 

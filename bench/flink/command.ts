@@ -5,7 +5,7 @@ import { jsonOption } from '../../node/cli/options.ts';
 import { formatDuration, parseDurationMs } from '../../node/config/fields.ts';
 import { readCpuCurve } from '../../node/config/csv/cpu-curve-file.ts';
 import { UserError, codeOf } from '../../node/model/errors.ts';
-import { XEON_4316 } from '../../node/sim/cpus.ts';
+import { XEON_4316 } from '../../node/model/cpus.ts';
 import { programFile } from '../../node/sim/rig/agent-process.ts';
 import { REFERENCE_JOBS } from './reference-jobs.ts';
 import type { TestbedOptions } from './site.ts';

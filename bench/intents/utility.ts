@@ -4,7 +4,7 @@ import { utilityOf } from '../../node/control/utility.ts';
 import { speedAtWatts, wattsAtSpeed } from '../../node/model/cpu-curve.ts';
 import { plainIntent, type Intent } from '../../node/model/intent.ts';
 import { sum } from '../../node/model/numbers.ts';
-import { XEON_4316, XEON_E3_1240L } from '../../node/sim/cpus.ts';
+import { XEON_4316, XEON_E3_1240L } from '../../node/model/cpus.ts';
 import { ModelledHost, type HostSpec } from '../../node/sim/plant/modelled-host.ts';
 import { ModelledJob } from '../../node/sim/plant/modelled-job.ts';
 import { SiteSimulator } from '../../node/sim/simulator/simulate-site.ts';

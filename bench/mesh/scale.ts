@@ -5,7 +5,7 @@ import { toBytes, toGossip } from '../../node/mesh/wire.ts';
 import { sum } from '../../node/model/numbers.ts';
 import type { Peer } from '../../node/model/peer.ts';
 import { gaussian, seededRandom } from '../../node/model/random.ts';
-import { XEON_4316 } from '../../node/sim/cpus.ts';
+import { XEON_4316 } from '../../node/model/cpus.ts';
 import { ModelledHost } from '../../node/sim/plant/modelled-host.ts';
 import { ModelledJob } from '../../node/sim/plant/modelled-job.ts';
 import { SimulatedAgent } from '../../node/sim/simulator/simulated-agent.ts';

@@ -58,7 +58,11 @@ function printSearch(generations: number): void {
 }
 
 new Command('npm run bench:tune --')
-  .option('--search <generations>', 'search from the present values; a generation takes about a minute', wholeNumber(1, 1000))
+  .option(
+    '--search <generations>',
+    'search from the present values; a generation takes about a minute',
+    wholeNumber(1, 1000),
+  )
   .option('--ablate', 'switch each rule off in turn')
   .action((options: { search?: number; ablate?: boolean }) => {
     if (options.search !== undefined) printSearch(options.search);

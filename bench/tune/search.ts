@@ -51,7 +51,10 @@ const FIRST_SPREAD = 0.14;
 function moved(tuning: Tuning, shares: readonly number[]): Tuning {
   const values = NAMES.map((name, index) => {
     const [low, high] = RANGES[name];
-    return [name, Number(clamp(tuning[name] * (high / low) ** (shares[index] ?? 0), low, high).toPrecision(3))] as const;
+    return [
+      name,
+      Number(clamp(tuning[name] * (high / low) ** (shares[index] ?? 0), low, high).toPrecision(3)),
+    ] as const;
   });
   return { ...tuning, ...Object.fromEntries(values) };
 }
@@ -73,7 +76,9 @@ export function* search(
       .flatMap((shares) => [shares, shares.map((share) => -share)])
       .map((shares) => ({ shares, merit: meritOf(moved(centre, shares), firstSeed + generation) }))
       .sort((a, b) => b.merit - a.merit);
-    const step = NAMES.map((_, index) => sum(weights.map((weight, rank) => weight * (ranked[rank]?.shares[index] ?? 0))) / sum(weights));
+    const step = NAMES.map(
+      (_, index) => sum(weights.map((weight, rank) => weight * (ranked[rank]?.shares[index] ?? 0))) / sum(weights),
+    );
     centre = moved(centre, step);
     yield centre;
   }

@@ -4,7 +4,7 @@ import type { StrategyKind } from '../../node/control/strategy.ts';
 import type { Tuning } from '../../node/control/tuning.ts';
 import { mean, sum } from '../../node/model/numbers.ts';
 import { Trace } from '../../node/model/trace.ts';
-import { FLINK_Q1, XEON_4316, XEON_E3_1240L } from '../../node/sim/cpus.ts';
+import { FLINK_Q1, XEON_4316, XEON_E3_1240L } from '../../node/model/cpus.ts';
 import { STUDY_DEFAULTS } from '../../node/sim/study/defaults.ts';
 import type { Study } from '../../node/sim/study/study.ts';
 import { CONDITIONS, CONTROL, outcomeOf, ROUGH_GRID, strainOf, type Condition } from '../control/conditions.ts';
@@ -23,7 +23,9 @@ const SMOOTH: readonly Load[] = [
   { seconds: 300, at: (t) => 0.25 + t / 3000 },
 ];
 /** Under any cap, a sudden rise breaks a service's tail, and hides from a source that shows only a rate. */
-const SUDDEN: readonly Load[] = [{ seconds: 280, at: (t) => [0.4, 0.85, 0.4, 0.65, 0.3, 0.95, 0.55][Math.floor(t / 40)] ?? 0.55 }];
+const SUDDEN: readonly Load[] = [
+  { seconds: 280, at: (t) => [0.4, 0.85, 0.4, 0.65, 0.3, 0.95, 0.55][Math.floor(t / 40)] ?? 0.55 },
+];
 
 /** A run may come this near its objective for free, and pays this much of the ideal saving for each share beyond. */
 const SAFE_STRAIN = 0.7;
@@ -42,7 +44,14 @@ function studiesOf(condition: Condition, loads: readonly Load[], seed: number): 
     loads.map(({ seconds, at }, load) => {
       const trace = new Trace(Array.from({ length: seconds * 2 + 1 }, (_, i) => ({ seconds: i / 2, rate: at(i / 2) })));
       const peakShare = (condition.peakShare ?? STUDY_DEFAULTS.peakShare) * trace.peakRate;
-      return { raplWindowSeconds: index === load ? 0 : 1, ...condition, cpu, trace, peakShare, seed: seed * 100 + index * 10 + load };
+      return {
+        raplWindowSeconds: index === load ? 0 : 1,
+        ...condition,
+        cpu,
+        trace,
+        peakShare,
+        seed: seed * 100 + index * 10 + load,
+      };
     }),
   );
 }
@@ -58,7 +67,9 @@ export function lessons(seed: number): Lesson[] {
     })),
     {
       name: 'the rough grid',
-      studies: ROUGH_GRID.flatMap(([, condition], index) => studiesOf(condition, all, seed + index).filter((_, i) => i % 6 === index % 6)),
+      studies: ROUGH_GRID.flatMap(([, condition], index) =>
+        studiesOf(condition, all, seed + index).filter((_, i) => i % 6 === index % 6),
+      ),
       weight: 3,
     },
     { name: 'a cold start', studies: studiesOf({}, [0.12, 0.35, 0.6, 0.85].map(steady), seed), weight: 2 },
@@ -79,7 +90,10 @@ function mark({ studies }: Lesson, strategy: StrategyKind): Mark {
     const outcome = outcomeOf(study, strategy);
     const { joules, uncappedJoules, idealJoules, worstDelaySeconds } = outcome;
     const idealSaving = Math.max(uncappedJoules - idealJoules, uncappedJoules * LEAST_IDEAL_SHARE);
-    return { share: (uncappedJoules - joules) / idealSaving, strain: strainOf(study, { ...outcome, p99DelaySeconds: worstDelaySeconds }) };
+    return {
+      share: (uncappedJoules - joules) / idealSaving,
+      strain: strainOf(study, { ...outcome, p99DelaySeconds: worstDelaySeconds }),
+    };
   });
   return {
     share: mean(runs.map(({ share }) => share)),

@@ -7,7 +7,9 @@ import type { Trial } from '../control/verify/trial.ts';
 import { PressureMeter } from '../metrics/pressure.ts';
 import { messageOf } from '../model/errors.ts';
 import type { Sample } from '../model/sample.ts';
+import { governorsInUse } from '../power/governors.ts';
 import type { Gate, PowerInfo } from '../power/power.ts';
+import { sysfs } from '../power/real-files.ts';
 import { commitInTime } from './commit.ts';
 import type { JobSources } from './job-sources.ts';
 import type { Parts } from './parts.ts';
@@ -105,6 +107,7 @@ export class HostLoop {
       control: config.control,
       wattsOrigin: this.#info.origin,
       allowanceWatts: gate.bounds.allowanceWatts,
+      governorFollowsLoad: governorsInUse(sysfs, config.power.sysRoot).some(({ keeps }) => keeps !== 'top-speed'),
       firstSerial: randomInt(2 ** 31),
       history: { lastWatts: events.last?.newWatts ?? null },
     });

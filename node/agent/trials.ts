@@ -46,7 +46,7 @@ function unreadiness({ config, replica, host }: TrialParts): string | null {
   const remedy = 'if its agent has only just started, try again, and otherwise see `wattmesh doctor`';
   if (watts === null) return `its power is unknown; ${remedy}`;
   if (jobs.length > 0) return null;
-  return `${decision === 'metrics-unknown' ? reason : 'no job runs on it'}; ${remedy}`;
+  return `${decision === 'metrics-unknown' ? reason : "no job runs on it, and a saving is measured against a job's throughput"}; ${remedy}`;
 }
 
 export class Trials {

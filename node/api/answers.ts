@@ -24,6 +24,8 @@ export interface NodeAnswer {
   readonly ceilingWatts: number | null;
   /** What the strategy would set now. In observe mode this is the advice. */
   readonly proposedWatts: number | null;
+  /** While it observes: the share of its CPUs' power that enforcing might save. It rests on other CPUs' curves. */
+  readonly estimatedSaving: { readonly lowPercent: number; readonly highPercent: number } | null;
   /** Why the cap is where it is. */
   readonly reason: string | null;
   /** The same as a tag, such as `following` or `late`. Later versions may add tags; a host on 0.2 has none. */

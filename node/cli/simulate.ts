@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { FIRMWARES } from '../sim/plant/firmware.ts';
 import { GOVERNORS } from '../sim/plant/package-power.ts';
 import { STUDY_DEFAULTS } from '../sim/study/defaults.ts';
 import type { SimulateFlags } from '../sim/study/from-flags.ts';
@@ -41,7 +42,10 @@ function optionGroups(): Record<string, Option[]> {
       valueOption('--load-noise <percent>', "the deviation of each second's load", share(0, 50), '2%'),
     ],
     'The hosts:': [
-      new Option('--cpu <file>', 'a CSV of speed,watts, or xeon-4316 or xeon-e3-1240l').makeOptionMandatory(),
+      new Option(
+        '--cpu <file>',
+        'a CSV of speed,watts, or flink-q1 (a stream job), xeon-4316 or xeon-e3-1240l (batch work)',
+      ).makeOptionMandatory(),
       valueOption(
         '--speeds <list>',
         'what each host sustains, relative to the others',
@@ -50,6 +54,9 @@ function optionGroups(): Record<string, Option[]> {
       ),
       valueOption('--hosts <count>', 'repeat the speeds for this many hosts', wholeNumber(1, 1000)),
       new Option('--governor <name>', 'the uncapped baseline').choices(GOVERNORS).default('performance'),
+      new Option('--firmware <kind>', 'whether it holds power at a cap, or 5 to 16% under it')
+        .choices(Object.keys(FIRMWARES))
+        .default('exact'),
       valueOption('--rapl-window <time>', 'the time over which a cap is averaged', durationMs(0, MINUTE_MS), '0s'),
       valueOption('--meter-noise <percent>', 'the deviation of each power reading', share(0, 50), '1%'),
     ],
@@ -62,6 +69,16 @@ function optionGroups(): Record<string, Option[]> {
       valueOption('--window-cost <percent>', 'the work that is done as a window closes', share(0, 99), '10%'),
       valueOption('--stale <time>', 'the age of its metrics when they are read', durationMs(0, HOUR_MS), '0s'),
       valueOption('--without <list>', `metrics that it lacks: ${METRICS.join(', ')}`, listOf(metric)),
+    ],
+    'A service, whose objective is a latency:': [
+      valueOption('--max-latency <time>', 'makes the job a service, with this objective', durationMs(1, MINUTE_MS)),
+      valueOption('--latency-quantile <percent>', 'the requests that must keep to it', share(50, 99.99), '99%'),
+      valueOption(
+        '--service-time <time>',
+        'what a request takes on an idle, uncapped host',
+        durationMs(1, MINUTE_MS),
+        '10ms',
+      ),
     ],
     'Control:': [
       strategyOption(),
@@ -84,7 +101,10 @@ function optionGroups(): Record<string, Option[]> {
 }
 
 export function simulateCommand(): Command {
-  const examples = ['wattmesh simulate --trace load.csv --cpu xeon-4316 --compare --html saving.html'];
+  const examples = [
+    'wattmesh simulate --trace load.csv --cpu flink-q1 --firmware undershoot --compare --html saving.html',
+    'wattmesh simulate --trace load.csv --cpu flink-q1 --max-latency 200ms --peak 60%',
+  ];
   const exitCodes = { 1: 'a file or an argument is wrong' };
   const command = withHelp(new Command('simulate'), examples, exitCodes)
     .summary('learn what capping would save on your own load')

@@ -54,6 +54,18 @@ function formatReload({ reload }: Partial<StatusAnswer>): string {
   return reload?.pendingRestart.length ? `These settings wait for a restart: ${reload.pendingRestart.join(', ')}.` : '';
 }
 
+/** Weighted by each host's watts. An agent of 0.2 sends no estimate. */
+function formatEstimate(nodes: readonly NodeAnswer[]): string {
+  const hosts = nodes.flatMap(({ watts, estimatedSaving }) =>
+    watts && estimatedSaving ? { watts, ...estimatedSaving } : [],
+  );
+  if (hosts.length === 0) return '';
+  const percentOf = (end: 'lowPercent' | 'highPercent'): string =>
+    (sum(hosts.map((host) => host[end] * host.watts)) / sum(hosts.map(({ watts }) => watts))).toFixed(0);
+  const range = `${percentOf('lowPercent')} to ${percentOf('highPercent')}%`;
+  return `Estimate: enforcing might save ${range} of the observing hosts' CPU power. \`wattmesh trial\` measures it.`;
+}
+
 export function formatStatus(status: StatusAnswer): string {
   const { leader, paused, problem, nodes, jobs, totalUtility, budget, elastic } = status;
   const utility = `Total utility: ${formatFigure(totalUtility, 2)} of ${formatFigure(sum(jobs.map(({ intent }) => intent.priority)), 2)}.`;
@@ -68,6 +80,7 @@ export function formatStatus(status: StatusAnswer): string {
     [...(jobs.length > 1 ? [utility] : []), ...differences(jobs)].join('\n'),
     elastic ? formatElastic(elastic) : '',
     nodes.some(advises) ? 'A cap in brackets is advice: the first that the host would try in enforce mode.' : '',
+    formatEstimate(nodes),
   ]
     .filter((part) => part !== '')
     .join('\n\n');

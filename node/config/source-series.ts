@@ -10,7 +10,9 @@ const seriesFields = {
   backlog: series("A gauge of waiting records: this host's share. The latest series gives the delay.").optional(),
   busy: series('A counter that gains 1 a second when saturated. The busiest series counts.').optional(),
   backPressure: series('A counter that gains 1 a second when back-pressured. The highest series counts.').optional(),
-  latency: series("A Prometheus histogram of a record's time through the job, or a gauge, whose highest series counts.").optional(),
+  latency: series(
+    "A Prometheus histogram of a record's time through the job, or a gauge, whose highest series counts.",
+  ).optional(),
   timeUnit: z.enum(['s', 'ms']).default('s').describe('The unit that `busy`, `backPressure` and `latency` count in.'),
 };
 

@@ -45,7 +45,12 @@ export class FeedbackTimes {
     const known = this.#jobs;
     this.#jobs = new Map();
     const jobs = sources.jobs.map(({ reading, maxDelaySeconds, intent, advice, latencyQuantile }): DatedJob => {
-      const arrivals = known.get(reading.job) ?? { toMs: reading.fromMs, feedbackMs: 0, waitsMs: [], tail: new TailWatch() };
+      const arrivals = known.get(reading.job) ?? {
+        toMs: reading.fromMs,
+        feedbackMs: 0,
+        waitsMs: [],
+        tail: new TailWatch(),
+      };
       this.#jobs.set(reading.job, arrivals);
       const [waitedMs, isNew] = [nowMs - arrivals.toMs, reading.toMs > arrivals.toMs];
       if (isNew) {
@@ -54,7 +59,16 @@ export class FeedbackTimes {
       }
       const { feedbackMs } = arrivals;
       const overdue = !isNew && waitedMs > feedbackMs * OVERDUE_FEEDBACKS + intervalMs / 2;
-      return arrivals.tail.judge({ reading, maxDelaySeconds, intent, advice, latencyQuantile, isNew, overdue, feedbackMs });
+      return arrivals.tail.judge({
+        reading,
+        maxDelaySeconds,
+        intent,
+        advice,
+        latencyQuantile,
+        isNew,
+        overdue,
+        feedbackMs,
+      });
     });
     return { power, pressures, obstacle, sources: { kind: 'good', jobs } };
   }

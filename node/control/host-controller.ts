@@ -13,6 +13,7 @@ import { Lease } from './lease.ts';
 import { jobSampleOf, type DatedJob, type Readings } from './load.ts';
 import { Planner, type PlannerSettings } from './planner.ts';
 import type { Grant, Health, Report } from './protocol.ts';
+import { SavingEstimate } from './saving-estimate.ts';
 import { isHostPaused, mustStartOver, type SharedState } from './shared-state.ts';
 import type { Proposal } from './strategy.ts';
 import type { Window, WindowDraw } from './verify/windows.ts';
@@ -21,6 +22,7 @@ export interface HostSettings extends PlannerSettings {
   readonly control: Pick<ControlConfig, 'mode' | 'interval' | 'lease' | 'withoutLeader' | 'budgetWatts'>;
   /** The allowance that an earlier run saved. */
   readonly allowanceWatts?: number | null;
+  readonly governorFollowsLoad?: boolean;
   /** See `Lease`. */
   readonly firstSerial: number;
 }
@@ -43,6 +45,7 @@ export class HostController {
   readonly #lease: Lease;
   readonly #planner: Planner;
   readonly #share: HostShare;
+  readonly #estimate: SavingEstimate;
   #paused = false;
   #pausedByName = false;
   #grant: Grant | null = null;
@@ -62,6 +65,7 @@ export class HostController {
     this.#lease = new Lease(settings.control.lease, settings.firstSerial);
     this.#share = new HostShare(settings.control.budgetWatts ?? null, settings.allowanceWatts ?? null);
     this.#planner = new Planner(settings, this.#share);
+    this.#estimate = new SavingEstimate(settings.governorFollowsLoad ?? false);
   }
 
   get allowanceWatts(): number | null {
@@ -156,6 +160,8 @@ export class HostController {
         alone: this.#alone(nowMs),
       });
     }
+    if (this.#observes)
+      this.#estimate.update(readings, this.intervalMs, this.#proposal.decision.kind === 'figures-too-old');
     this.#answered = false;
     if (!this.#wantsLower() || (this.#alone(nowMs) && this.#bar(nowMs) === null)) this.#adopt(nowMs, false);
     else if (this.#capWatts === null) this.#decision = { kind: 'awaiting-token' };
@@ -219,6 +225,7 @@ export class HostController {
     if (ceilingWatts !== null) sample.ceilingWatts = ceilingWatts;
     if (this.trial) sample.trial = true;
     if (this.#lifted(nowMs)) sample.lifted = true;
+    if (this.#observes && this.#estimate.range) sample.estimatedSaving = this.#estimate.range;
     if (proposal.liftTest) sample.liftTest = true;
     if (proposal.caveat) sample.caveat = sentenceOf(proposal.caveat);
     if (sources?.kind === 'unknown')
@@ -229,6 +236,10 @@ export class HostController {
   /** Called once an interval: an entry to propose to Raft, if one is due. `hosts` is the size of the cluster. */
   entryToWrite(hosts: number): CacheEntry | null {
     return this.#planner.entryToWrite(this.#capWatts !== null || this.bounded, hosts);
+  }
+
+  get #observes(): boolean {
+    return this.#settings.control.mode === 'observe' && !this.trial;
   }
 
   get #regulates(): boolean {
@@ -260,7 +271,7 @@ export class HostController {
 
   /** Why no cap may be set, whatever a leader says. */
   #ownBar(): Cause | null {
-    if (this.#settings.control.mode === 'observe' && !this.trial) return cause('mode', 'observing');
+    if (this.#observes) return cause('mode', 'observing');
     if (this.#pausedByName || this.#grant?.pausedByName) return cause('pause', 'host-paused');
     if (this.#paused || this.#grant?.paused) return cause('pause', 'cluster-paused');
     const obstacle = this.#readings?.obstacle;

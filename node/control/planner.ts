@@ -9,7 +9,14 @@ import { MeterCheck } from './meter-check.ts';
 import { PowerHistory, type PowerWindow } from './power-history.ts';
 import { proposalWithoutJobs, Slack } from './slack/slack.ts';
 import { isPressed } from './slack/strain.ts';
-import { CAP_STEP_WATTS, type CapWindow, type Observation, type Proposal, type Strategy, type StrategyKind } from './strategy.ts';
+import {
+  CAP_STEP_WATTS,
+  type CapWindow,
+  type Observation,
+  type Proposal,
+  type Strategy,
+  type StrategyKind,
+} from './strategy.ts';
 import { TUNING } from './tuning.ts';
 
 export interface PlannerSettings {
@@ -84,14 +91,29 @@ export class Planner {
   plan(jobs: readonly DatedJob[], pressures: Pressures | undefined, situation: Situation): Proposal {
     const load = combine(jobs);
     const slack = this.#slack.update({ jobs, load, pressures, window: this.#latestWindow });
-    if (!load) return slack ? this.#onHardware(proposalWithoutJobs(slack, situation)) : { capWatts: null, decision: { kind: 'no-job' } };
+    if (!load)
+      return slack
+        ? this.#onHardware(proposalWithoutJobs(slack, situation))
+        : { capWatts: null, decision: { kind: 'no-job' } };
 
     const window = load.toMs > this.#seenToMs ? this.#asCap(this.history.over(load.fromMs, load.toMs)) : null;
     this.#seenToMs = load.toMs;
     this.#share.learn(load, window);
     const { nowMs, capWatts, cpuBusy, health, directive, liftTest, alone } = situation;
     const leastWatts = slack?.watts ?? 0;
-    const observation = { nowMs, capWatts, cpuBusy, health, directive, liftTest, alone, jobs, load, window, leastWatts };
+    const observation = {
+      nowMs,
+      capWatts,
+      cpuBusy,
+      health,
+      directive,
+      liftTest,
+      alone,
+      jobs,
+      load,
+      window,
+      leastWatts,
+    };
     const proposal = this.#strategyFor(jobs).plan(observation);
     if (proposal.saturated && window) this.#floor.saturatedAt({ throughput: load.throughput, watts: window.watts });
     const isTooLow = slack && proposal.capWatts !== null && proposal.capWatts < slack.watts;
@@ -123,7 +145,13 @@ export class Planner {
   #asCap(window: PowerWindow | null): CapWindow | null {
     if (!window) return null;
     const { watts, capWatts, cpuBusy, throttled } = window;
-    return { watts, capWatts, cpuBusy, throttled, neededWatts: this.#yield.neededWatts(window, this.#share.standing.originalWatts) };
+    return {
+      watts,
+      capWatts,
+      cpuBusy,
+      throttled,
+      neededWatts: this.#yield.neededWatts(window, this.#share.standing.originalWatts),
+    };
   }
 
   #onHardware(proposal: Proposal): Proposal {

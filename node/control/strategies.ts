@@ -5,7 +5,10 @@ import { Regulator } from './published/regulator.ts';
 import type { StrategyKind } from './strategy.ts';
 import { TUNING, type Tuning } from './tuning.ts';
 
-export function strategyKind({ strategy: name, interval, search }: ControlConfig, tuning: Tuning = TUNING): StrategyKind {
+export function strategyKind(
+  { strategy: name, interval, search }: ControlConfig,
+  tuning: Tuning = TUNING,
+): StrategyKind {
   if (name === 'curve') return { name, tuning, forHost: (memory) => new CurveStrategy(interval, memory, tuning) };
   return {
     name,

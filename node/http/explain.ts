@@ -29,7 +29,7 @@ function boundOf({ bound, decision, capWatts, ceilingWatts, allowanceWatts }: No
 }
 
 function verdictOf(node: NodeAnswer, status: StatusAnswer): Verdict {
-  const { name, capWatts, allowanceWatts, proposedWatts, reason, sampleAgeSeconds } = node;
+  const { name, capWatts, allowanceWatts, proposedWatts, estimatedSaving, reason, sampleAgeSeconds } = node;
   if (!node.alive || reason === null) {
     const since =
       sampleAgeSeconds === null ? 'has not been heard from' : `was last heard ${Math.round(sampleAgeSeconds)} s ago`;
@@ -38,8 +38,11 @@ function verdictOf(node: NodeAnswer, status: StatusAnswer): Verdict {
   }
   if (node.mode === 'observe' && !node.trial) {
     const advice = proposedWatts === null ? '' : `; enforcing, it would first try ${watts(proposedWatts)}`;
+    const saving = estimatedSaving
+      ? `. Caps might save ${estimatedSaving.lowPercent} to ${estimatedSaving.highPercent}% of its CPU power (an estimate)`
+      : '';
     const blind = node.decision === 'metrics-unknown' ? `, and its ${reason}` : '';
-    return ['observing', `${name} has no cap because its control.mode is observe${blind}${advice}`];
+    return ['observing', `${name} has no cap because its control.mode is observe${blind}${advice}${saving}`];
   }
   const bound = boundOf(node);
   const rest = becauseOf(reason, node.decision, bound) + situation(node, status);

@@ -75,6 +75,7 @@ function nodeOf({ name, role, ageMs, sample }: StatusHost, budget: BudgetTable):
     allowanceWatts: entryOf(budget, name)?.watts ?? null,
     ceilingWatts: sample?.ceilingWatts ?? null,
     proposedWatts: sample?.proposedWatts ?? null,
+    estimatedSaving: sample?.estimatedSaving ?? null,
     reason: sample?.reason ?? null,
     decision: sample?.decision ?? null,
     bound: sample?.bound ?? null,

@@ -16,11 +16,18 @@ function edgeOf(series: string): Edge | null {
   const labels = labelsOf(series);
   const le = labels.get('le') ?? 'NaN';
   const leSeconds = /^\+?inf(?:inity)?$/i.test(le) ? Infinity : Number(le);
-  return Number.isNaN(leSeconds) ? null : { group: formatLabels([...labels].filter(([name]) => name !== 'le')), leSeconds };
+  return Number.isNaN(leSeconds)
+    ? null
+    : { group: formatLabels([...labels].filter(([name]) => name !== 'le')), leSeconds };
 }
 
 /** A sample with its times in seconds. A bucket's time is its edge; its value counts requests. */
-export function inSeconds(key: SeriesKey, series: string, value: number, unit: number): [series: string, value: number] {
+export function inSeconds(
+  key: SeriesKey,
+  series: string,
+  value: number,
+  unit: number,
+): [series: string, value: number] {
   const edge = key === 'latency' && unit !== 1 ? edgeOf(series) : null;
   if (!edge) return [series, value * unit];
   // 700 * 0.001 is a little more than 0.7, which would put that edge past an objective of 700 ms.

@@ -35,7 +35,13 @@ export class PressureMeter {
         this.#looks.set(cgroupDir, end);
         // A unit that restarts gets a new cgroup, whose total starts at zero.
         if (!start || end.waitedSeconds < start.waitedSeconds) reason ??= `${cgroup}: waiting for a second look`;
-        else readings.push({ cgroup, maxPressure, seconds: (atMs - start.atMs) / 1000, waitedSeconds: end.waitedSeconds - start.waitedSeconds });
+        else
+          readings.push({
+            cgroup,
+            maxPressure,
+            seconds: (atMs - start.atMs) / 1000,
+            waitedSeconds: end.waitedSeconds - start.waitedSeconds,
+          });
       } catch (error) {
         reason ??= messageOf(error);
       }

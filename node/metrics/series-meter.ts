@@ -64,7 +64,8 @@ export class SeriesMeter {
     const { hold: backlogHold, partial, ...backlog } = this.#backlog.between(span, rates.each);
     const [busy, backPressure] = [this.#busy.between(span, rates.total), this.#backPressure.between(span, rates.total)];
     const { hold: latencyHold, ...latency } = this.#latencyOf(span);
-    const showsDelay = backlog.delaySeconds !== null || (latency.latencySeconds ?? latency.latencyHistogram) !== undefined;
+    const showsDelay =
+      backlog.delaySeconds !== null || (latency.latencySeconds ?? latency.latencyHistogram) !== undefined;
     // A warning signal that the operator counts on, but that is not there, is a reason to lower no cap.
     const hold = [
       ...SERIES_KEYS.map((key) => absenceOf(after, key)),

@@ -16,3 +16,9 @@ export function wattsAtSpeed(curve: CpuCurve, speed: number): number {
 export function speedAtWatts(curve: CpuCurve, watts: number): number {
   return interpolate(curve, 'watts', 'speed', watts);
 }
+
+/** A package that runs at `speed` for as long as `load` takes, and idles for the rest. */
+export function averageWatts(curve: CpuCurve, load: number, speed: number): number {
+  const idleWatts = curve[0].watts;
+  return idleWatts + (load / speed) * (wattsAtSpeed(curve, speed) - idleWatts);
+}

@@ -51,7 +51,10 @@ export type Condition =
 export type Decision =
   | { readonly kind: Activity | Condition }
   /** `cause` is in the words of the source, the engine, the gate or the search. */
-  | { readonly kind: 'metrics-unknown' | 'held' | 'obstacle' | 'search-restarted' | 'pressure-unknown'; readonly cause: string }
+  | {
+      readonly kind: 'metrics-unknown' | 'held' | 'obstacle' | 'search-restarted' | 'pressure-unknown';
+      readonly cause: string;
+    }
   /** `name` is the job whose latency, or the cgroup whose pressure, sets the cap or forbids one. */
   | { readonly kind: 'keeping-slack' | 'overdrawn'; readonly name: string }
   | { readonly kind: 'delay-unseen'; readonly job: string; readonly advice: Advice | undefined }

@@ -33,6 +33,9 @@ export const jobSampleSchema = z.object({
 });
 export type JobSample = z.infer<typeof jobSampleSchema>;
 
+const savingRangeSchema = z.object({ lowPercent: amountSchema, highPercent: amountSchema });
+export type SavingRange = z.infer<typeof savingRangeSchema>;
+
 export const sampleSchema = z.object({
   mode: z.enum(['observe', 'enforce']),
   watts: amountSchema.nullable(),
@@ -60,6 +63,8 @@ export const sampleSchema = z.object({
   liftTest: z.literal(true).optional(),
   /** What its jobs' figures lack, and the setting that would help. */
   caveat: z.string().max(MAX_REASON_LENGTH).optional(),
+  /** While it observes: what enforcing might save. It is an estimate. */
+  estimatedSaving: savingRangeSchema.optional(),
   /** While its sources are unknown: the jobs that it is set to read, or last saw. */
   unknownJobs: z.array(nameSchema).max(MAX_JOBS).optional(),
 });

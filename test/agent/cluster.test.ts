@@ -1,6 +1,6 @@
 // Three real agents. The tests tell one story, in order, to save starting them again.
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { averageWatts } from '../../node/sim/plant/package-power.ts';
+import { averageWatts } from '../../node/model/cpu-curve.ts';
 import { Cluster } from '../../node/sim/rig/cluster.ts';
 import { waitFor as waitWith } from '../../node/sim/rig/wait.ts';
 import { wattmesh } from '../support/cluster.ts';

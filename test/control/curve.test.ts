@@ -2,7 +2,7 @@
 import { describe, expect, it } from 'vitest';
 import { sum } from '../../node/model/numbers.ts';
 import { gaussian, seededRandom } from '../../node/model/random.ts';
-import { XEON_4316, XEON_E3_1240L } from '../../node/sim/cpus.ts';
+import { XEON_4316, XEON_E3_1240L } from '../../node/model/cpus.ts';
 import { ModelledHost } from '../../node/sim/plant/modelled-host.ts';
 import { during, MAX_DELAY_SECONDS, moving, run } from './plant.ts';
 

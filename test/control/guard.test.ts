@@ -7,7 +7,7 @@ import { jobSampleOf } from '../../node/control/load.ts';
 import { strategyKind } from '../../node/control/strategies.ts';
 import { ADVICE } from '../../node/metrics/advice.ts';
 import { wattsAtSpeed } from '../../node/model/cpu-curve.ts';
-import { XEON_4316, XEON_E3_1240L } from '../../node/sim/cpus.ts';
+import { XEON_4316, XEON_E3_1240L } from '../../node/model/cpus.ts';
 import { during, MAX_DELAY_SECONDS, run } from './plant.ts';
 import { DrivenHost, reading, ScriptedHost } from './support.ts';
 

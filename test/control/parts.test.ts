@@ -7,7 +7,7 @@ import { combine } from '../../node/control/load.ts';
 import { PowerHistory } from '../../node/control/power-history.ts';
 import { sharedStateMachine } from '../../node/control/shared-state.ts';
 import { wattsAtSpeed } from '../../node/model/cpu-curve.ts';
-import { XEON_4316 } from '../../node/sim/cpus.ts';
+import { XEON_4316 } from '../../node/model/cpus.ts';
 import { reading } from './support.ts';
 
 const power = (watts, more = {}) => ({ watts, cpuBusy: 0.5, throttled: false, capWatts: null, ...more });

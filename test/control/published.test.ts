@@ -2,10 +2,10 @@ import { describe, expect, test } from 'vitest';
 import { controlSchema } from '../../node/config/control.ts';
 import { wattsAtSpeed } from '../../node/model/cpu-curve.ts';
 import { sum } from '../../node/model/numbers.ts';
-import { XEON_4316 } from '../../node/sim/cpus.ts';
+import { XEON_4316 } from '../../node/model/cpus.ts';
 import { ModelledHost } from '../../node/sim/plant/modelled-host.ts';
 import { ModelledJob } from '../../node/sim/plant/modelled-job.ts';
-import { averageWatts } from '../../node/sim/plant/package-power.ts';
+import { averageWatts } from '../../node/model/cpu-curve.ts';
 import { simulate } from '../../node/sim/simulator/simulate.ts';
 
 const WAIT = 20;

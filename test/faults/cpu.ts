@@ -1,7 +1,8 @@
 import { speedAtWatts } from '../../node/model/cpu-curve.ts';
 import type { Sysfs } from '../../node/power/ports.ts';
-import { XEON_4316 } from '../../node/sim/cpus.ts';
-import { averageWatts, fastestWithin, SLOWEST_SPEED } from '../../node/sim/plant/package-power.ts';
+import { XEON_4316 } from '../../node/model/cpus.ts';
+import { averageWatts } from '../../node/model/cpu-curve.ts';
+import { fastestWithin, SLOWEST_SPEED } from '../../node/sim/plant/package-power.ts';
 
 export const IDLE_WATTS = XEON_4316[0].watts;
 const RANGE_UJ = 262_143_328_850;

@@ -2,7 +2,7 @@ import { powerSchema } from '../../node/config/power.ts';
 import { createGate } from '../../node/power/create-gate.ts';
 import type { Gate } from '../../node/power/power.ts';
 import { findRapl } from '../../node/rapl/find-rapl.ts';
-import { XEON_4316 } from '../../node/sim/cpus.ts';
+import { XEON_4316 } from '../../node/model/cpus.ts';
 import { DATA_DIR } from './folders.ts';
 import { ModelledGuardian, type Guarded } from './guardian.ts';
 import type { Rig } from './rig.ts';

@@ -5,7 +5,7 @@ import { Bridge } from '../../bench/flink/bridge.ts';
 import { createCpuGroup } from '../../bench/flink/cpu-group.ts';
 import { loadShape } from '../../bench/flink/load.ts';
 import { delaySeconds } from '../../bench/flink/run.ts';
-import { XEON_4316 } from '../../node/sim/cpus.ts';
+import { XEON_4316 } from '../../node/model/cpus.ts';
 import { scratchDir } from '../support/helpers.ts';
 
 describe('the bridge', () => {

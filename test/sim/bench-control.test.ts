@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { measure } from '../../bench/control/cases.ts';
 import { tune } from '../../bench/control/tune.ts';
-import { XEON_4316 } from '../../node/sim/cpus.ts';
+import { XEON_4316 } from '../../node/model/cpus.ts';
 import { Trace } from '../../node/model/trace.ts';
 
 test("tuning saves more than the thesis's parameters, and its result can be reproduced", () => {

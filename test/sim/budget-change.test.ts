@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { controlSchema } from '../../node/config/control.ts';
 import { plainIntent } from '../../node/model/intent.ts';
 import { sum } from '../../node/model/numbers.ts';
-import { XEON_4316 } from '../../node/sim/cpus.ts';
+import { XEON_4316 } from '../../node/model/cpus.ts';
 import { ModelledHost } from '../../node/sim/plant/modelled-host.ts';
 import { ModelledJob } from '../../node/sim/plant/modelled-job.ts';
 import { SiteSimulator } from '../../node/sim/simulator/simulate-site.ts';

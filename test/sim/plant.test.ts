@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { XEON_4316, XEON_E3_1240L } from '../../node/sim/cpus.ts';
+import { XEON_4316, XEON_E3_1240L } from '../../node/model/cpus.ts';
 import { ModelledHost } from '../../node/sim/plant/modelled-host.ts';
 import { ModelledJob } from '../../node/sim/plant/modelled-job.ts';
 

@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { speedAtWatts, wattsAtSpeed } from '../../node/model/cpu-curve.ts';
 import { lockDataDir } from '../../node/power/data-lock.ts';
 import { spareDirOf } from '../../node/power/folders.ts';
-import { XEON_4316 } from '../../node/sim/cpus.ts';
+import { XEON_4316 } from '../../node/model/cpus.ts';
 import { runCapSteps } from '../../node/tools/selftest/cap-steps.ts';
 import { rig, wattmesh } from '../support/cluster.ts';
 

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { readCpuCurve } from '../../node/config/csv/cpu-curve-file.ts';
 import { speedAtWatts, wattsAtSpeed } from '../../node/model/cpu-curve.ts';
 import { monotonicMs } from '../../node/runtime/clock.ts';
-import { XEON_4316, XEON_E3_1240L } from '../../node/sim/cpus.ts';
+import { XEON_4316, XEON_E3_1240L } from '../../node/model/cpus.ts';
 import { curveCsv, mostEfficient, pointsOf } from '../../node/tools/sweep/findings.ts';
 import { sweep } from '../../node/tools/sweep/sweep.ts';
 import { burnWorkload } from '../../node/tools/sweep/workloads.ts';

@@ -9,7 +9,7 @@ import type { Load } from '../load.ts';
 import type { CapWindow } from '../strategy.ts';
 import { TUNING } from '../tuning.ts';
 
-/** Beyond the points, watts follow the throughput to these powers. The CPUs in sim/cpus.ts lie from 1.1 to over 2. */
+/** Beyond the points, watts follow the throughput to these powers. The CPUs in model/cpus.ts lie from 1.1 to over 2. */
 const EXPONENT = { below: 1.4, above: 2.2 };
 /** With one point, one percent more throughput is taken to cost this percent more watts. */
 const FIRST_ELASTICITY = 0.8;

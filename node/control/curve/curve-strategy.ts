@@ -112,7 +112,7 @@ export class CurveStrategy implements Strategy {
   /** What every new reading counts for, whether or not it says anything about the cap. */
   #watch({ nowMs, load, window }: Observation): void {
     if (!window) return;
-    const { rate } = this.#demand;
+    const rate = this.#demand.rate || load.arrival;
     this.#rhythm.update(load, rate);
     const workShare = this.#model.workWatts({ throughput: rate, watts: 1 });
     const drawn = { throughput: load.throughput, watts: window.watts };

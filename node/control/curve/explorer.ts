@@ -101,7 +101,10 @@ export class Explorer {
       const watts = uncappedWatts - this.#model.workWatts(aim) * this.#tuning.blindStep * opening.room;
       this.#trial = { throughput: aim.throughput, watts: Math.min(aim.watts, watts) };
     } else {
-      this.#trial = { throughput: aim.throughput, watts: aim.watts - this.#stepWatts(opening, distance > this.#tuning.reach) };
+      this.#trial = {
+        throughput: aim.throughput,
+        watts: aim.watts - this.#stepWatts(opening, distance > this.#tuning.reach),
+      };
     }
     this.#triedMs = nowMs;
     return this.#trial.watts;
@@ -116,9 +119,15 @@ export class Explorer {
     const slackWatts = this.#slackWatts(evidence, rate);
     const busy = evidence.busy ?? 1;
     const isFree = evidence.throughput / busy > (this.#model.peakThroughput ?? Infinity) * (1 - notable);
-    const slackStep = Math.max(isFree ? freeStep * (1 - busy) : 0, isNew ? Math.min(firstStep / 2, (shareOfSlack * slackWatts) / workWatts) : 0);
+    const slackStep = Math.max(
+      isFree ? freeStep * (1 - busy) : 0,
+      isNew ? Math.min(firstStep / 2, (shareOfSlack * slackWatts) / workWatts) : 0,
+    );
     // A host that is nearly always busy has little to spare.
-    const step = Math.min(Math.max(this.#step, slackStep), Math.max(shortestStep, 1 - (evidence.busy ?? 1 - blindStep)));
+    const step = Math.min(
+      Math.max(this.#step, slackStep),
+      Math.max(shortestStep, 1 - (evidence.busy ?? 1 - blindStep)),
+    );
     const towardPeers = (aim.watts - this.#borrowedWatts(aim.throughput)) / 2;
     // On a small CPU at low load, a share of the work can be less than the hardware's step.
     return Math.max(workWatts * step, isNew ? CAP_STEP_WATTS : 0, towardPeers) * room;

@@ -89,7 +89,15 @@ export class Rhythm {
           before.some((firstMs) => near(atMs - firstMs, onsetMs - atMs)),
       );
       if (middleMs === undefined) return;
-      this.#beat = { periodMs: onsetMs - middleMs, dips: 3, dueMs: onsetMs, boost: 1, peakLateness: 0, leftLateness: 0, missed: 0 };
+      this.#beat = {
+        periodMs: onsetMs - middleMs,
+        dips: 3,
+        dueMs: onsetMs,
+        boost: 1,
+        peakLateness: 0,
+        leftLateness: 0,
+        missed: 0,
+      };
     }
   }
 

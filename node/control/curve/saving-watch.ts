@@ -57,7 +57,8 @@ export class SavingWatch {
     if (rate <= 0) return;
     this.#sinceCapped = capped ? 0 : this.#sinceCapped + 1;
     const band = this.#band(nowMs, rate);
-    if (!capped && Math.abs(Math.log(drawn.throughput / rate)) < Math.log(BAND)) band.uncapped.add(nowMs, drawn, READINGS.capping);
+    if (!capped && Math.abs(Math.log(drawn.throughput / rate)) < Math.log(BAND))
+      band.uncapped.add(nowMs, drawn, READINGS.capping);
     if (this.verdict === null && this.#sinceCapped < CAPPING_READINGS) band.capping.add(nowMs, drawn, READINGS.capping);
     this.verdict = nowMs < band.restUntilMs ? 'no-saving' : null;
     if (band.capping.readings < READINGS.capping) return;

@@ -9,7 +9,7 @@ import type { DatedJob, Load } from '../load.ts';
 import type { CapWindow, Observation, Proposal } from '../strategy.ts';
 import type { Tuning } from '../tuning.ts';
 import { ErrorBudgets } from './error-budgets.ts';
-import { strainOfPressure, type Strain } from './strain.ts';
+import { strainsOf, type Strain } from './strain.ts';
 
 /** A figure that is off by more factors of e than this is steered as if it were not. */
 const MOST_ERROR = 2;
@@ -31,7 +31,10 @@ export interface SlackBound {
 }
 
 /** A host with nothing but protected cgroups caps by their pressure alone. */
-export function proposalWithoutJobs({ watts, decision }: SlackBound, { cpuBusy, capWatts, alone }: Pick<Observation, 'cpuBusy' | 'capWatts' | 'alone'>): Proposal {
+export function proposalWithoutJobs(
+  { watts, decision }: SlackBound,
+  { cpuBusy, capWatts, alone }: Pick<Observation, 'cpuBusy' | 'capWatts' | 'alone'>,
+): Proposal {
   if (watts === Infinity) return { capWatts: null, decision };
   // An idle CPU has nothing to save, and the cap would sink to the floor before the work came.
   if ((cpuBusy ?? 0) < IDLE_BUSY) return { capWatts: null, decision: { kind: 'cpu-idle' } };
@@ -62,7 +65,7 @@ export class Slack {
   update({ jobs, pressures, window, load }: SlackSigns): SlackBound | null {
     if (pressures?.kind === 'unknown')
       return { watts: Infinity, decision: { kind: 'pressure-unknown', cause: pressures.reason } };
-    const strains = [...jobs.flatMap(({ strain }) => strain ?? []), ...(pressures?.readings.map(strainOfPressure) ?? [])];
+    const strains = strainsOf(jobs, pressures);
     if (strains.length === 0) return null;
     const overdrawn = this.#budgets.book(strains);
     const { name, step } = strains

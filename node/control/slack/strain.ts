@@ -18,9 +18,20 @@ const PRESSURE_ROOT = 3;
 const LEAST_PRESSURE = 0.001;
 
 /** Pressure rises far more steeply with the busy share than latency does. Its root steers like a latency. */
-export function strainOfPressure({ cgroup, maxPressure, seconds, waitedSeconds }: PressureReading): Strain {
+function strainOfPressure({ cgroup, maxPressure, seconds, waitedSeconds }: PressureReading): Strain {
   const allowed = maxPressure * seconds;
-  return { name: cgroup, ratio: Math.max(LEAST_PRESSURE, waitedSeconds / allowed) ** (1 / PRESSURE_ROOT), weight: 1, allowed, spent: waitedSeconds };
+  return {
+    name: cgroup,
+    ratio: Math.max(LEAST_PRESSURE, waitedSeconds / allowed) ** (1 / PRESSURE_ROOT),
+    weight: 1,
+    allowed,
+    spent: waitedSeconds,
+  };
+}
+
+export function strainsOf(jobs: readonly { readonly strain?: Strain }[], pressures: Pressures | undefined): Strain[] {
+  const readings = pressures?.kind === 'good' ? pressures.readings : [];
+  return [...jobs.flatMap(({ strain }) => strain ?? []), ...readings.map(strainOfPressure)];
 }
 
 /** Whether some protected cgroup may be past its bound. */

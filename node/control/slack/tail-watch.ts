@@ -7,7 +7,7 @@ import type { Strain } from './strain.ts';
 
 /** By the rule of three, no slow request among fewer than 3 / (1 - quantile) proves nothing. */
 const TAIL_REQUESTS = 3;
-const LONGEST_POOL_MS = 60_000;
+export const LONGEST_POOL_MS = 60_000;
 
 interface Timed {
   readonly toMs: number;
@@ -28,7 +28,13 @@ export function lackOfBuckets(histogram: Histogram, maxLatencySeconds: number): 
 /** A gauge shows no share of slow requests, so its tail is taken to be exponential. */
 function strainOfGauge({ job, fromMs, toMs }: JobReading, ratio: number, quantile: number): Strain {
   const seconds = (toMs - fromMs) / 1000;
-  return { name: job, ratio, weight: 1, allowed: (1 - quantile) * seconds, spent: (1 - quantile) ** (1 / ratio) * seconds };
+  return {
+    name: job,
+    ratio,
+    weight: 1,
+    allowed: (1 - quantile) * seconds,
+    spent: (1 - quantile) ** (1 / ratio) * seconds,
+  };
 }
 
 /** One job's tail. Where an interval brings too few requests, those before it are counted too. */
@@ -67,7 +73,13 @@ export class TailWatch {
     }
     const all = countOf(fresh);
     const ratio = latencySeconds / edge.leSeconds;
-    const strain = { name: reading.job, ratio, weight: (2 * all) / (requests + all), allowed: all * (1 - quantile), spent: all - edge.count };
+    const strain = {
+      name: reading.job,
+      ratio,
+      weight: (2 * all) / (requests + all),
+      allowed: all * (1 - quantile),
+      spent: all - edge.count,
+    };
     return { ...job, reading: { ...reading, latencySeconds }, strain };
   }
 

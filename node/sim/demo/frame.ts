@@ -1,7 +1,7 @@
 // The cluster at one moment, as text. Each host's figures are those that its own agent reports.
 import { type Column, formatFigure, formatTable } from '../../runtime/table.ts';
 import { clamp, sum } from '../../model/numbers.ts';
-import { averageWatts } from '../plant/package-power.ts';
+import { averageWatts } from '../../model/cpu-curve.ts';
 import type { Cluster, RigHost } from '../rig/cluster.ts';
 import type { DemoAccount } from './tally.ts';
 import type { Watch } from './watch.ts';

@@ -1,6 +1,6 @@
-import { speedAtWatts, wattsAtSpeed, type CpuCurve } from '../../model/cpu-curve.ts';
+import { averageWatts, speedAtWatts, wattsAtSpeed, type CpuCurve } from '../../model/cpu-curve.ts';
 import { FIRMWARES, heldWatts, type Firmware } from './firmware.ts';
-import { averageWatts, fastestWithin, governorSpeed, SLOWEST_SPEED, type Governor } from './package-power.ts';
+import { fastestWithin, governorSpeed, SLOWEST_SPEED, type Governor } from './package-power.ts';
 
 /** Allows for rounding in the job's sums. */
 const FLAT_OUT = 1 - 1e-6;
@@ -76,7 +76,8 @@ export class ModelledHost {
 
     this.joules += watts * seconds;
     this.spareSpeed = speed - load;
-    if (this.otherLoad > 0) this.otherWaitedSeconds += Math.min(1, this.otherLoad / load) * busy ** WAITING_EXPONENT * seconds;
+    if (this.otherLoad > 0)
+      this.otherWaitedSeconds += Math.min(1, this.otherLoad / load) * busy ** WAITING_EXPONENT * seconds;
     this.busySeconds += (blocked ? 1 : busy) * seconds;
     this.cpuBusySeconds += busy * coreShare * seconds;
     if (this.heatLimitWatts <= limitWatts && watts >= limitWatts * 0.999) this.throttledSeconds += seconds;

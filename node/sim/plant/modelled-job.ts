@@ -97,12 +97,13 @@ export class ModelledJob {
 
   run(offeredRate: number, seconds: number): void {
     const { everySeconds = Infinity, seconds: pauseSeconds = 0 } = this.spec.pause ?? {};
-    for (let leftSeconds = seconds; leftSeconds > 0; ) {
+    for (let leftSeconds = seconds; leftSeconds > 0;) {
       const paused = this.#pauseAgeSeconds >= everySeconds - pauseSeconds;
       const changeSeconds = paused ? everySeconds : everySeconds - pauseSeconds;
       const partSeconds = Math.min(leftSeconds, changeSeconds - this.#pauseAgeSeconds);
       this.#runPart(offeredRate, partSeconds, paused);
-      this.#pauseAgeSeconds = partSeconds < leftSeconds ? changeSeconds % everySeconds : this.#pauseAgeSeconds + partSeconds;
+      this.#pauseAgeSeconds =
+        partSeconds < leftSeconds ? changeSeconds % everySeconds : this.#pauseAgeSeconds + partSeconds;
       leftSeconds -= partSeconds;
     }
   }
@@ -113,7 +114,8 @@ export class ModelledJob {
     this.#closeWindow(seconds);
 
     const reach = this.#lanes.map((lane) =>
- paused ? { lane, processed: lane.processed, dueWork: 0 } : this.#reach(lane, seconds));
+      paused ? { lane, processed: lane.processed, dueWork: 0 } : this.#reach(lane, seconds),
+    );
     const joinLimit = Math.min(...reach.map(({ processed }) => processed)) + (this.spec.joinRecords ?? 0);
     for (const { lane, processed, dueWork } of reach)
       this.#advance(lane, Math.min(processed, joinLimit), dueWork, seconds);

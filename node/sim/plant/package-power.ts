@@ -16,15 +16,15 @@ const SCHEDUTIL_MARGIN = 1.25;
  * How much of the way to that speed each governor goes. This `schedutil` is an ideal, with no lag. Real governors saved
  * about 2% against `performance` in H. Dong's runs of Flink, and so do the other two on that job's curve.
  */
-const FOLLOWED_SHARE: Readonly<Record<Governor, number>> = { performance: 0, ondemand: 0.13, powersave: 0.13, schedutil: 1 };
+const FOLLOWED_SHARE: Readonly<Record<Governor, number>> = {
+  performance: 0,
+  ondemand: 0.13,
+  powersave: 0.13,
+  schedutil: 1,
+};
 
 export function governorSpeed(governor: Governor, load: number): number {
   return 1 - (1 - clamp(load * SCHEDUTIL_MARGIN, SLOWEST_SPEED, 1)) * FOLLOWED_SHARE[governor];
-}
-
-export function averageWatts(curve: CpuCurve, load: number, speed: number): number {
-  const idleWatts = curve[0].watts;
-  return idleWatts + (load / speed) * (wattsAtSpeed(curve, speed) - idleWatts);
 }
 
 /** The highest speed at which `load` averages no more than `limitWatts`, and at least the speed that it needs. */

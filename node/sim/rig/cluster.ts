@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { UserError } from '../../model/errors.ts';
-import { XEON_4316 } from '../cpus.ts';
+import { XEON_4316 } from '../../model/cpus.ts';
 import { type HostSpec, ModelledHost } from '../plant/modelled-host.ts';
 import { ModelledJob } from '../plant/modelled-job.ts';
 import { AgentProcess, type AgentSettings, type Launch } from './agent-process.ts';

@@ -64,6 +64,7 @@ export class SimulatedAgent {
       floorWatts: null,
       control: scenario.control,
       wattsOrigin: 'modelled',
+      governorFollowsLoad: (host.spec.governor ?? 'performance') !== 'performance',
       firstSerial: 0,
       history: scenario.verification && { lastWatts: null },
     });
@@ -138,15 +139,22 @@ export class SimulatedAgent {
   #pressures(before: CounterSnapshot, after: CounterSnapshot): Pressures | undefined {
     const { neighbour } = this.#host.spec;
     if (!neighbour) return undefined;
-    const [seconds, waitedSeconds] = [(after.atMs - before.atMs) / 1000, after.otherWaitedSeconds - before.otherWaitedSeconds];
-    return { kind: 'good', readings: [{ cgroup: 'neighbour', maxPressure: neighbour.maxPressure, seconds, waitedSeconds }] };
+    const [seconds, waitedSeconds] = [
+      (after.atMs - before.atMs) / 1000,
+      after.otherWaitedSeconds - before.otherWaitedSeconds,
+    ];
+    return {
+      kind: 'good',
+      readings: [{ cgroup: 'neighbour', maxPressure: neighbour.maxPressure, seconds, waitedSeconds }],
+    };
   }
 
   #latency(before: Histogram, after: Histogram): Pick<JobReading, 'latencySeconds' | 'latencyHistogram'> {
     const { job, instruments } = this.#scenario;
     if (instruments?.latencyGauge) return { latencySeconds: job.requestTimes.get(this.#host)?.quantileSeconds };
     // Requests are whole, so a thin tail shows as none or one.
-    const slower = (histogram: Histogram, index: number): number => Math.round(countOf(histogram) - (histogram[index]?.count ?? 0));
+    const slower = (histogram: Histogram, index: number): number =>
+      Math.round(countOf(histogram) - (histogram[index]?.count ?? 0));
     const all = Math.round(countOf(after)) - Math.round(countOf(before));
     let count = 0;
     const latencyHistogram = after.map(({ leSeconds }, index) => {

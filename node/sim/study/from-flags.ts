@@ -9,7 +9,8 @@ import type { CpuCurve } from '../../model/cpu-curve.ts';
 import { UserError } from '../../model/errors.ts';
 import { round } from '../../model/numbers.ts';
 import type { StrategyName } from '../../model/strategy-names.ts';
-import { XEON_4316, XEON_E3_1240L } from '../cpus.ts';
+import { FLINK_Q1, XEON_4316, XEON_E3_1240L } from '../../model/cpus.ts';
+import { FIRMWARES, type FirmwareName } from '../plant/firmware.ts';
 import type { Governor } from '../plant/package-power.ts';
 import type { Instruments } from '../simulator/scenario.ts';
 import type { Trace } from '../../model/trace.ts';
@@ -28,6 +29,7 @@ export interface SimulateFlags {
   readonly hosts?: number;
   readonly speeds: readonly number[];
   readonly governor: Governor;
+  readonly firmware: FirmwareName;
   readonly raplWindow: number;
   readonly coreShare: number;
   readonly lanes: number;
@@ -35,6 +37,9 @@ export interface SimulateFlags {
   readonly window?: number;
   readonly windowCost: number;
   readonly maxDelay: number;
+  readonly maxLatency?: number;
+  readonly latencyQuantile: number;
+  readonly serviceTime: number;
   readonly stale: number;
   readonly without?: Instruments['missing'];
   readonly meterNoise: number;
@@ -52,6 +57,7 @@ export interface SimulateFlags {
 }
 
 const BUILT_IN_CPUS = new Map([
+  ['flink-q1', FLINK_Q1],
   ['xeon-4316', XEON_4316],
   ['xeon-e3-1240l', XEON_E3_1240L],
 ]);
@@ -86,6 +92,18 @@ function cpuOf({ cpu }: SimulateFlags): CpuCurve {
   return BUILT_IN_CPUS.get(cpu) ?? readCpuCurve(cpu);
 }
 
+function serviceOf({ maxLatency, latencyQuantile: quantile, serviceTime }: SimulateFlags): Study['service'] {
+  if (maxLatency === undefined) return undefined;
+  if (serviceTime >= maxLatency)
+    throw new UserError('A request takes longer than --max-latency even on an idle host', 'Lower --service-time');
+  return { serviceSeconds: serviceTime / 1000, maxLatencySeconds: maxLatency / 1000, quantile };
+}
+
+function objectiveOf({ maxDelay, maxLatency, latencyQuantile }: SimulateFlags): string {
+  if (maxLatency === undefined) return `a delay of ${formatDuration(maxDelay)}`;
+  return `${round(latencyQuantile * 100, 2)}% of the requests within ${formatDuration(maxLatency)}`;
+}
+
 /** The study, and what it is in a few sentences. */
 export function studyOf(flags: SimulateFlags): { study: Study; setup: string[] } {
   const { speeds, lanes, governor, coreShare, loadNoise, seed, hosts = speeds.length } = flags;
@@ -104,6 +122,8 @@ export function studyOf(flags: SimulateFlags): { study: Study; setup: string[] }
     coreShare,
     loadNoise,
     seed,
+    firmware: FIRMWARES[flags.firmware],
+    service: serviceOf(flags),
     raplWindowSeconds: flags.raplWindow / 1000,
     bufferSeconds: flags.buffer / 1000,
     window: flags.window === undefined ? undefined : { seconds: flags.window / 1000, costShare: flags.windowCost },
@@ -115,8 +135,8 @@ export function studyOf(flags: SimulateFlags): { study: Study; setup: string[] }
   const part = span === wholeSpan ? `All ${span}` : `${start} of the ${wholeSpan}`;
   const setup = [
     `${part} of ${path.basename(flags.trace)}.`,
-    `${hosts} x ${path.basename(flags.cpu)} under the ${governor} governor.`,
-    `The load peaks at ${round(peakShare * 100, 0)}% of the slowest host; the objective is a delay of ${formatDuration(flags.maxDelay)}.`,
+    `${hosts} x ${path.basename(flags.cpu)} under the ${governor} governor${flags.firmware === 'exact' ? '' : ', with firmware that undershoots its cap'}.`,
+    `The load peaks at ${round(peakShare * 100, 0)}% of the slowest host; the objective is ${objectiveOf(flags)}.`,
   ];
   const feedback = { feedbackSeconds: (flags.stale + flags.interval) / 1000, intervalMs: flags.interval };
   if (isTooSlow({ ...feedback, maxDelaySeconds: flags.maxDelay / 1000, blind: flags.without?.includes('backlog') }))

@@ -3,13 +3,12 @@ import { createRequire } from 'node:module';
 import { escapeHtml, renderPage } from '../../runtime/html-page.ts';
 import type { Timeline } from './recorder.ts';
 import { REPORT_SCRIPT } from './report-script.ts';
-import { describeBaseline, type StrategyResult, resultColumns } from './result.ts';
+import { describeBaseline, type StrategyResult, type StudyObjective, resultColumns } from './result.ts';
 
-export interface StudyReport {
+export interface StudyReport extends StudyObjective {
   readonly title: string;
   /** What was simulated, a sentence each. */
   readonly setup: readonly string[];
-  readonly maxDelaySeconds: number;
   readonly runs: readonly { readonly result: StrategyResult; readonly timeline: Timeline }[];
 }
 
@@ -24,8 +23,8 @@ function uPlotFile(name: string): string {
   return fs.readFileSync(createRequire(import.meta.url).resolve(`uplot/dist/${name}`), 'utf8');
 }
 
-function resultsTable({ runs, maxDelaySeconds }: StudyReport): string {
-  const columns = resultColumns(maxDelaySeconds);
+function resultsTable({ runs, ...objective }: StudyReport): string {
+  const columns = resultColumns(objective);
   const rows = runs.map(({ result }, index) => {
     const choice = `<input type="radio" name="run" value="${index}"${index === 0 ? ' checked' : ''}>`;
     const [name = '', ...figures] = columns.map(({ cell }) => escapeHtml(cell(result)));

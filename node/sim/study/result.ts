@@ -12,12 +12,14 @@ export interface StrategyResult extends Pick<
 > {
   readonly strategy: StrategyName;
   readonly idealSavedPercent: number;
+  /** For a service: the share of its requests that missed the objective, on the worst host. */
+  readonly slowShare?: number;
   readonly kilowattHours: number;
   readonly uncappedKilowattHours: number;
   readonly wattsOrigin: 'modelled';
 }
 
-export function resultOf(strategy: StrategyName, outcome: Outcome): StrategyResult {
+export function resultOf(strategy: StrategyName, outcome: Outcome, isService = false): StrategyResult {
   return {
     strategy,
     savedPercent: round(outcome.savedPercent, 2),
@@ -25,6 +27,7 @@ export function resultOf(strategy: StrategyName, outcome: Outcome): StrategyResu
     p99DelaySeconds: round(outcome.p99DelaySeconds, 3),
     worstDelaySeconds: round(outcome.worstDelaySeconds, 3),
     processedShare: round(outcome.processedShare, 6),
+    ...(isService && { slowShare: round(outcome.slowShare, 6) }),
     idealSavedPercent: round((1 - outcome.idealJoules / outcome.uncappedJoules) * 100, 2),
     kilowattHours: round(outcome.joules / JOULES_PER_KILOWATT_HOUR, 6),
     uncappedKilowattHours: round(outcome.uncappedJoules / JOULES_PER_KILOWATT_HOUR, 6),
@@ -40,13 +43,22 @@ function formatSeconds(seconds: number): string {
   return formatFigure(seconds, seconds < 10 ? 2 : 0, ' s');
 }
 
+export interface StudyObjective {
+  readonly maxDelaySeconds: number;
+  /** A service is judged by this instead. */
+  readonly latencyQuantile?: number;
+}
+
 /** Shared by the terminal and the page. */
-export function resultColumns(maxDelaySeconds: number): Column<StrategyResult>[] {
+export function resultColumns({ maxDelaySeconds, latencyQuantile }: StudyObjective): Column<StrategyResult>[] {
   const figure = (title: string, cell: (result: StrategyResult) => string): Column<StrategyResult> => ({
     title,
     cell,
     figure: true,
   });
+  const meets = ({ p99DelaySeconds, slowShare = 0 }: StrategyResult): boolean =>
+    latencyQuantile === undefined ? p99DelaySeconds <= maxDelaySeconds : slowShare <= 1 - latencyQuantile;
+  const slow = figure('TOO SLOW', ({ slowShare = 0 }) => formatFigure(slowShare * 100, 2, '%'));
   return [
     { title: 'STRATEGY', cell: ({ strategy }) => strategy },
     figure('SAVED', ({ savedPercent }) => formatFigure(savedPercent, 1, '%')),
@@ -55,7 +67,8 @@ export function resultColumns(maxDelaySeconds: number): Column<StrategyResult>[]
     figure('P99 DELAY', ({ p99DelaySeconds }) => formatSeconds(p99DelaySeconds)),
     figure('WORST', ({ worstDelaySeconds }) => formatSeconds(worstDelaySeconds)),
     figure('PROCESSED', ({ processedShare }) => formatFigure(processedShare * 100, 2, '%')),
-    { title: 'OBJECTIVE', cell: ({ p99DelaySeconds }) => (p99DelaySeconds <= maxDelaySeconds ? 'met' : 'missed') },
+    ...(latencyQuantile === undefined ? [] : [slow]),
+    { title: 'OBJECTIVE', cell: (result) => (meets(result) ? 'met' : 'missed') },
   ];
 }
 
@@ -64,7 +77,7 @@ export function describeBaseline({ uncappedKilowattHours, idealSavedPercent }: S
   return `Uncapped, the CPU packages use ${energy}; ideal caps would save ${ideal}.`;
 }
 
-export function formatResults(results: readonly StrategyResult[], maxDelaySeconds: number): string {
-  const table = formatTable(resultColumns(maxDelaySeconds), results);
+export function formatResults(results: readonly StrategyResult[], objective: StudyObjective): string {
+  const table = formatTable(resultColumns(objective), results);
   return [table, '', ...results.slice(0, 1).map(describeBaseline), 'All energy is modelled.'].join('\n');
 }

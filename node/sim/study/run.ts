@@ -26,20 +26,24 @@ export function runSimulations(flags: SimulateFlags): void {
     const outcome = simulate({
       ...scenario,
       eachInterval(moment) {
+        scenario.eachInterval?.(moment);
         if (flags.html !== undefined) recorder.record(moment);
         progress.show(control.strategy, (index + moment.seconds / durationSeconds) / controls.length);
       },
     });
-    return { result: resultOf(control.strategy, outcome), timeline: recorder.timeline };
+    return { result: resultOf(control.strategy, outcome, study.service !== undefined), timeline: recorder.timeline };
   });
   progress.clear();
 
   const results = runs.map(({ result }) => result);
-  const maxDelaySeconds = flags.maxDelay / 1000;
+  const objective = {
+    maxDelaySeconds: (flags.maxLatency ?? flags.maxDelay) / 1000,
+    latencyQuantile: study.service?.quantile,
+  };
   const answer = { ...results[0], durationSeconds, ...(flags.compare && { strategies: results }) };
-  print(flags, answer, () => `${setup.map(printable).join('\n')}\n\n${formatResults(results, maxDelaySeconds)}`);
+  print(flags, answer, () => `${setup.map(printable).join('\n')}\n\n${formatResults(results, objective)}`);
 
   if (flags.html === undefined) return;
-  writeOutputFile(flags.html, renderReport({ title: path.basename(flags.trace), setup, maxDelaySeconds, runs }));
+  writeOutputFile(flags.html, renderReport({ title: path.basename(flags.trace), setup, ...objective, runs }));
   if (!flags.json) console.log(`The charts are in ${flags.html}.`);
 }

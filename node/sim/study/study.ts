@@ -17,7 +17,8 @@ const JOIN_SECONDS = 1;
 const WANDER_SECONDS = 3;
 
 export interface Study
-  extends Pick<HostSpec, 'governor' | 'firmware' | 'shortTermLimit' | 'coreShare' | 'neighbour'>,
+  extends
+    Pick<HostSpec, 'governor' | 'firmware' | 'shortTermLimit' | 'coreShare' | 'neighbour'>,
     Pick<JobSpec, 'window' | 'pause' | 'service'> {
   /** Simulated from end to end. Its peak is above zero. */
   readonly trace: Trace;
@@ -56,9 +57,7 @@ export function scenarioOf(study: Study, control: ControlConfig): Scenario & { r
   const host = { cpu, governor, firmware, shortTermLimit, coreShare, neighbour, windowSeconds };
   const hostSpeeds = Array.from({ length: count }, (_, i) => speeds[i % speeds.length] ?? 1);
   const ratePerSpeed = SLOWEST_PEAK_RATE / Math.min(...hostSpeeds);
-  const hosts = hostSpeeds.map(
-    (speed) => new ModelledHost({ ...host, peakRate: speed * ratePerSpeed }),
-  );
+  const hosts = hostSpeeds.map((speed) => new ModelledHost({ ...host, peakRate: speed * ratePerSpeed }));
   const trace = study.trace.scaledTo(SLOWEST_PEAK_RATE * (study.peakShare ?? STUDY_DEFAULTS.peakShare));
   const job = new ModelledJob({
     lanes: Array.from({ length: lanes }, (_, lane) => hosts.filter((_, i) => Math.floor((i * lanes) / count) === lane)),

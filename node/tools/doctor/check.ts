@@ -2,7 +2,18 @@ import { messageOf, UserError } from '../../model/errors.ts';
 import type { Diagnosis } from '../../power/driver.ts';
 
 export type CheckTopic =
-  'meter' | 'driver' | 'governor' | 'daemons' | 'guardian' | 'journal' | 'files' | 'source' | 'peers' | 'clock';
+  | 'idle'
+  | 'governor'
+  | 'meter'
+  | 'driver'
+  | 'daemons'
+  | 'guardian'
+  | 'journal'
+  | 'files'
+  | 'source'
+  | 'protect'
+  | 'peers'
+  | 'clock';
 
 /** One line of the report. An `error` keeps the agent from doing what it is set to do; a `warning` may. */
 export type Check =

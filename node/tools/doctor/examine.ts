@@ -9,10 +9,12 @@ import type { Sysfs } from '../../power/ports.ts';
 import { sysfs } from '../../power/real-files.ts';
 import { createLog } from '../../runtime/log.ts';
 import { type Check, diagnosisOf, flaw } from './check.ts';
-import { checkDaemons, checkFiles, checkGovernor, checkGuardian, checkJournal, processNames } from './host-checks.ts';
+import { checkDaemons, checkFiles, checkGuardian, checkJournal, processNames } from './host-checks.ts';
+import { checkNeighbours } from './neighbour-checks.ts';
 import { checkClock, checkPeers } from './network-checks.ts';
 import type { Waiting } from './patience.ts';
 import { checkDrivers, checkMeter, type DriverVerdict } from './power-checks.ts';
+import { checkGovernor, checkIdleStates } from './saving-checks.ts';
 import { checkSources } from './source-checks.ts';
 
 /** What `wattmesh doctor --json` prints. */
@@ -78,15 +80,17 @@ export async function examine(
   const running = processNames(files, config.power.procRoot);
   const groups = await Promise.all(
     [
+      checkIdleStates(files, config.power.sysRoot),
+      checkGovernor(files, config.power.sysRoot),
       curveChecks,
       checkMeter(config, hardware),
       driverChecks,
-      checkGovernor(files, config.power.sysRoot),
       checkDaemons(running),
       driver ? checkGuardian(config, log) : [],
       checkJournal(config, files),
       checkFiles(config, files, log),
       checkSources(config, waiting, log),
+      checkNeighbours(config, files),
       checkPeers(config),
       checkClock(config, running, log),
     ].map(async (group) => group),

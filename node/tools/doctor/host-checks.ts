@@ -3,7 +3,6 @@ import path from 'node:path';
 import { readSecretFile } from '../../config/secret-file.ts';
 import type { Config } from '../../config/schema.ts';
 import { readMeshSecret } from '../../mesh/secret.ts';
-import { policyDirs } from '../../power/cpufreq.ts';
 import type { Diagnosis } from '../../power/driver.ts';
 import { spareDirOf } from '../../power/folders.ts';
 import { hasGuardianPipes, noGuardian } from '../../power/guardian-link.ts';
@@ -52,22 +51,6 @@ export function checkDaemons(running: ReadonlySet<string>): Check[] {
   if (running.size > 0 && !running.has('kthreadd')) checks.push(flaw('daemons', 'warning', UNSEEN));
   if (checks.length > 0 || running.size === 0) return checks;
   return [fine('daemons', 'No known daemon competes for the limits')];
-}
-
-export function checkGovernor(files: Sysfs, sysRoot: string): Check[] {
-  const pairs = policyDirs(files, sysRoot).flatMap((dir) => {
-    const governor = readText(files, `${dir}/scaling_governor`);
-    return governor === null ? [] : [[governor, readText(files, `${dir}/scaling_driver`) ?? 'cpufreq'] as const];
-  });
-  return [...new Map(pairs)].map(([governor, driver]) => {
-    const name = `${governor} (${driver})`;
-    if (governor === 'performance') return fine('governor', `${name}, where caps save the most`);
-    // These drivers give the name `powersave` to their own governor, which does follow the load.
-    const pinned = governor === 'userspace' || (governor === 'powersave' && !/^intel_pstate$|epp$/.test(driver));
-    if (!pinned) return fine('governor', `${name} already follows the load, so caps save less than under performance`);
-    const cause = `${name} holds the CPU at one frequency, so a raised cap may not speed it up`;
-    return flaw('governor', 'warning', { cause, remedy: 'Choose performance or schedutil' });
-  });
 }
 
 export async function checkGuardian({ control, power: { guardianDir } }: Config, log: Log): Promise<Check> {

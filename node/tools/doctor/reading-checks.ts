@@ -4,8 +4,10 @@ import { intentFromConfig } from '../../config/intent.ts';
 import type { JobConfig } from '../../config/schema.ts';
 import { isTooSlow } from '../../control/feedback.ts';
 import { showsDelay } from '../../control/health.ts';
+import { lackOfBuckets, leastRequests, LONGEST_POOL_MS } from '../../control/slack/tail-watch.ts';
 import { ADVICE } from '../../metrics/advice.ts';
-import { guardedDelaySeconds } from '../../model/intent.ts';
+import { countOf } from '../../model/histogram.ts';
+import { DEFAULT_LATENCY_QUANTILE, guardedDelaySeconds } from '../../model/intent.ts';
 import type { JobReading } from '../../model/readings.ts';
 import type { Diagnosis } from '../../power/driver.ts';
 import { type Check, fine, flaw } from './check.ts';
@@ -49,8 +51,31 @@ function holding({ job, hold, warmingUp }: JobReading): Diagnosis | null {
   return { cause: `${job}: no cap is lowered now: ${hold}`, remedy: 'If that lasts, check the job and its metrics' };
 }
 
-export function judgeReading(reading: JobReading, setting: ReadingContext): Check[] {
-  const problems = [slowness(reading, setting), blindness(reading, setting), holding(reading)];
+function unjudgedTail(
+  { job, fromMs, toMs, latencyHistogram }: JobReading,
+  { job: { slo } }: ReadingContext,
+): Diagnosis | null {
+  if (!latencyHistogram || slo.maxLatency === undefined) return null;
+  const lack = lackOfBuckets(latencyHistogram, slo.maxLatency / 1000);
+  if (lack !== undefined) return { cause: `${job}: ${lack}`, remedy: 'No cap is set until the histogram has them' };
+  const least = leastRequests(slo.latencyQuantile ?? DEFAULT_LATENCY_QUANTILE);
+  const perMinute = (countOf(latencyHistogram) * LONGEST_POOL_MS) / (toMs - fromMs);
+  if (perMinute >= least) return null;
+  return {
+    cause: `${job}: about ${perMinute.toFixed(0)} requests a minute are too few to judge the latency, which takes ${least}`,
+    remedy: 'No cap is set while that lasts. A lower slo.latencyQuantile needs fewer',
+  };
+}
+
+export function judgeReading(raw: JobReading, setting: ReadingContext): Check[] {
+  // The agent makes a latency of a histogram. Here it only matters that there is one.
+  const reading = raw.latencyHistogram ? { ...raw, latencySeconds: 0 } : raw;
+  const problems = [
+    unjudgedTail(reading, setting),
+    slowness(reading, setting),
+    blindness(reading, setting),
+    holding(reading),
+  ];
   const warnings = problems.flatMap((problem) => (problem ? flaw('source', 'warning', problem) : []));
   return [fine('source', `${reading.job}: ${reading.throughput.toFixed(0)} records a second`), ...warnings];
 }

@@ -2,7 +2,7 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { formatDuration } from '../../config/fields.ts';
-import { type Config, type JobConfig, jobsOfThisHost } from '../../config/schema.ts';
+import { type Config, type JobConfig, jobsOfThisHost, protectedOfThisHost } from '../../config/schema.ts';
 import { reporterSettings } from '../../engines/flink/reporter-settings.ts';
 import { openSource } from '../../engines/open-source.ts';
 import type { Source, SourceContext, SourceResult } from '../../metrics/source.ts';
@@ -77,6 +77,7 @@ async function checkSource(config: Config, job: JobConfig, waiting: Waiting, log
 
 export async function checkSources(config: Config, waiting: Waiting, log: Log): Promise<Check[]> {
   const jobs = jobsOfThisHost(config);
-  if (jobs.length === 0) return [fine('source', 'No job is set for this host, so the agent only measures')];
+  const instead = protectedOfThisHost(config).length > 0 ? 'caps by pressure alone' : 'only measures';
+  if (jobs.length === 0) return [fine('source', `No job is set for this host, so the agent ${instead}`)];
   return (await Promise.all(jobs.map((job) => checkSource(config, job, waiting, log)))).flat();
 }

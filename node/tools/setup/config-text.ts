@@ -20,7 +20,8 @@ function sourceOf({ flink, flinkReporter, exporter, processed, backlog }: Answer
 }
 
 function jobsText(answers: Answers): string {
-  if (!hasSource(answers)) return '# With no job the agent only measures. docs/sources.md has the sources.\njobs: []';
+  if (!hasSource(answers))
+    return '# With no job and nothing to protect, the agent only measures. docs/sources.md has the sources.\njobs: []';
   const { exporter, job, maxDelay = '2s' } = answers;
   const jobs = [{ name: job ?? (exporter === undefined ? '*' : 'job'), slo: { maxDelay }, source: sourceOf(answers) }];
   return `# maxDelay is how long the backlog may get, in seconds of input.\n${stringify({ jobs }, { lineWidth: 0 }).trimEnd()}`;
@@ -57,5 +58,9 @@ verification:
   share: 0.05
 
 ${jobsText(answers)}
+
+# A cap slows all work on the host. List what else matters, and caps keep its wait for a CPU within bounds.
+# protect:
+#   - { cgroupDir: /sys/fs/cgroup/system.slice/postgresql.service, maxPressure: 0.1 }
 `;
 }

@@ -4,7 +4,7 @@ import { FedJob } from '../../../bench/flink/fed-job.ts';
 import { createAgents, leaderOf } from '../../../bench/flink/fleet.ts';
 import { WORD_COUNT } from '../../../bench/flink/reference-jobs.ts';
 import { Testbed } from '../../../bench/flink/testbed.ts';
-import { XEON_4316 } from '../../../node/sim/cpus.ts';
+import { XEON_4316 } from '../../../node/model/cpus.ts';
 import { freePort } from '../../../node/sim/rig/ports.ts';
 import { waitFor } from '../../../node/sim/rig/wait.ts';
 

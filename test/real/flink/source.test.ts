@@ -12,7 +12,7 @@ import { readTallies } from '../../../node/engines/flink/rest-tallies.ts';
 import { openSource } from '../../../node/engines/open-source.ts';
 import { sum } from '../../../node/model/numbers.ts';
 import { monotonicMs } from '../../../node/runtime/clock.ts';
-import { XEON_4316 } from '../../../node/sim/cpus.ts';
+import { XEON_4316 } from '../../../node/model/cpus.ts';
 import { freePort } from '../../../node/sim/rig/ports.ts';
 import { recordingLog } from '../../support/helpers.ts';
 

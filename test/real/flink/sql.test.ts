@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { CASES } from '../../../bench/flink/sql/cases.ts';
 import { runCases } from '../../../bench/flink/sql/run.ts';
 import { PEAK_DELAY_SECONDS } from '../../../bench/flink/sql/starvation.ts';
-import { XEON_4316 } from '../../../node/sim/cpus.ts';
+import { XEON_4316 } from '../../../node/model/cpus.ts';
 
 /** The ideal at this load is about 28%, and each case starts with an agent that knows nothing. */
 const LEAST_SAVED_PERCENT = 5;

@@ -1,6 +1,6 @@
 // Real agents on modelled hosts, whose model knows what the same work would have cost uncapped.
 import { expect, test } from 'vitest';
-import { averageWatts } from '../../../node/sim/plant/package-power.ts';
+import { averageWatts } from '../../../node/model/cpu-curve.ts';
 import { rig, wattmesh } from '../../support/cluster.ts';
 import { until } from '../../support/helpers.ts';
 

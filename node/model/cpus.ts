@@ -1,4 +1,4 @@
-import type { CpuCurve } from '../model/cpu-curve.ts';
+import type { CpuCurve } from './cpu-curve.ts';
 
 /** Measured under RAPL caps on Mandelbrot by Ł. Szurek (LukeSzu/rapl-master-thesis). Speed 0 is extrapolated. */
 export const XEON_4316: CpuCurve = [
