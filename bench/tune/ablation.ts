@@ -16,6 +16,8 @@ export const WITHOUT: Readonly<Record<string, Partial<Tuning>>> = {
   'Lengthen steps that hold': { stepGrowth: 1 },
   'Step by the slack that shows': { shareOfSlack: 0 },
   'Rest at a limit': { restIntervals: 0 },
+  'Rest longer where no backlog shows': { blindRestIntervals: 0 },
+  'Short steps near a known limit': { nearLimitStep: TUNING.blindStep },
   'Learn a rhythm': { dipShare: 0 },
   'Latency and pressure: long steps while not slowed': { slackFreeStep: 0 },
   'Latency and pressure: follow the load': { slackSlope: 0 },

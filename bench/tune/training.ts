@@ -29,7 +29,7 @@ const SUDDEN: readonly Load[] = [
 
 /** A run may come this near its objective for free, and pays this much of the ideal saving for each share beyond. */
 const SAFE_STRAIN = 0.7;
-const LATENESS_COST = 1;
+const LATENESS_COST = 2;
 /** Where ideal caps save less than this, a share of their saving is mostly noise. */
 const LEAST_IDEAL_SHARE = 0.05;
 

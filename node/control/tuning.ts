@@ -4,56 +4,60 @@
  */
 export const TUNING = {
   /** The weight of a reading in a mean over a long time, and in one over the last few. */
-  slowWeight: 0.055,
-  quickWeight: 0.19,
+  slowWeight: 0.03,
+  quickWeight: 0.15,
   /** A change in throughput or watts of less than this share is noise. */
-  noise: 0.022,
+  noise: 0.015,
   /** One of more than this share is a jump, a fall or a miss. */
-  notable: 0.088,
+  notable: 0.07,
   /** A point on the curve speaks for throughputs within this share of its own. */
-  reach: 0.29,
+  reach: 0.3,
   /** A stall, or a fall in demand, counts as over or as real after this many readings. */
   settleReadings: 3,
 
   /** Capacity beyond demand where no backlog shows promptly, and where not even busy time shows. */
-  blindHeadroom: 0.032,
-  unmeasuredHeadroom: 0.085,
+  blindHeadroom: 0.045,
+  unmeasuredHeadroom: 0.1,
   /** Capacity beyond demand, times the lateness and times its cube. */
-  catchUpLinear: 0.13,
-  catchUpCubic: 2.7,
+  catchUpLinear: 0.1,
+  catchUpCubic: 2,
   /** While a stall hides its backlog, capacity beyond demand starts at `blindHeadroom` and grows by this an interval. */
-  boostGrowth: 3.2,
+  boostGrowth: 3.5,
   /** A job with a long objective is served at its mean rate until its lateness reaches this. */
   levelLateness: 0.41,
 
   /** A guess at what full load adds to a package's idle power, as a multiple of it. */
-  workOverIdle: 0.94,
+  workOverIdle: 1.1,
   /** Beyond a known point, the watts of work are taken to follow the throughput this steeply. */
-  slopeUp: 1.8,
-  slopeDown: 0.47,
+  slopeUp: 1.9,
+  slopeDown: 0.45,
   /** The share of a cap that the firmware is taken to yield until readings show more. */
-  leastYield: 0.8,
+  leastYield: 0.82,
   /** A cap that is to fall by more than this share of work keeps that share of the drop for the next interval. */
-  landingFrom: 0.08,
-  softLanding: 0.42,
+  landingFrom: 0.1,
+  softLanding: 0.45,
 
   /** Trials, as shares of work: the first, the shortest, and the longest for which no slack shows. */
-  firstStep: 0.44,
-  shortestStep: 0.0024,
-  blindStep: 0.068,
+  firstStep: 0.38,
+  shortestStep: 0.003,
+  blindStep: 0.045,
+  /** The longest at a load at which the host has met its limit. */
+  nearLimitStep: 0.012,
   /** While a cap does not slow the CPU at all, a trial is this share of work times the idle share. */
-  freeStep: 0.22,
+  freeStep: 0.2,
   /** Each that holds makes the next longer by this factor. */
   stepGrowth: 1.6,
   /** Where slack shows, a trial takes this share of it. */
   shareOfSlack: 0.3,
   /** Trials shorten as the lateness rises, and stop at this. */
-  trialLateness: 0.3,
+  trialLateness: 0.14,
   /** After meeting its limit, a host rests for this many intervals, and as many more each time that it meets the same one. */
-  restIntervals: 2.6,
+  restIntervals: 4,
+  /** Where no backlog shows, each meeting costs delay that nothing measures, so the rest is at least this long. */
+  blindRestIntervals: 30,
 
   /** Throughput below this share of demand is a dip, and dips that recur are a rhythm. */
-  dipShare: 0.64,
+  dipShare: 0.75,
   /** The lateness that the burst of a rhythm may reach. */
   burstLateness: 0.54,
 

@@ -1,6 +1,6 @@
 // The series of a Prometheus histogram: counters that differ in their `le` label.
 // https://prometheus.io/docs/concepts/metric_types/#histogram
-import { type Bucket, type Histogram, mergeHistograms } from '../model/histogram.ts';
+import { type HistogramBucket, type Histogram, mergeHistograms } from '../model/histogram.ts';
 import { increase, type Series, type SeriesKey } from './counters.ts';
 import { formatLabels, labelsOf } from './labels.ts';
 
@@ -35,7 +35,7 @@ export function inSeconds(
 }
 
 /** An exporter may be caught between two of its counters, so a count can fall short of the one before it. */
-function cumulative(buckets: readonly Bucket[]): Histogram {
+function cumulative(buckets: readonly HistogramBucket[]): Histogram {
   let most = 0;
   return buckets
     .toSorted((a, b) => a.leSeconds - b.leSeconds)
@@ -52,7 +52,7 @@ export class BucketMeter {
   between(before: Series | undefined, after: Series): BucketReading | null {
     const known = this.#edges;
     this.#edges = new Map();
-    const groups = new Map<string, Bucket[]>();
+    const groups = new Map<string, HistogramBucket[]>();
     for (const [series, value] of after) {
       const edge = known.has(series) ? known.get(series) : edgeOf(series);
       this.#edges.set(series, edge ?? null);

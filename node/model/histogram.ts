@@ -1,13 +1,13 @@
 // Request times as Prometheus counts them.
 
 /** The requests that took at most `leSeconds`. */
-export interface Bucket {
+export interface HistogramBucket {
   readonly leSeconds: number;
   readonly count: number;
 }
 
 /** By rising edge, so each count includes those before it. The last edge is Infinity. */
-export type Histogram = readonly Bucket[];
+export type Histogram = readonly HistogramBucket[];
 
 export function countOf(histogram: Histogram): number {
   return histogram.at(-1)?.count ?? 0;

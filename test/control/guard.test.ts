@@ -93,8 +93,11 @@ describe('figures that are old', () => {
   });
 
   it('make the first step smaller, the nearer their age is to the objective', () => {
-    const firstCap = (maxDelaySeconds) =>
-      run({ ...old, instruments: { refreshSeconds: 10 }, maxDelaySeconds }).caps.find((caps) => caps[0] < Infinity)[0];
+    // The very first cap is about what the package draws, and only shows what a cap yields.
+    const firstCap = (maxDelaySeconds) => {
+      const { caps } = run({ ...old, instruments: { refreshSeconds: 10 }, maxDelaySeconds });
+      return [...new Set(caps.map(([watts]) => watts).filter((watts) => watts < Infinity))][1];
+    };
     expect(firstCap(12)).toBeGreaterThan(firstCap(30) + 3);
     expect(firstCap(30)).toBeGreaterThan(firstCap(600) + 2);
   });

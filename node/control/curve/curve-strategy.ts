@@ -95,7 +95,7 @@ export class CurveStrategy implements Strategy {
     const evidence = this.#rhythm.inBurst ? null : this.#absorb(observation, liftTest);
     const [{ rate }, { stalled }, drawnWatts] = [this.#demand, this.#debt, this.#neededWatts];
     this.#harm.see({ nowMs, capWatts: seen.capWatts, drawnWatts, rate, arrival, feedbackMs, safeUntilMs });
-    if (clearance.testFailed) this.#explorer.metLimit(nowMs, rate);
+    if (clearance.testFailed) this.#explorer.metLimit(nowMs, rate, true);
     // A burst that makes the job late gets more power next time. The cap between bursts is not to blame.
     const isHarmed = isLate(observation) && seen.capWatts !== null && !this.#rhythm.inBurst;
     if (clearance.testFailed || isHarmed) this.#harm.blame(nowMs, load.arrival);
@@ -139,13 +139,13 @@ export class CurveStrategy implements Strategy {
       this.#leveller.update(load);
       this.#neededWatts = evidence.watts;
     }
-    if (pinned || evidence?.saturated) this.#explorer.metLimit(nowMs, this.#demand.rate);
+    if (pinned || evidence?.saturated) this.#explorer.metLimit(nowMs, this.#demand.rate, this.#debt.blind);
     return evidence;
   }
 
   /** Some host lets less through than has been arriving. */
-  #isHeldBack({ load }: Observation): boolean {
-    return load.throughput < this.#demand.rate * (1 - this.#tuning.notable);
+  #isHeldBack({ load }: Observation, share = this.#tuning.notable): boolean {
+    return load.throughput < this.#demand.rate * (1 - share);
   }
 
   #bounded({ nowMs, leastWatts }: Observation, choice: Choice): Choice {
@@ -209,8 +209,10 @@ export class CurveStrategy implements Strategy {
     const follow = { capWatts: near ? capWatts : aim.watts, decision };
     if (!evidence || !window || this.#explorer.awaits(load)) return follow;
     const room = stepShare * (1 - this.#rhythm.unexpectedLateness(load) / trialLateness);
+    // With no backlog to tell them apart, a fall in the input looks like hosts that take turns to hold the job back.
+    const isSliding = this.#isHeldBack(observation, this.#debt.blind ? 2 * noise : notable);
     // A trial must be safe, and must show something.
-    if (room <= 0 || health !== 'healthy' || evidence.pinned || window.throttled || this.#isHeldBack(observation)) {
+    if (room <= 0 || health !== 'healthy' || evidence.pinned || window.throttled || isSliding) {
       this.#explorer.pause();
       return follow;
     }

@@ -62,10 +62,10 @@ export class Explorer {
     return this.#triedMs !== null && !coversStep(load, this.#triedMs);
   }
 
-  metLimit(nowMs: number, rate: number): void {
-    const { notable, restIntervals, shortestStep } = this.#tuning;
+  metLimit(nowMs: number, rate: number, blind: boolean): void {
+    const { notable, restIntervals, blindRestIntervals, shortestStep } = this.#tuning;
     this.#rests = Math.abs(this.#limitRate / rate - 1) < notable / 2 ? Math.min(MOST_RESTS, this.#rests + 1) : 1;
-    this.#restUntilMs = nowMs + this.#rests * restIntervals * this.#intervalMs;
+    this.#restUntilMs = nowMs + Math.max(this.#rests * restIntervals, blind ? blindRestIntervals : 0) * this.#intervalMs;
     this.#limitRate = rate;
     this.#step = shortestStep;
     this.forget();
@@ -103,18 +103,19 @@ export class Explorer {
     } else {
       this.#trial = {
         throughput: aim.throughput,
-        watts: aim.watts - this.#stepWatts(opening, distance > this.#tuning.reach),
+        watts: aim.watts - this.#stepWatts(opening, distance),
       };
     }
     this.#triedMs = nowMs;
     return this.#trial.watts;
   }
 
-  /** `isNew` says that the host has met no limit at any load near this one. */
-  #stepWatts({ evidence, aim, rate, room }: Opening, isNew: boolean): number {
-    const { shortestStep, blindStep, firstStep, stepGrowth, shareOfSlack, freeStep, notable } = this.#tuning;
+  /** `distance` is from the load at which the host last met its limit, as a share. */
+  #stepWatts({ evidence, aim, rate, room }: Opening, distance: number): number {
+    const isNew = distance > this.#tuning.reach;
+    const { shortestStep, nearLimitStep, blindStep, firstStep, stepGrowth, shareOfSlack, freeStep, notable } = this.#tuning;
     const workWatts = this.#model.workWatts(aim);
-    if (this.trying && !this.#untried) this.#step = Math.min(blindStep, this.#step * stepGrowth);
+    if (this.trying && !this.#untried) this.#step = Math.min(distance < notable ? nearLimitStep : blindStep, this.#step * stepGrowth);
     this.#untried = false;
     const slackWatts = this.#slackWatts(evidence, rate);
     const busy = evidence.busy ?? 1;

@@ -11,7 +11,7 @@ const CAPPING_READINGS = 8;
 const REST_MS = 30 * 60_000;
 const BASELINE_MS = 6 * 3_600_000;
 
-class Mean implements Point {
+class FadingMean implements Point {
   readings = 0;
   throughput = 0;
   watts = 0;
@@ -27,8 +27,8 @@ class Mean implements Point {
 }
 
 interface Band {
-  capping: Mean;
-  uncapped: Mean;
+  capping: FadingMean;
+  uncapped: FadingMean;
   restUntilMs: number;
 }
 
@@ -74,14 +74,14 @@ export class SavingWatch {
       this.verdict = 'measuring-saving';
       return;
     }
-    band.capping = new Mean();
+    band.capping = new FadingMean();
     if (!saves) [this.verdict, band.restUntilMs] = ['no-saving', nowMs + REST_MS];
   }
 
   #band(nowMs: number, rate: number): Band {
     const index = Math.round(Math.log(rate) / Math.log(BAND));
-    const band = this.#bands.get(index) ?? { capping: new Mean(), uncapped: new Mean(), restUntilMs: 0 };
-    if (band.uncapped.readings > 0 && nowMs - band.uncapped.atMs > BASELINE_MS) band.uncapped = new Mean();
+    const band = this.#bands.get(index) ?? { capping: new FadingMean(), uncapped: new FadingMean(), restUntilMs: 0 };
+    if (band.uncapped.readings > 0 && nowMs - band.uncapped.atMs > BASELINE_MS) band.uncapped = new FadingMean();
     this.#bands.set(index, band);
     return band;
   }

@@ -3,6 +3,8 @@ import type { Tuning } from '../tuning.ts';
 
 /** An engine that waits for this share of the time has a backlog, though no figure may show it. */
 const PRESSED_SHARE = 0.9;
+/** A host that just keeps up, with no headroom, is pinned too, but falls short of this. */
+const FLAT_OUT_BUSY = 0.998;
 
 export interface DebtSigns {
   readonly load: Load;
@@ -30,6 +32,7 @@ export class UnseenBacklog {
   #pinnedIntervals = 0;
   #calmIntervals = Infinity;
   #escalation = 0;
+  #wasEmpty = false;
   #arrivals: number[] = [];
 
   constructor(tuning: Tuning) {
@@ -54,14 +57,16 @@ export class UnseenBacklog {
   update({ load, pinned, stale, jobStalled, capped, expectedRate }: DebtSigns): void {
     const { noise, notable, settleReadings } = this.#tuning;
     const unseen = stale || load.delaySeconds === null;
-    const unexplained = unseen || load.delaySeconds === 0 || (this.#blind && load.lateness < noise);
+    // A backlog that appears, or grows, after a calm had no buffers to fill first.
+    const grows = load.arrival > load.throughput * (this.#wasEmpty ? 1 : 1 + noise);
+    const shows = !unseen && grows && this.#calmIntervals > settleReadings;
+    this.#wasEmpty = load.delaySeconds === 0;
+    const unexplained = unseen || (this.#blind ? !shows && load.lateness < noise : this.#wasEmpty && (load.busy ?? 1) >= FLAT_OUT_BUSY);
     // Hosts that take turns to hold a job back are none of them pinned for a whole interval.
     const busy = load.busy ?? 0;
     const tooSlow = capped && !stale && unexplained && load.arrival / busy < expectedRate * (1 - notable);
     if (pinned !== null || tooSlow)
       this.#pinnedIntervals = (pinned || tooSlow) && unexplained ? this.#pinnedIntervals + 1 : 0;
-    // A backlog that grows after a calm had no buffers to fill first.
-    const shows = !unseen && load.arrival > load.throughput * (1 + noise) && this.#calmIntervals > settleReadings;
     if (shows && this.#pinnedIntervals === 0) this.#blind = false;
     else if (unseen || tooSlow || jobStalled || this.#pinnedIntervals >= settleReadings) this.#blind = true;
 
