@@ -16,7 +16,7 @@ export const TUNING = {
   settleReadings: 3,
 
   /** Capacity beyond demand where no backlog shows promptly, and where not even busy time shows. */
-  blindHeadroom: 0.045,
+  blindHeadroom: 0.038,
   unmeasuredHeadroom: 0.1,
   /** Capacity beyond demand, times the lateness and times its cube. */
   catchUpLinear: 0.1,
@@ -30,7 +30,7 @@ export const TUNING = {
   workOverIdle: 1.1,
   /** Beyond a known point, the watts of work are taken to follow the throughput this steeply. */
   slopeUp: 1.9,
-  slopeDown: 0.45,
+  slopeDown: 0.5,
   /** The share of a cap that the firmware is taken to yield until readings show more. */
   leastYield: 0.82,
   /** A cap that is to fall by more than this share of work keeps that share of the drop for the next interval. */
@@ -40,7 +40,7 @@ export const TUNING = {
   /** Trials, as shares of work: the first, the shortest, and the longest for which no slack shows. */
   firstStep: 0.38,
   shortestStep: 0.003,
-  blindStep: 0.045,
+  blindStep: 0.05,
   /** The longest at a load at which the host has met its limit. */
   nearLimitStep: 0.012,
   /** While a cap does not slow the CPU at all, a trial is this share of work times the idle share. */
@@ -48,7 +48,7 @@ export const TUNING = {
   /** Each that holds makes the next longer by this factor. */
   stepGrowth: 1.6,
   /** Where slack shows, a trial takes this share of it. */
-  shareOfSlack: 0.3,
+  shareOfSlack: 0.38,
   /** Trials shorten as the lateness rises, and stop at this. */
   trialLateness: 0.14,
   /** After meeting its limit, a host rests for this many intervals, and as many more each time that it meets the same one. */
