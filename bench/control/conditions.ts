@@ -4,6 +4,7 @@ import type { StrategyKind } from '../../node/control/strategy.ts';
 import { FIRMWARES } from '../../node/sim/plant/firmware.ts';
 import type { Outcome } from '../../node/sim/simulator/scenario.ts';
 import { simulate } from '../../node/sim/simulator/simulate.ts';
+import { againstNoCap } from '../../node/sim/study/baseline.ts';
 import { STUDY_DEFAULTS } from '../../node/sim/study/defaults.ts';
 import { scenarioOf, type Study } from '../../node/sim/study/study.ts';
 
@@ -28,6 +29,7 @@ export const CONDITIONS = {
   plain: {},
   rough: { ...UNDERSHOOT, ...UNEVEN_WORK },
   tail: SERVICE,
+  'tail, by its histogram alone': { ...SERVICE, instruments: { missing: ['backlog', 'busy', 'backPressure'] } },
   'tail, by a gauge': { ...SERVICE, instruments: { latencyGauge: true } },
   neighbour: { neighbour: { load: 0.15, maxPressure: 0.1 }, peakShare: 0.7 },
   'short windows': { window: { seconds: 10, costShare: 0.1 } },
@@ -63,7 +65,7 @@ export const ROUGH_GRID: readonly (readonly [string, Condition])[] = Object.entr
 export const CONTROL = controlSchema.parse({ mode: 'enforce' });
 
 export function outcomeOf(study: Study, strategy?: StrategyKind): Outcome {
-  return simulate({ ...scenarioOf(study, CONTROL), strategy });
+  return againstNoCap(simulate({ ...scenarioOf(study, CONTROL), strategy }), study, CONTROL);
 }
 
 /** How near a run came to its nearest objective: above 1, it missed it. */

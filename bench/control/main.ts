@@ -13,6 +13,7 @@ import { STRATEGIES } from '../../node/model/strategy-names.ts';
 import { checkOutputFile, writeOutputFile } from '../../node/runtime/output-file.ts';
 import { findCases, nameOf, studyOfCase } from './cases.ts';
 import { drawChart } from './chart.ts';
+import { formatRough } from './rough.ts';
 import { contenders, formatTables } from './tables.ts';
 import type { Findings, Task } from './task.ts';
 
@@ -23,6 +24,7 @@ interface Options {
   readonly duration: number;
   readonly jobs: number;
   readonly resume?: boolean;
+  readonly rough?: boolean;
   readonly svg?: string;
   readonly json?: boolean;
 }
@@ -45,6 +47,10 @@ async function bench(folder: string, options: Options): Promise<void> {
   const cases = findCases(folder, options.duration / 1000);
   // A bad file should end the run now, and not minutes in.
   cases.forEach(studyOfCase);
+  if (options.rough) {
+    console.log(formatRough(cases, console.error));
+    return;
+  }
   if (options.svg !== undefined) checkOutputFile(options.svg, []);
   fs.mkdirSync(KEPT_DIR, { recursive: true });
 
@@ -71,6 +77,7 @@ await new Command('npm run bench:control --')
   .addOption(valueOption('--duration <time>', 'how much of each trace', durationMs(60_000, 7 * 86_400_000), '24h'))
   .option('--jobs <count>', 'processes at once', wholeNumber(1, 256), os.availableParallelism())
   .option('--resume', 'keep what an earlier run left in .cache/bench-control')
+  .option('--rough', 'instead, the default strategy on rough hosts, services and neighbours')
   .option('--svg <file>', 'also draw the chart')
   .addOption(jsonOption())
   .action(bench)

@@ -29,8 +29,9 @@ export function contenders(all: readonly Findings[]): Contender[] {
   ];
 }
 
-function markdown(head: readonly string[], rows: readonly (readonly string[])[]): string {
-  const rule = head.map((_, i) => (i < 2 ? '---' : '--:'));
+/** The columns after the first `labels` hold figures. */
+export function markdown(head: readonly string[], rows: readonly (readonly string[])[], labels = 2): string {
+  const rule = head.map((_, i) => (i < labels ? '---' : '--:'));
   return [head, rule, ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
 }
 

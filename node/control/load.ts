@@ -2,7 +2,7 @@ import { arrivalOf } from '../model/delay.ts';
 import { guardedDelaySeconds, plainIntent, sameIntent, type Intent } from '../model/intent.ts';
 import type { Advice, JobReading, PowerReading, Pressures } from '../model/readings.ts';
 import type { JobSample } from '../model/sample.ts';
-import { STRAINED_LATENESS } from './health.ts';
+import { showsDelay, STRAINED_LATENESS } from './health.ts';
 import type { Strain } from './slack/strain.ts';
 
 export interface JobInput {
@@ -83,9 +83,11 @@ function higher(a: number | null, b: number | null): number | null {
   return a === null || b === null ? null : Math.max(a, b);
 }
 
-function loadOf({ reading, maxDelaySeconds }: JobInput): Load {
+function loadOf({ reading, maxDelaySeconds, intent }: JobInput): Load {
   const { fromMs, toMs, throughput, busy, backPressure } = reading;
-  const delaySeconds = reading.partial ? null : reading.delaySeconds;
+  // A service's queue shows in its histogram, which bounds the cap by itself. No debt has to be guessed at.
+  const unqueued = reading.latencyHistogram && showsDelay(reading, intent) ? 0 : null;
+  const delaySeconds = reading.partial ? null : (reading.delaySeconds ?? unqueued);
   const lateness = (reading.delaySeconds ?? 0) / maxDelaySeconds;
   const [arrival, hold] = [arrivalOf(reading), reading.hold ?? null];
   return { fromMs, toMs, throughput, arrival, delaySeconds, lateness, maxDelaySeconds, busy, backPressure, hold };

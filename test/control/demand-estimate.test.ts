@@ -4,7 +4,8 @@ import { claimSchema } from '../../node/model/bounds.ts';
 
 function read(estimator, { throughput, watts, capWatts = watts, busy = 1 }, times = 1) {
   const load = { throughput, arrival: throughput, busy, delaySeconds: 0, lateness: 0, hold: null };
-  for (let i = 0; i < times; i++) estimator.update(load, { watts, neededWatts: watts, capWatts, cpuBusy: busy, throttled: false });
+  for (let i = 0; i < times; i++)
+    estimator.update(load, { watts, neededWatts: watts, capWatts, cpuBusy: busy, throttled: false });
   return estimator.estimate;
 }
 

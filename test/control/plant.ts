@@ -1,5 +1,6 @@
 // The production controller, tokens and cache against the modelled plant.
 import { controlSchema } from '../../node/config/control.ts';
+import { Trace } from '../../node/model/trace.ts';
 import { ModelledHost } from '../../node/sim/plant/modelled-host.ts';
 import { ModelledJob } from '../../node/sim/plant/modelled-job.ts';
 import { simulate } from '../../node/sim/simulator/simulate.ts';
@@ -39,3 +40,6 @@ export function run({ cpu, hosts = 3, host = {}, job = {}, mode = 'enforce', eac
 /** Swings between 250 and 750 records a second in ten minutes, with quicker ripples. */
 export const moving = (seconds) => 500 + 220 * Math.sin(seconds / 95) + 30 * Math.sin(seconds / 7);
 export const during = (seconds, periodSeconds, forSeconds) => seconds % periodSeconds >= periodSeconds - forSeconds;
+
+export const traceOf = (seconds, rateAt) =>
+  new Trace(Array.from({ length: seconds + 1 }, (_, second) => ({ seconds: second, rate: rateAt(second) })));

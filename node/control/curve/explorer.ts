@@ -65,7 +65,8 @@ export class Explorer {
   metLimit(nowMs: number, rate: number, blind: boolean): void {
     const { notable, restIntervals, blindRestIntervals, shortestStep } = this.#tuning;
     this.#rests = Math.abs(this.#limitRate / rate - 1) < notable / 2 ? Math.min(MOST_RESTS, this.#rests + 1) : 1;
-    this.#restUntilMs = nowMs + Math.max(this.#rests * restIntervals, blind ? blindRestIntervals : 0) * this.#intervalMs;
+    this.#restUntilMs =
+      nowMs + Math.max(this.#rests * restIntervals, blind ? blindRestIntervals : 0) * this.#intervalMs;
     this.#limitRate = rate;
     this.#step = shortestStep;
     this.forget();
@@ -113,9 +114,11 @@ export class Explorer {
   /** `distance` is from the load at which the host last met its limit, as a share. */
   #stepWatts({ evidence, aim, rate, room }: Opening, distance: number): number {
     const isNew = distance > this.#tuning.reach;
-    const { shortestStep, nearLimitStep, blindStep, firstStep, stepGrowth, shareOfSlack, freeStep, notable } = this.#tuning;
+    const { shortestStep, nearLimitStep, blindStep, firstStep, stepGrowth, shareOfSlack, freeStep, notable } =
+      this.#tuning;
     const workWatts = this.#model.workWatts(aim);
-    if (this.trying && !this.#untried) this.#step = Math.min(distance < notable ? nearLimitStep : blindStep, this.#step * stepGrowth);
+    if (this.trying && !this.#untried)
+      this.#step = Math.min(distance < notable ? nearLimitStep : blindStep, this.#step * stepGrowth);
     this.#untried = false;
     const slackWatts = this.#slackWatts(evidence, rate);
     const busy = evidence.busy ?? 1;

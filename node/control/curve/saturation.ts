@@ -41,7 +41,9 @@ export class Saturation {
     const binds = capWatts !== null && capBinds(watts, capWatts) && !window.throttled;
     // Where no backlog shows, the arrivals and the lateness are only inferred, so it takes more of it.
     const leastLateness = load.delaySeconds === null ? trialLateness : noise;
-    const behind = (fell && load.delaySeconds === null) || (load.arrival > load.throughput * (1 + noise) && load.lateness > leastLateness);
+    const behind =
+      (fell && load.delaySeconds === null) ||
+      (load.arrival > load.throughput * (1 + noise) && load.lateness > leastLateness);
     const suspect = binds && (load.busy === null ? behind : load.busy >= PINNED_BUSY);
     // Without the engine's word, any host's cap may be to blame, so the ceiling falls far more slowly.
     if (catchingUp && capWatts === null) this.#raiseCeiling(cpuBusy);

@@ -61,7 +61,8 @@ export class UnseenBacklog {
     const grows = load.arrival > load.throughput * (this.#wasEmpty ? 1 : 1 + noise);
     const shows = !unseen && grows && this.#calmIntervals > settleReadings;
     this.#wasEmpty = load.delaySeconds === 0;
-    const unexplained = unseen || (this.#blind ? !shows && load.lateness < noise : this.#wasEmpty && (load.busy ?? 1) >= FLAT_OUT_BUSY);
+    const unexplained =
+      unseen || (this.#blind ? !shows && load.lateness < noise : this.#wasEmpty && (load.busy ?? 1) >= FLAT_OUT_BUSY);
     // Hosts that take turns to hold a job back are none of them pinned for a whole interval.
     const busy = load.busy ?? 0;
     const tooSlow = capped && !stale && unexplained && load.arrival / busy < expectedRate * (1 - notable);

@@ -1,6 +1,6 @@
 // A host that serves requests is a queue with exponential times, so a slower CPU lengthens the tail long before it
 // saturates: the mean time is the service time over the speed that the load leaves spare.
-import type { Bucket } from '../../model/histogram.ts';
+import type { HistogramBucket } from '../../model/histogram.ts';
 
 /** Prometheus's default buckets. */
 const DEFAULT_EDGES_SECONDS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, Infinity];
@@ -23,7 +23,7 @@ export function neededSpareSpeed({ serviceSeconds, maxLatencySeconds, quantile }
 /** One host's histogram of request times. */
 export class RequestTimes {
   /** Counts since the start. */
-  buckets: readonly Bucket[];
+  buckets: readonly HistogramBucket[];
   /** The objective's quantile of the latest requests, as a gauge would show it. */
   quantileSeconds = 0;
   readonly #spec: ServiceSpec;

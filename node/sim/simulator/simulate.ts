@@ -23,6 +23,23 @@ export function noisyRate({
   };
 }
 
+type Energies = Pick<Outcome, 'joules' | 'uncappedJoules' | 'idealJoules'>;
+
+export function savingOf({
+  joules,
+  uncappedJoules,
+  idealJoules,
+}: Energies): Energies & Pick<Outcome, 'savedPercent' | 'shareOfIdeal'> {
+  const idealSaving = uncappedJoules - idealJoules;
+  return {
+    joules,
+    uncappedJoules,
+    idealJoules,
+    savedPercent: (1 - joules / uncappedJoules) * 100,
+    shareOfIdeal: idealSaving > uncappedJoules * 1e-9 ? (uncappedJoules - joules) / idealSaving : null,
+  };
+}
+
 /** Runs the production control code against modelled hosts on a virtual clock. */
 export function simulate(scenario: Scenario): Outcome {
   const { job, control, verification } = scenario;
@@ -56,14 +73,8 @@ export function simulate(scenario: Scenario): Outcome {
     scenario.eachInterval?.({ seconds: Math.round(nowMs) / 1000, offeredRate, job, failOver });
   }
 
-  const { joules, uncappedJoules, idealJoules } = job.energy;
-  const idealSaving = uncappedJoules - idealJoules;
   return {
-    joules,
-    uncappedJoules,
-    idealJoules,
-    savedPercent: (1 - joules / uncappedJoules) * 100,
-    shareOfIdeal: idealSaving > uncappedJoules * 1e-9 ? (uncappedJoules - joules) / idealSaving : null,
+    ...savingOf(job.energy),
     p99DelaySeconds: quantile(delays, 0.99) ?? 0,
     worstDelaySeconds: delays.reduce((worst, delay) => Math.max(worst, delay), 0),
     processedShare: job.offered > 0 ? job.processed / job.offered : 1,

@@ -112,7 +112,9 @@ export class SimulatedAgent {
 
   #enforce({ allowanceWatts, lease }: Order): Enforcement {
     this.#capWatts = lease?.capWatts ?? null;
-    this.#host.capWatts = Math.min(this.#capWatts ?? Infinity, allowanceWatts ?? Infinity);
+    // As with a real gate, a host that observes leaves its limit to whoever else sets it.
+    if (this.#scenario.control.mode === 'enforce')
+      this.#host.capWatts = Math.min(this.#capWatts ?? Infinity, allowanceWatts ?? Infinity);
     const limitWatts = lowest(this.#capWatts, allowanceWatts);
     const standing = { ...UNBOUND, limitWatts, boundWatts: allowanceWatts, mostWatts: allowanceWatts };
     return { capWatts: this.#capWatts, refusal: null, standing };

@@ -5,6 +5,7 @@ import { printable } from '../../runtime/table.ts';
 import { STRATEGIES } from '../../model/strategy-names.ts';
 import { checkOutputFile, writeOutputFile } from '../../runtime/output-file.ts';
 import { simulate } from '../simulator/simulate.ts';
+import { againstNoCap } from './baseline.ts';
 import { controlOf, type SimulateFlags, studyOf } from './from-flags.ts';
 import { TimelineRecorder } from './recorder.ts';
 import { renderReport } from './report.ts';
@@ -31,7 +32,10 @@ export function runSimulations(flags: SimulateFlags): void {
         progress.show(control.strategy, (index + moment.seconds / durationSeconds) / controls.length);
       },
     });
-    return { result: resultOf(control.strategy, outcome, study.service !== undefined), timeline: recorder.timeline };
+    return {
+      result: resultOf(control.strategy, againstNoCap(outcome, study, control), study.service !== undefined),
+      timeline: recorder.timeline,
+    };
   });
   progress.clear();
 

@@ -23,6 +23,20 @@ test('the same seed gives the same answer, and a frugal governor leaves less to 
   expect(frugal.savedPercent).toBeLessThan(first.savedPercent);
 });
 
+test("a service on a stream job's curve, under rough firmware, is judged by its slow requests", async () => {
+  const { trace } = files();
+  const flags = ['--cpu', 'flink-q1', '--firmware', 'undershoot', '--governor', 'powersave', '--peak', '60%'];
+  const simulate = (...more) => wattmesh('simulate', '--trace', trace, ...flags, ...more);
+  const [text, json, wrong] = await Promise.all([
+    simulate('--max-latency', '200ms'),
+    simulate('--max-latency', '200ms', '--json'),
+    simulate('--max-latency', '5ms'),
+  ]);
+  expect(text.stdout).toMatch(/99% of the requests within 200ms[^]*TOO SLOW[^]* met\n/);
+  expect(JSON.parse(json.stdout).slowShare).toBeLessThan(0.01);
+  expect(wrong).toMatchObject({ code: 1, stderr: expect.stringContaining('--service-time') });
+});
+
 test("the page holds every strategy's run, loads nothing, and keeps a file's name as text", async () => {
   const { dir, simulate } = files('<img src=x>.csv');
   const file = path.join(dir, 'page.html');

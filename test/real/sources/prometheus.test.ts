@@ -21,6 +21,10 @@ const engine = http.createServer((_, response) => {
     ['pending{host="host-1"}', 20 * seconds],
     ['busy_ms_total{host="host-1",task="0"}', 300 * seconds],
     ['busy_ms_total{host="host-1",task="1"}', 800 * seconds],
+    ...Object.entries({ 100: 900, 200: 990, '+Inf': 1000 }).map(([le, rate]) => [
+      `request_ms_bucket{le="${le}"}`,
+      rate * seconds,
+    ]),
     ['idle_total', 5],
     ['broken_total', NaN],
     ...(hidden ? [] : [['passing_total', seconds]]),
@@ -50,6 +54,18 @@ test('selectors give exact rates over the time between scrapes', async () => {
   expectWithin(reading.backlogGrowth, 20, 0.001);
   expect(reading).not.toHaveProperty('hold');
 });
+
+test.for(['request_ms', 'sum by (le) (request_ms_bucket)'])(
+  '%s gives the requests between scrapes',
+  async (latency) => {
+    const source = await query({ processed: 'records_total{host="$host"}', latency, timeUnit: 'ms' });
+    const reading = await readingWhere(source, ({ latencyHistogram }) => latencyHistogram?.at(-1).count > 0);
+    const [fast, within, all] = reading.latencyHistogram;
+    expect([fast.leSeconds, within.leSeconds, all.leSeconds]).toEqual([0.1, 0.2, Infinity]);
+    expectWithin(within.count / all.count, 0.99, 0.001);
+    expect(reading).not.toHaveProperty('hold');
+  },
+);
 
 test.for(['="$host"', "='$host'", '=`$host`', '=~"$host"', "=~'x|${host}'", '=~`$host`'])(
   'an odd name stays text in {host%s}',

@@ -38,9 +38,9 @@ describe('the wait for a source', () => {
 });
 
 describe('a reading', () => {
-  function warnings(traits, { maxDelay = 2000, ageMs = 0, type = 'flink' } = {}) {
+  function warnings(traits, { maxDelay = 2000, slo = { maxDelay }, ageMs = 0, type = 'flink' } = {}) {
     const reading = { job: 'clicks', fromMs: 0, toMs: 1000, throughput: 5, delaySeconds: 0, ...traits };
-    return judgeReading(reading, { job: { slo: { maxDelay }, source: { type } }, ageMs, intervalMs: 1000 })
+    return judgeReading(reading, { job: { slo, source: { type } }, ageMs, intervalMs: 1000 })
       .filter(({ severity }) => severity === 'warning')
       .map(({ message, remedy }) => `${message} -> ${remedy}`);
   }
@@ -54,6 +54,16 @@ describe('a reading', () => {
 
   test.each([{ delaySeconds: null }, { partial: true }])('with %j names what would show the delay', (traits) => {
     expect(warnings(traits)).toEqual(one(/now and then .*-> .*`kafka`/));
+  });
+
+  test("names a histogram's lack of buckets or of requests", () => {
+    const tail = (count, ...edges) => {
+      const latencyHistogram = [...edges, Infinity].map((leSeconds) => ({ leSeconds, count }));
+      return warnings({ delaySeconds: null, latencyHistogram }, { slo: { maxLatency: 200 } });
+    };
+    expect(tail(100, 0.1, 0.2)).toEqual([]);
+    expect(tail(100, 0.1, 0.5)).toEqual(one(/too few buckets/));
+    expect(tail(2, 0.1, 0.2)).toEqual(one(/120 requests a minute .* 300 -> .*latencyQuantile/));
   });
 
   test('shows its hold, unless the job merely warms up', () => {
