@@ -5,7 +5,7 @@
 export const TUNING = {
   /** The weight of a reading in a mean over a long time, and in one over the last few. */
   slowWeight: 0.03,
-  quickWeight: 0.15,
+  quickWeight: 0.19,
   /** A change in throughput or watts of less than this share is noise. */
   noise: 0.015,
   /** One of more than this share is a jump, a fall or a miss. */
@@ -17,9 +17,9 @@ export const TUNING = {
 
   /** Capacity beyond demand where no backlog shows promptly, and where not even busy time shows. */
   blindHeadroom: 0.038,
-  unmeasuredHeadroom: 0.1,
+  unmeasuredHeadroom: 0.09,
   /** Capacity beyond demand, times the lateness and times its cube. */
-  catchUpLinear: 0.1,
+  catchUpLinear: 0.13,
   catchUpCubic: 2,
   /** While a stall hides its backlog, capacity beyond demand starts at `blindHeadroom` and grows by this an interval. */
   boostGrowth: 3.5,
@@ -38,7 +38,7 @@ export const TUNING = {
   softLanding: 0.45,
 
   /** Trials, as shares of work: the first, the shortest, and the longest for which no slack shows. */
-  firstStep: 0.38,
+  firstStep: 0.22,
   shortestStep: 0.003,
   blindStep: 0.05,
   /** The longest at a load at which the host has met its limit. */

@@ -25,14 +25,14 @@ export function lackOfBuckets(histogram: Histogram, maxLatencySeconds: number): 
   return `\`latency\` has too few buckets to judge: give it one at ${maxLatencySeconds} s and one at ${maxLatencySeconds / 2} s`;
 }
 
-/** A gauge shows no share of slow requests, so its tail is taken to be exponential. */
+/** A gauge shows no share of slow requests, so its tail is taken to be exponential, and is allowed only half as many. */
 function strainOfGauge({ job, fromMs, toMs }: JobReading, ratio: number, quantile: number): Strain {
   const seconds = (toMs - fromMs) / 1000;
   return {
     name: job,
     ratio,
     weight: 1,
-    allowed: (1 - quantile) * seconds,
+    allowed: ((1 - quantile) * seconds) / 2,
     spent: (1 - quantile) ** (1 / ratio) * seconds,
   };
 }
