@@ -16,8 +16,8 @@ export const TUNING = {
   settleReadings: 3,
 
   /** Capacity beyond demand where no backlog shows promptly, and where not even busy time shows. */
-  blindHeadroom: 0.038,
-  unmeasuredHeadroom: 0.09,
+  blindHeadroom: 0.033,
+  unmeasuredHeadroom: 0.1,
   /** Capacity beyond demand, times the lateness and times its cube. */
   catchUpLinear: 0.13,
   catchUpCubic: 2,
@@ -46,7 +46,7 @@ export const TUNING = {
   /** While a cap does not slow the CPU at all, a trial is this share of work times the idle share. */
   freeStep: 0.2,
   /** Each that holds makes the next longer by this factor. */
-  stepGrowth: 1.6,
+  stepGrowth: 1.9,
   /** Where slack shows, a trial takes this share of it. */
   shareOfSlack: 0.38,
   /** Trials shorten as the lateness rises, and stop at this. */

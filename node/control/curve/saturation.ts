@@ -40,7 +40,7 @@ export class Saturation {
     const { neededWatts: watts, capWatts, cpuBusy } = window;
     const binds = capWatts !== null && capBinds(watts, capWatts) && !window.throttled;
     // Where no backlog shows, the arrivals and the lateness are only inferred, so it takes more of it.
-    const leastLateness = load.delaySeconds === null ? trialLateness : noise;
+    const leastLateness = load.delaySeconds === null ? trialLateness / 2 : noise;
     const behind =
       (fell && load.delaySeconds === null) ||
       (load.arrival > load.throughput * (1 + noise) && load.lateness > leastLateness);

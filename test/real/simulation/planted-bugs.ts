@@ -149,13 +149,11 @@ export const CONTROL_BUGS = [
     'unknown is never zero',
   ),
   bug('nothing that is learned is proposed', 'control/host.ts', 'entry && leaderId !== null', 'false', 'cache'),
-  bug(
-    'a host waits for the leader to see its latency',
-    'control/host-controller.ts',
-    "isLate ? 'late' : ",
-    '',
-    'raising needs nobody',
-  ),
+  // The slack of its latency raises a host's cap too.
+  {
+    ...bug('a host waits for the leader to see its latency', 'control/host-controller.ts', "isLate ? 'late' : ", '', 'raising needs nobody'),
+    also: bug('', 'control/slack/slack.ts', 'strains.length === 0', 'true'),
+  },
   bug(
     'a directed host waits for the leader to raise it',
     'control/published/directed-strategy.ts',
