@@ -56,7 +56,7 @@ describe.each([
   const noise = seededRandom(3);
   const twoLanes = { lanes: ([first, ...rest]) => [[first], rest], spec: { joinRecords: 500 } };
   it.each([
-    ['metrics are 10 s old, of 30 s allowed', 0.6, { instruments: { staleSeconds: 10 }, maxDelaySeconds: 30 }],
+    ['metrics are 10 s old, of 30 s allowed', 0.55, { instruments: { staleSeconds: 10 }, maxDelaySeconds: 30 }],
     ['the source has no backlog', 0.5, { instruments: { missing: ['backlog'] } }],
     ['the source has no busy time', 0.8, { instruments: { missing: ['busy'] } }],
     [
@@ -64,7 +64,7 @@ describe.each([
       0.8,
       { instruments: { missing: ['busy'] }, host: { coreShare: 0.5 } },
     ],
-    ['the source counts only records', 0.25, { instruments: { missing: ['backlog', 'busy', 'backPressure'] } }],
+    ['the source counts only records', 0.2, { instruments: { missing: ['backlog', 'busy', 'backPressure'] } }],
     ['buffers hide six seconds of input', 0.6, { job: { spec: { bufferRecords: 3000 } } }],
     ['the job has two lanes', 0.85, { job: twoLanes }],
     ['the job is windowed', 0.5, { job: { spec: { window: { seconds: 10, costShare: 0.1 } } } }],

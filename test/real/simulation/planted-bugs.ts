@@ -151,7 +151,13 @@ export const CONTROL_BUGS = [
   bug('nothing that is learned is proposed', 'control/host.ts', 'entry && leaderId !== null', 'false', 'cache'),
   // The slack of its latency raises a host's cap too.
   {
-    ...bug('a host waits for the leader to see its latency', 'control/host-controller.ts', "isLate ? 'late' : ", '', 'raising needs nobody'),
+    ...bug(
+      'a host waits for the leader to see its latency',
+      'control/host-controller.ts',
+      "isLate ? 'late' : ",
+      '',
+      'raising needs nobody',
+    ),
     also: bug('', 'control/slack/slack.ts', 'strains.length === 0', 'true'),
   },
   bug(
