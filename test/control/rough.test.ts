@@ -35,6 +35,11 @@ it("keeps a windowed job's objective, and saves more for learning its rhythm", (
   expect(learned.shareOfIdeal).toBeGreaterThan(unlearned.shareOfIdeal + 0.03);
 });
 
+it('does not take an input that falls every minute for a burst of work', () => {
+  const spiky = { trace: traceOf(900, (seconds) => (seconds % 60 < 40 ? 1 : 3)) };
+  expect(run(spiky).savedPercent).toBeGreaterThan(run(spiky, { dipShare: 0 }).savedPercent - 1);
+});
+
 describe('where caps save nothing', () => {
   const verdicts = (cappedWatts, seconds) => {
     const watch = new SavingWatch();

@@ -33,6 +33,8 @@ export class Rhythm {
   readonly #tuning: Tuning;
   #onsetsMs: number[] = [];
   #dipping = false;
+  /** Before any dip. A job that lets a spike queue does less than its input, but no less than it did. */
+  #usualThroughput = Infinity;
   #spanMs = 0;
   #beat: Beat | null = null;
 
@@ -42,8 +44,11 @@ export class Rhythm {
 
   /** Takes each new reading, with the rate that was expected of it. */
   update(load: Load, rate: number): void {
-    const { fromMs, toMs, throughput } = load;
-    const dips = throughput < rate * this.#tuning.dipShare;
+    const [{ fromMs, toMs, throughput, arrival, busy }, { dipShare, notable }] = [load, this.#tuning];
+    // An input that falls at regular times leaves no backlog, and the engine idle.
+    const isHeldUp = arrival > throughput * (1 + notable) || (busy ?? 0) > 1 - notable;
+    const dips = isHeldUp && throughput < Math.min(rate, this.#usualThroughput) * dipShare;
+    if (!dips) this.#usualThroughput = throughput;
     this.#spanMs = toMs - fromMs;
     // The job is taken to have worked as usual, and then to have stood still.
     const onsetMs = dips && !this.#dipping ? fromMs + (this.#spanMs * throughput) / rate : null;
