@@ -132,6 +132,7 @@ export class HostController {
 
   observe(nowMs: number, readings: Readings<DatedJob>): void {
     const { power, sources, pressures } = readings;
+    const heldWatts = this.#capWatts;
     this.#readings = readings;
     this.#planner.meter(nowMs, power);
     this.#trialWindow = this.trial?.at(nowMs) ?? null;
@@ -141,9 +142,10 @@ export class HostController {
 
     if (sources.kind === 'unknown') {
       const saturated = (power.cpuBusy ?? 0) >= SATURATED_CPU_BUSY;
-      const capWatts = this.#planner.planUnseen(nowMs, this.#capWatts, pressures);
+      // A cap that has just been lifted for another reason may still be what silenced them.
+      const capWatts = this.#planner.planUnseen(nowMs, heldWatts, pressures);
       this.#proposal = {
-        capWatts: saturated ? null : capWatts,
+        capWatts: saturated || this.#capWatts === null ? null : capWatts,
         decision: { kind: 'metrics-unknown', cause: sources.reason },
       };
     } else {

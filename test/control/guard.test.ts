@@ -179,6 +179,14 @@ describe('silence', () => {
     expect(host.tick(null)).toBeNull();
   });
 
+  it('is blamed on the last step even if a fault lifts the cap in the same interval', () => {
+    const host = new CurveHost();
+    const stepWatts = host.ticks(12).at(-1);
+    host.read(() => null, { watts: stepWatts }, 'the guardian has gone');
+    expect(host.cap).toBeNull();
+    expect(Math.min(...host.ticks(8).map((watts) => watts ?? Infinity))).toBeGreaterThan(stepWatts);
+  });
+
   it('is remembered for the load that really came, where more was still expected', () => {
     const watch = new HarmWatch(() => undefined);
     watch.see({
