@@ -1,6 +1,6 @@
 // A CPU package at partial load. `load` is work a second as a share of the uncapped maximum. Running at `speed`, the
 // package is busy for load / speed of the time and idles for the rest.
-import { wattsAtSpeed, type CpuCurve } from '../../model/cpu-curve.ts';
+import type { CpuCurve } from '../../model/cpu-curve.ts';
 import { clamp } from '../../model/numbers.ts';
 
 export const GOVERNORS = ['performance', 'ondemand', 'powersave', 'schedutil'] as const;
