@@ -45,9 +45,9 @@ describe('a service', () => {
     const host = after(10, fast);
     expect(host.cap).toBeLessThan(80);
     expect(serve(host, [500, 800, 1000], { led: false }).cap).toBeNull();
-    // 1% of each interval is earned back: 200 slow requests take 20 intervals, less the 10 that had been saved up.
+    // Each interval earns 8 slow requests, so 200 take 25 intervals: 10 before, this one, and 14 more.
     const caps = Array.from({ length: 18 }, () => fast(host).cap);
-    expect(caps.findIndex((cap) => cap !== null)).toBe(8);
+    expect(caps.findIndex((cap) => cap !== null)).toBe(13);
   });
 
   it('says so when it has too few requests to judge, and pools them over a minute', () => {
