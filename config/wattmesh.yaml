@@ -67,3 +67,8 @@ jobs:
   #     processed: records_processed_total{job="orders"}
   #     backlog: records_pending{job="orders"}
   #     busy: busy_seconds_total{job="orders"}
+
+# A cap slows all work on the host. List what else matters, and caps keep its wait for a CPU within bounds.
+# protect:
+#   - cgroupDir: /sys/fs/cgroup/system.slice/postgresql.service
+#     maxPressure: 0.1
