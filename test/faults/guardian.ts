@@ -81,14 +81,14 @@ export class ModelledGuardian implements GuardianPort {
   }
 
   #restore(): void {
-    const { cpu } = this.#rig;
+    const { cpu, witness } = this.#rig;
     for (const entry of cpu.writeFault === 'refused' ? [] : this.#entries) {
       const found = cpu.read(entry.file);
       if (!guardianRestores(entry, found)) continue;
       // Nothing could tell what a clamp makes of this write from another writer's limit.
       if (cpu.writeFault === 'clamped' && Number(entry.original) < Number(found)) continue;
       if (found !== entry.original) this.#world.count('writes by guardians');
-      cpu.write(entry.file, entry.original);
+      witness.guardianWrites(() => cpu.write(entry.file, entry.original));
     }
   }
 }

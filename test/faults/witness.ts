@@ -87,6 +87,13 @@ export class Witness {
     return candidates.some((ours) => Math.abs(ours - watts) <= 1);
   }
 
+  /** A guardian leaves the journal as it is, so that goes on naming the cap that `write` lifts. */
+  guardianWrites(write: () => void): void {
+    const journalledWatts = this.#writtenWatts;
+    write();
+    this.#writtenWatts = journalledWatts;
+  }
+
   /** After the gate has opened. */
   agentStarted(): void {
     // An agent that cannot undo an earlier run's cap says so, and leaves it to `wattmesh restore` or the next start.
