@@ -54,7 +54,11 @@ export function Jobs({ status: { jobs }, savings, show }: JobsProps): JSX.Elemen
           </span>
         )}
       </p>
-      {jobs.length === 0 && <p class="note">No job is configured, so the agents only measure.</p>}
+      {jobs.length === 0 && (
+        <p class="note">
+          No job is configured. Hosts without <code>protect</code> only measure.
+        </p>
+      )}
       <ul class="jobs">
         {jobs
           .toSorted((a, b) => rank(a) - rank(b))
