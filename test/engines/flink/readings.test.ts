@@ -104,6 +104,39 @@ describe('a reading', () => {
     expect((await tick()).readings[0].throughput / 1000).toBeCloseTo(1.1, 1);
   });
 
+  /** Throughputs over a minute in which `task` gets all of its records when a window closes. */
+  async function underWindows(tick, task, windowSeconds, meanRate) {
+    const throughputs = [];
+    for (let second = 1; second <= 120; second++) {
+      task.rate = second % windowSeconds === 0 ? meanRate * windowSeconds : 0;
+      const { readings } = await tick();
+      if (second > 60) throughputs.push(readings[0].throughput);
+    }
+    return throughputs;
+  }
+
+  test.each([
+    ['5 s windows', 5, { busy: 0.2 }],
+    ['5 s windows that take much of the work', 5, { busy: 0.6 }],
+    ['20 s windows', 20, { busy: 0.6 }],
+    ['5 s windows, with no busy time', 5, { legacy: true }],
+  ])('does not take the closing of %s for a surge', async (_, windowSeconds, traits) => {
+    const totals = vertex('totals', ['a'], traits);
+    const { tick } = await oneJob([vertex('source', ['a'], { rate: 600, busy: 0.4 }), totals]);
+
+    const throughputs = await underWindows(tick, totals.tasks[0], windowSeconds, 40);
+
+    expect(Math.min(...throughputs)).toBeGreaterThan(640 * 0.95);
+    expect(Math.max(...throughputs)).toBeLessThan(640 * 1.07);
+  });
+
+  test('shows each burst whole on a host that has no other work', async () => {
+    const totals = vertex('totals', ['a'], { busy: 0.2 });
+    const { tick } = await oneJob([vertex('source', ['b'], { rate: 600 }), totals]);
+
+    expect((await underWindows(tick, totals.tasks[0], 5, 40)).slice(-5)).toEqual([0, 0, 0, 0, near(200)]);
+  });
+
   test('has no backlog until the source offers pendingRecords', async () => {
     const source = vertex('source', ['a']);
     const { flink, tick } = await oneJob([source]);
