@@ -23,6 +23,8 @@ export class Saturation {
   readonly #tuning: Tuning;
   /** How busy the kernel finds the CPU when the job is saturated. A job with few threads never gets it to 1. */
   #cpuCeiling: number | null = null;
+  /** How busy the kernel last found the CPU with no cap. */
+  #uncappedBusy = 0;
   #wasBehind = false;
 
   constructor(tuning: Tuning) {
@@ -36,7 +38,7 @@ export class Saturation {
 
   /** `fell` says that throughput fell on a trial, which is all that a source without backlog can show. */
   weigh(load: Load, window: CapWindow, fell = false, catchingUp = false): Evidence {
-    const { noise, trialLateness, quickWeight, slowWeight } = this.#tuning;
+    const { noise, notable, trialLateness, quickWeight, slowWeight } = this.#tuning;
     const { neededWatts: watts, capWatts, cpuBusy } = window;
     const binds = capWatts !== null && capBinds(watts, capWatts) && !window.throttled;
     // Where no backlog shows, the arrivals and the lateness are only inferred, so it takes more of it.
@@ -44,7 +46,10 @@ export class Saturation {
     const behind =
       (fell && load.delaySeconds === null) ||
       (load.arrival > load.throughput * (1 + noise) && load.lateness > leastLateness);
-    const suspect = binds && (load.busy === null ? behind : load.busy >= PINNED_BUSY);
+    if (capWatts === null) this.#uncappedBusy = cpuBusy ?? 0;
+    // A cap that holds the job back keeps its CPU busy for longer. Without that, a small shortfall may be the input's.
+    const slowed = (cpuBusy ?? Infinity) > this.#uncappedBusy * (1 + notable) || load.lateness > trialLateness;
+    const suspect = binds && (load.busy === null ? behind && slowed : load.busy >= PINNED_BUSY);
     // Without the engine's word, any host's cap may be to blame, so the ceiling falls far more slowly.
     if (catchingUp && capWatts === null) this.#raiseCeiling(cpuBusy);
     else this.#learnCeiling(window, suspect, load.busy === null ? slowWeight ** 2 : quickWeight);
